@@ -1,0 +1,1 @@
+"""Dialog and pair readers, cleaning, word vectors, profile mining and position labels."""

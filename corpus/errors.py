@@ -1,0 +1,2 @@
+class InputError(ValueError):
+    """Input that the user must fix. The message is one line: file, place, cause and fix."""

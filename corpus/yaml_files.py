@@ -1,0 +1,38 @@
+"""YAML files that users write, checked against a pydantic model."""
+
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, TypeVar
+
+from charset_normalizer import from_bytes
+from pydantic import BaseModel, ValidationError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from corpus.errors import InputError
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def read_yaml(path: Path) -> Any:
+    text = str(from_bytes(path.read_bytes()).best())
+    try:
+        return YAML(typ="safe").load(text)
+    except MarkedYAMLError as error:
+        raise InputError(f"{path}, line {error.problem_mark.line + 1}: {error.problem}. Fix the YAML.") from None
+    except YAMLError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def validate(model: type[Model], values: Any, path: Path, within: str = "") -> Model:
+    """`values` as a `model`, or an error that names the first wrong key."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(str(part) for part in (within, *first["loc"]) if part != "")
+        cause = first["msg"]
+        if first["type"] == "extra_forbidden":
+            near = get_close_matches(str(first["loc"][-1]).lower(), model.model_fields, n=1)
+            cause = f"unknown key; did you mean '{near[0]}'?" if near else "unknown key; remove it."
+        raise InputError(f"{path}, {place or 'top level'}: {cause}") from None

@@ -1,0 +1,1 @@
+"""RDF sources, entity linking and adjacency."""

@@ -1,0 +1,1 @@
+"""The shell around the libraries: command line, workspace, releases and report."""

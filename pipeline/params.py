@@ -1,0 +1,55 @@
+"""Reads params.yaml. A stage validates only its own section, so it imports only its own settings."""
+
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, Field
+
+from corpus.errors import InputError
+from corpus.yaml_files import read_yaml, validate
+from pipeline import workspace
+
+Settings = TypeVar("Settings", bound=BaseModel)
+
+
+class Inputs(BaseModel, extra="forbid", frozen=True):
+    """The files that you provide. Paths are relative to the workspace."""
+
+    dialogs: Path = Field(Path("data/dialogs"), description="Recommendation dialogs and their catalogue.")
+    graph: Path = Field(Path("data/graph"), description="RDF dumps.")
+    domain: Path = Field(Path("config/domain.yaml"), description="Item types, predicates and aliases.")
+    overrides: Path = Field(Path("config/overrides.csv"), description="Catalogue links that you decide.")
+    pairs: Path = Field(Path("data/pairs"), description="Chinese post and response pairs.")
+    vectors: Path = Field(Path("data/vectors"), description="A word2vec file; if empty, vectors are trained.")
+    profile_spec: Path = Field(Path("config/profile_spec.yaml"), description="The profile keys to mine.")
+    profile: Path = Field(Path("config/profile.yaml"), description="The profile that `chat profile` takes.")
+
+
+class Params:
+    """A parameter file. Without one, every setting has its default."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self.path = path or workspace.PARAMS
+        self.exists = path is not None or self.path.exists()
+        self.values: dict[str, Any] = (read_yaml(self.path) if self.exists else None) or {}
+        if not isinstance(self.values, dict):
+            raise InputError(f"{self.path}: expected sections such as 'inputs:' at the top level.")
+
+    def section(self, name: str, model: type[Settings]) -> Settings:
+        return validate(model, self.values.get(name) or {}, self.path, within=name)
+
+    @property
+    def inputs(self) -> Inputs:
+        return self.section("inputs", Inputs)
+
+    def config_file(self, name: str, given: Path | None) -> Path | None:
+        """The file given as an option, else the workspace's. None outside a workspace: use the built-in one."""
+        return given or (getattr(self.inputs, name) if "inputs" in self.values else None)
+
+    @property
+    def scheduler(self) -> str | None:
+        return self.values.get("scheduler")
+
+    @property
+    def workers(self) -> int | None:
+        return self.values.get("workers")

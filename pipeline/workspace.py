@@ -1,0 +1,35 @@
+"""Where things live, relative to a workspace's root."""
+
+from pathlib import Path
+
+PARAMS = Path("params.yaml")
+
+DIALOGS = Path("artifacts/dialogs")
+GRAPH = Path("artifacts/graph")
+LINKS = Path("artifacts/links")
+ADJACENCY = Path("artifacts/adjacency")
+PAIRS = Path("artifacts/pairs")
+VECTORS = Path("artifacts/vectors")
+MINED = Path("artifacts/mined")
+POSITIONS = Path("artifacts/positions")
+
+RELEASE = Path("release")
+KNOWLEDGE_RELEASE = RELEASE / "knowledge"
+PROFILES_RELEASE = RELEASE / "profiles"
+
+RECOMMENDER = Path("models/recommender")
+RESPONDER = Path("models/responder")
+PROFILE_BOT = Path("models/profile")
+
+KBRD_EVALUATION = Path("reports/kbrd")
+PROFILE_EVALUATION = Path("reports/profile")
+REPORT = Path("reports/report.html")
+
+# DVC deletes a stage's outputs before it runs, so what must survive a kill lives here.
+STATE = Path(".dialoom")
+CHECKPOINTS = STATE / "checkpoints"
+DOWNLOADS = STATE / "downloads"
+ENDPOINT_CACHE = STATE / "endpoint"
+FINGERPRINTS = Path("artifacts/code")
+
+SAMPLE = Path(__file__).parent / "sample"

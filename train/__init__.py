@@ -1,0 +1,1 @@
+"""Models, the training loop, decoding and metrics."""
