@@ -1,4 +1,4 @@
-"""Writes a stage's folder whole or not at all, with the records that every stage keeps."""
+"""Writes a stage's output whole or not at all, with the records that every stage keeps."""
 
 import hashlib
 import json
@@ -8,15 +8,23 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
 from pydantic import BaseModel
+
+from corpus.errors import InputError
 
 METRICS = "metrics.json"
 DROP_EXAMPLES = "drop_examples.json"
 PROVENANCE = "provenance.json"
+RECORDS = (METRICS, DROP_EXAMPLES, PROVENANCE)
+
+
+def json_text(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2) + "\n"
 
 
 def write_json(path: Path, value: Any) -> None:
-    path.write_text(json.dumps(value, ensure_ascii=False, indent=2) + "\n", "utf-8", newline="\n")
+    path.write_bytes(json_text(value).encode())
 
 
 def read_json(path: Path) -> Any:
@@ -28,16 +36,78 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def visible_files(path: Path) -> list[Path]:
+    """The file itself, or the files below the folder that are not hidden."""
+    if not path.is_dir():
+        return [path]
+    below = (found for found in path.rglob("*") if found.is_file())
+    return sorted(found for found in below if not any(p.startswith(".") for p in found.relative_to(path).parts))
+
+
+@contextmanager
+def _sole_writer(out: Path) -> Iterator[Path]:
+    """Yield an empty hidden folder beside `out`, while no other process writes `out`."""
+    scratch = out.with_name(f".{out.name}.draft")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(out.with_name(f".{out.name}.lock"))
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"{out}: another dialoom run is writing it. Wait for that run to end.") from None
+    try:
+        # A kill between the two renames of `replacing_folder` leaves the earlier output here.
+        if (scratch / "old").exists() and not out.exists():
+            (scratch / "old").rename(out)
+        shutil.rmtree(scratch, ignore_errors=True)
+        scratch.mkdir()
+        yield scratch
+    finally:
+        if out.exists() or not (scratch / "old").exists():
+            shutil.rmtree(scratch, ignore_errors=True)
+        lock.release()
+
+
+@contextmanager
+def replacing_file(out: Path) -> Iterator[Path]:
+    """Yield a path to write, which replaces `out` on success."""
+    out = out.resolve()
+    with _sole_writer(out) as scratch:
+        yield scratch / out.name
+        (scratch / out.name).replace(out)
+
+
+@contextmanager
+def replacing_folder(out: Path, marker: str) -> Iterator[Path]:
+    """Yield an empty folder that replaces `out` on success.
+
+    `marker` is a file that every such output has: a folder of other files is the user's, and is never replaced.
+    """
+    if out.exists() and not (out / marker).exists() and (out.is_file() or any(out.iterdir())):
+        raise InputError(f"{out}: holds files that this stage did not write. Choose a new folder with --out.")
+    out = out.resolve()
+    with _sole_writer(out) as scratch:
+        (scratch / "new").mkdir()
+        yield scratch / "new"
+        if out.exists():
+            out.rename(scratch / "old")
+        (scratch / "new").rename(out)
+
+
 @contextmanager
 def stage_output(out: Path, stage: str, settings: BaseModel, sources: Iterable[Path] = ()) -> Iterator[Path]:
     """Yield an empty folder that replaces `out` on success. `sources` are the user's files that were read."""
-    draft = out.resolve().with_name(f".{out.name}.draft")
-    shutil.rmtree(draft, ignore_errors=True)
-    draft.mkdir(parents=True)
-    yield draft
-    write_json(draft / PROVENANCE, {"stage": stage, "parameters": settings.model_dump(mode="json")})
-    shutil.rmtree(out, ignore_errors=True)
-    draft.rename(out)
+    if (out / PROVENANCE).is_file() and (owner := read_json(out / PROVENANCE).get("stage")) != stage:
+        raise InputError(f"{out}: holds the output of {owner}. Choose a new folder with --out.")
+    with replacing_folder(out, PROVENANCE) as folder:
+        yield folder
+        files = [file for source in sources for file in visible_files(source)]
+        described = sorted({(file.name, sha256(file), file.stat().st_size) for file in files})
+        record = {
+            "stage": stage,
+            "parameters": settings.model_dump(mode="json"),
+            "sources": [{"name": name, "sha256": digest, "bytes": size} for name, digest, size in described],
+        }
+        write_json(folder / PROVENANCE, record)
 
 
 def write_metrics(

@@ -1,0 +1,1 @@
+"""Data releases: building, describing, verifying, comparing and publishing them."""

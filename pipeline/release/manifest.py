@@ -1,0 +1,104 @@
+"""The manifest: what a release holds and how it was made."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from corpus.errors import InputError
+
+MANIFEST = "manifest.json"
+FORMAT = 1
+
+
+class Column(BaseModel):
+    name: str
+    type: str
+    description: str
+
+
+class Table(BaseModel):
+    rows: int
+    content_sha256: str
+    columns: list[Column]
+
+
+class File(BaseModel):
+    sha256: str
+    bytes: int
+    table: Table | None = None
+
+
+class Source(BaseModel):
+    stage: str
+    name: str
+    sha256: str | None
+    bytes: int | None
+    licence: str
+
+
+class StageRecord(BaseModel):
+    parameters: dict[str, Any]
+    metrics: dict[str, Any]
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT
+    name: str
+    version: str
+    licence: str
+    notices: list[str]
+    files: dict[str, File]
+    sources: list[Source]
+    stages: dict[str, StageRecord]
+    packages: dict[str, str]
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        return {Path(name).stem: file.table for name, file in self.files.items() if file.table}
+
+    def to_json(self) -> dict[str, Any]:
+        """The manifest with a hash of itself, so that an edit to it shows too."""
+        fields = self.model_dump(mode="json", exclude_none=False)
+        return fields | {"id": manifest_id(fields)}
+
+
+def manifest_id(fields: dict[str, Any]) -> str:
+    canonical = json.dumps({key: value for key, value in fields.items() if key != "id"}, sort_keys=True)
+    return hashlib.sha256(canonical.encode()).hexdigest()
+
+
+def read_manifest(release: Path) -> tuple[Manifest, str]:
+    """The release's manifest and id."""
+    path = release / MANIFEST
+    if not path.is_file():
+        raise InputError(f"{path}: missing, so {release} is no data release. Make one with `dvc repro`.")
+    try:
+        fields = json.loads(path.read_bytes())
+        if fields["format"] > FORMAT:
+            raise InputError(
+                f"{path}: release format {fields['format']} is newer than format {FORMAT}, "
+                "which this dialoom reads. Upgrade dialoom."
+            )
+        if fields["id"] != manifest_id(fields):
+            raise InputError(f"{path}: changed since the release was made. Restore it, or freeze again.")
+        return Manifest.model_validate(fields), fields["id"]
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{path}: damaged, or not a dialoom manifest. Restore it, or freeze again.") from None
+
+
+def find_releases(path: Path) -> list[Path]:
+    """`path` if it is a release, else the releases below it. A release that lost its manifest counts."""
+    if (path / MANIFEST).is_file():
+        return [path]
+    if (path / "dvc.yaml").is_file():
+        return find_releases(path / "release")
+    marks = [mark for name in (MANIFEST, "croissant.json") for mark in path.rglob(name)]
+    visible = (mark for mark in marks if not any(p.startswith(".") for p in mark.relative_to(path).parts))
+    if not (found := sorted({mark.parent for mark in visible})):
+        raise InputError(f"{path}: no data release here. Name a folder with a {MANIFEST}, or run `dvc repro`.")
+    return found

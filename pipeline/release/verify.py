@@ -1,0 +1,32 @@
+"""Checks a release's files against its manifest."""
+
+from pathlib import Path
+
+from corpus.errors import InputError
+from pipeline.outputs import sha256
+from pipeline.release.manifest import MANIFEST, read_manifest
+
+# File managers drop these into any folder that they show.
+IGNORED = {MANIFEST, ".DS_Store", "Thumbs.db", "desktop.ini"}
+
+
+def problems(release: Path) -> list[str]:
+    """One line for each changed, missing or extra file."""
+    manifest, _ = read_manifest(release)
+    present = {path.relative_to(release).as_posix() for path in release.rglob("*") if path.is_file()} - IGNORED
+    found = []
+    for name in sorted(present | manifest.files.keys()):
+        if name not in manifest.files:
+            found.append(f"{release / name}: extra")
+        elif name not in present:
+            found.append(f"{release / name}: missing")
+        elif sha256(release / name) != manifest.files[name].sha256:
+            found.append(f"{release / name}: changed")
+    return found
+
+
+def require_intact(release: Path) -> str:
+    """The id of a release that matches its manifest."""
+    if found := problems(release):
+        raise InputError(f"The release is damaged ({'; '.join(found)}). Restore it, or freeze again.")
+    return read_manifest(release)[1]

@@ -1,0 +1,150 @@
+"""The one training loop: early stopping, mixed precision, curves and resuming."""
+
+import math
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from corpus.errors import InputError
+from train.checkpoint import TrainingState
+from train.devices import pick_device, reduced_precision
+from train.loop_settings import LoopSettings
+
+WARM_UP_SHARE = 0.05
+Curve = list[dict[str, float]]
+
+
+class Task(Protocol):
+    """What a model learns from."""
+
+    @property
+    def steps_per_epoch(self) -> int:
+        """Paces the schedule and the progress bar, so it may be an estimate."""
+
+    def batches(self, epoch: int, rng: np.random.Generator) -> Iterable[Any]:
+        """Draw randomness from `rng` alone: a resumed run draws the batches again and skips those done."""
+
+    def loss(self, batch: Any) -> Tensor:
+        """The batch's mean loss. The task moves the batch to the model's device."""
+
+    def validate(self) -> dict[str, float]:
+        """Figures for the curve. The first decides early stopping; without any, the last epoch is kept."""
+
+
+@dataclass
+class Run:
+    """Where a model's phases report and keep checkpoints. The defaults do neither."""
+
+    checkpoints: Path | None = None
+    checkpoint_seconds: float = 30
+    on_progress: Callable[[int, int | None], None] = lambda done, total: None
+    on_epoch: Callable[[str, dict[str, float]], None] = lambda phase, figures: None
+    curves: dict[str, Curve] = field(default_factory=dict)
+
+
+def fit(
+    model: nn.Module,
+    task: Task,
+    settings: LoopSettings,
+    run: Run | None = None,
+    *,
+    phase: str = "train",
+    maximise: bool = False,
+    groups: list[dict[str, Any]] | None = None,
+    cpu_bfloat16: bool = False,
+) -> Curve:
+    """Train `model`, leave it in eval mode with its best epoch's weights, and return one row per epoch.
+
+    `maximise` says that a higher validation figure is better. `groups` are optimizer parameter groups.
+    The clock decides only when checkpoints are written, never what is computed.
+    """
+    run = run or Run()
+    device, precision = pick_device(settings.device), reduced_precision(settings, cpu_bfloat16)
+    model.to(device)
+    optimizer = torch.optim.AdamW(
+        groups or [parameter for parameter in model.parameters() if parameter.requires_grad],
+        lr=settings.learning_rate,
+        weight_decay=settings.weight_decay,
+        fused=True,
+    )
+    peak_rates = [group["lr"] for group in optimizer.param_groups]
+    state = TrainingState(model, optimizer, torch.amp.GradScaler(device.type, enabled=precision == torch.float16))
+    torch.manual_seed(settings.seed)
+    checkpoint = run.checkpoints / f"{phase}.safetensors" if run.checkpoints else None
+    if checkpoint and checkpoint.exists():
+        state.load(checkpoint)
+
+    total, saved = settings.epochs * task.steps_per_epoch, time.monotonic()
+    while len(state.curve) < settings.epochs and _epochs_since_best(state.curve, maximise) < settings.patience:
+        epoch = len(state.curve)
+        model.train()
+        batches = task.batches(epoch, np.random.default_rng([settings.seed, epoch]))
+        for batch in islice(batches, state.epoch_step, None):
+            for group, peak in zip(optimizer.param_groups, peak_rates, strict=True):
+                group["lr"] = peak * (_linear_rate(state.step, total) if settings.schedule == "linear" else 1)
+            with torch.autocast(device.type, precision, enabled=precision is not None):
+                loss = task.loss(batch)
+            _descend(state, loss, settings.clip)
+            run.on_progress(state.step, total)
+            if checkpoint and time.monotonic() - saved >= run.checkpoint_seconds:
+                state.save(checkpoint)
+                saved = time.monotonic()
+        _finish_epoch(state, task, phase, maximise)
+        run.on_epoch(phase, state.curve[-1])
+
+    if checkpoint:
+        state.save(checkpoint)  # so that a kill in a later phase does not repeat this one
+    if state.best:
+        model.load_state_dict(state.best)
+    optimizer.zero_grad()
+    model.eval()
+    run.curves[phase] = state.curve
+    return state.curve
+
+
+def best_epoch(curve: Curve, maximise: bool) -> int:
+    """The number, from 1, of the epoch whose weights `fit` keeps. The earliest wins a tie."""
+    scores = [list(row.values())[2] for row in curve if len(row) > 2]  # after "epoch" and "train_loss"
+    return scores.index((max if maximise else min)(scores)) + 1 if scores else len(curve)
+
+
+def _epochs_since_best(curve: Curve, maximise: bool) -> int:
+    return len(curve) - best_epoch(curve, maximise)
+
+
+def _linear_rate(step: int, total: int) -> float:
+    warm_up = max(1.0, WARM_UP_SHARE * total)
+    return min((step + 1) / warm_up, max(total - step, 1) / max(total - warm_up, 1), 1.0)
+
+
+def _descend(state: TrainingState, loss: Tensor, clip: float) -> None:
+    state.optimizer.zero_grad()
+    state.scaler.scale(loss).backward()
+    if clip:
+        state.scaler.unscale_(state.optimizer)
+        nn.utils.clip_grad_norm_(state.model.parameters(), clip, foreach=True)
+    state.scaler.step(state.optimizer)
+    state.scaler.update()
+    state.step += 1
+    state.epoch_step += 1
+    state.epoch_loss += loss.item()
+
+
+def _finish_epoch(state: TrainingState, task: Task, phase: str, maximise: bool) -> None:
+    epoch = len(state.curve) + 1
+    if not math.isfinite(state.epoch_loss):
+        raise InputError(f"The loss of phase '{phase}' diverged in epoch {epoch}. Lower learning_rate.")
+    state.model.eval()
+    with torch.no_grad():
+        figures = task.validate()
+    state.curve.append({"epoch": epoch, "train_loss": state.epoch_loss / max(state.epoch_step, 1), **figures})
+    state.epoch_step, state.epoch_loss = 0, 0.0
+    if figures and best_epoch(state.curve, maximise) == epoch:
+        state.best = {name: tensor.clone() for name, tensor in state.model.state_dict().items()}
