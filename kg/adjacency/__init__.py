@@ -1,0 +1,1 @@
+"""The relation-typed subgraph around the catalogue."""

@@ -1,0 +1,87 @@
+"""One spelling for each IRI, and a readable name for it."""
+
+import re
+import unicodedata
+from urllib.parse import quote, unquote
+
+DBO = "http://dbpedia.org/ontology/"
+DBR = "http://dbpedia.org/resource/"
+RDF_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
+RDFS_LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
+REDIRECT = DBO + "wikiPageRedirects"
+
+PREFIXES = {
+    "dbo": DBO,
+    "dbr": DBR,
+    "dbc": DBR + "Category:",
+    "dbp": "http://dbpedia.org/property/",
+    "dct": "http://purl.org/dc/terms/",
+    "foaf": "http://xmlns.com/foaf/0.1/",
+    "owl": "http://www.w3.org/2002/07/owl#",
+    "prov": "http://www.w3.org/ns/prov#",
+    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
+    "rdfs": "http://www.w3.org/2000/01/rdf-schema#",
+    "schema": "http://schema.org/",
+    "skos": "http://www.w3.org/2004/02/skos/core#",
+}
+
+# DBpedia percent-encodes these characters in a resource's name, and no others.
+DBPEDIA_ENCODED = '"#%<>?[\\]^`{|}'
+
+# Python's surrogateescape stands for bytes that are not UTF-8. They stay encoded, as control characters do.
+_UNPRINTABLE = "\x00-\x20\x7f-\x9f\udc80-\udcff"
+_ENCODED_IN_NAME = re.compile(f"[{re.escape(DBPEDIA_ENCODED)}{_UNPRINTABLE}]")
+_ENCODED_ANYWHERE = re.compile(f'["<>\\\\^`{{|}}{_UNPRINTABLE}]|%(?![0-9A-Fa-f]{{2}})')
+_DBPEDIA_RESOURCE = re.compile(r"https?://((?:[a-z-]+\.)?dbpedia\.org)/(?:resource|page)/(.*)", re.DOTALL)
+_PERCENT_RUN = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
+_RESERVED = re.compile(r"[^A-Za-z0-9._~\-\xa0-\udc7f\udd00-\U0010ffff]")
+_QUALIFIER = re.compile(r"(.+?)\s*\(([^()]*)\)")
+
+
+def _encode(match: re.Match[str]) -> str:
+    return quote(match[0], safe="", errors="surrogateescape")
+
+
+def _decode(text: str) -> str:
+    return unquote(text, errors="surrogateescape")
+
+
+def resource_iri(name: str, namespace: str = DBR) -> str:
+    """The IRI that DBpedia gives a page name: `Who? Me` is `dbr:Who%3F_Me`."""
+    return namespace + _ENCODED_IN_NAME.sub(_encode, unicodedata.normalize("NFC", name).replace(" ", "_"))
+
+
+def normalize_iri(iri: str) -> str:
+    """The one spelling under which an IRI is stored.
+
+    A DBpedia resource is spelt as current releases spell it. Any other IRI is normalised as in RFC 3987,
+    so an encoded `/` or `?` keeps its meaning.
+    """
+    if resource := _DBPEDIA_RESOURCE.fullmatch(iri):
+        return resource_iri(_decode(resource[2]), f"http://{resource[1]}/resource/")
+    iri = _ENCODED_ANYWHERE.sub(_encode, iri)
+    iri = _PERCENT_RUN.sub(lambda run: _RESERVED.sub(_encode, _decode(run[0])), iri)
+    return unicodedata.normalize("NFC", iri)
+
+
+def expand_iri(name: str) -> str:
+    """A name as users write it (`dbo:Film`, `<http://…>` or a full IRI) as a stored IRI."""
+    name = name.strip().removeprefix("<").removesuffix(">")
+    prefix, colon, rest = name.partition(":")
+    return normalize_iri(PREFIXES[prefix] + rest if colon and prefix in PREFIXES else name)
+
+
+def iri_label(iri: str) -> str:
+    """The name that an IRI spells: `dbr:Face/Off` is `Face/Off`, `dbr:Up_(2009_film)` is `Up (2009 film)`."""
+    if resource := _DBPEDIA_RESOURCE.fullmatch(iri):
+        name = resource[2].removeprefix("Category:")
+    else:
+        path = iri.rstrip("/#")
+        name = path[(max(path.rfind("/"), path.rfind("#")) + 1 or path.rfind(":") + 1) :]
+    return unquote(name).replace("_", " ")
+
+
+def split_qualifier(label: str) -> tuple[str, str]:
+    """`Up (2009 film)` as `("Up", "2009 film")`. The qualifier is empty if there is none."""
+    match = _QUALIFIER.fullmatch(label)
+    return (match[1], match[2]) if match else (label, "")

@@ -1,0 +1,1 @@
+"""RDF dumps and SPARQL endpoints, read into one table of triples."""
