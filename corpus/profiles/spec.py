@@ -1,0 +1,89 @@
+"""The profile spec: which keys a profile has, and how people ask for and state each."""
+
+import re
+import unicodedata
+from pathlib import Path
+from typing import Annotated, Self
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import AfterValidator, BaseModel, Field, StringConstraints
+
+from corpus.errors import InputError
+from corpus.yaml_files import read_yaml, validate
+
+BUILT_IN = Path(__file__).with_name("profile_spec.yaml")
+SPEC_FILE = "profile_spec.json"
+SLOT = "<value>"
+
+
+def _folded(text: str) -> str:
+    """The corpus has no full-width forms, so an example or pattern with one would never match."""
+    return unicodedata.normalize("NFKC", text)
+
+
+def _with_one_slot(text: str) -> str:
+    if text.count(SLOT) != 1:
+        raise ValueError(f"'{text}' must hold {SLOT} once, where the value stands")
+    return text
+
+
+def _regular_expression(pattern: str) -> str:
+    try:
+        if re.compile(pattern).fullmatch(""):
+            raise ValueError(f"'{pattern}' matches empty text; make one part of it required")
+        pc.match_substring_regex(pa.array([""]), pattern)
+    except (re.error, pa.ArrowInvalid) as error:
+        raise ValueError(f"'{pattern}' is no RE2 regular expression ({error})") from None
+    return pattern
+
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Example = Annotated[Text, AfterValidator(_folded)]
+Answer = Annotated[Example, AfterValidator(_with_one_slot)]
+Pattern = Annotated[str, StringConstraints(max_length=2000), AfterValidator(_regular_expression)]
+Frame = Annotated[Pattern, AfterValidator(_with_one_slot)]
+
+
+class KeySpec(BaseModel, extra="forbid", frozen=True, coerce_numbers_to_str=True):
+    """One key. The examples are enough; the patterns make mining more exact."""
+
+    questions: list[Example] = Field(min_length=1, description="Posts that ask the listener for the value.")
+    values: list[Example] = Field(min_length=1, description="Values, as a profile would hold them.")
+    answers: list[Answer] = Field([], description="Replies that give the value, with <value> in its place.")
+    negatives: list[Example] = Field([], description="Posts on the topic that ask nothing of the listener.")
+    synonyms: dict[Example, list[Example]] = Field({}, description="Other words for a value.")
+
+    topic: Pattern | None = Field(None, description="Words that put a post on this topic.")
+    asks: list[Pattern] = Field([], description="What follows 'you' in a question.")
+    guesses: list[Pattern] = Field([], description="What follows 'you' in a yes/no question.")
+    states: list[Frame] = Field([], description="What follows 'I' in a statement about oneself.")
+    replies: list[Frame] = Field([], description="Clauses of a reply in which any word is the value.")
+    value_pattern: Pattern | None = Field(None, description="Values beyond the listed ones.")
+    value_tags: list[str] = Field([], description="Parts of speech (jieba's tags) of unlisted values.")
+    not_values: Pattern | None = Field(None, description="Text that only looks as if it held a value.")
+
+    def canonical(self, value: str) -> str:
+        """The listed value that `value` is another word for, else `value` itself."""
+        return next((listed for listed, words in self.synonyms.items() if value in words), value)
+
+
+class ProfileSpec(BaseModel, extra="forbid", frozen=True):
+    keys: dict[Text, KeySpec] = Field(min_length=1, max_length=100)
+
+    @classmethod
+    def read(cls, path: Path | None = None) -> Self:
+        """The spec in a YAML file, by default the built-in one."""
+        path = path or BUILT_IN
+        return validate(cls, read_yaml(path), path)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        """The spec that `save` left in an artifact, release or model folder."""
+        path = folder / SPEC_FILE
+        if not path.is_file():
+            raise InputError(f"{path}: not found. Run `dialoom mine-profiles` first.")
+        return cls.model_validate_json(path.read_bytes())
+
+    def save(self, folder: Path) -> None:
+        (folder / SPEC_FILE).write_bytes(self.model_dump_json(indent=1).encode() + b"\n")
