@@ -1,21 +1,23 @@
 """YAML files that users write, checked against a pydantic model."""
 
+from collections.abc import Iterable
 from difflib import get_close_matches
+from io import StringIO
 from pathlib import Path
 from typing import Any, TypeVar
 
-from charset_normalizer import from_bytes
 from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from corpus.errors import InputError
+from corpus.files import read_text
 
 Model = TypeVar("Model", bound=BaseModel)
 
 
 def read_yaml(path: Path) -> Any:
-    text = str(from_bytes(path.read_bytes()).best())
+    text = read_text(path)
     try:
         return YAML(typ="safe").load(text)
     except MarkedYAMLError as error:
@@ -24,8 +26,8 @@ def read_yaml(path: Path) -> Any:
         raise InputError(f"{path}: {error}") from None
 
 
-def validate(model: type[Model], values: Any, path: Path, within: str = "") -> Model:
-    """`values` as a `model`, or an error that names the first wrong key."""
+def validate(model: type[Model], values: Any, path: Path, within: str = "", known: Iterable[str] = ()) -> Model:
+    """`values` as a `model`, or an error that names the first wrong key. `known` are further keys to suggest."""
     try:
         return model.model_validate(values)
     except ValidationError as error:
@@ -33,6 +35,13 @@ def validate(model: type[Model], values: Any, path: Path, within: str = "") -> M
         place = ".".join(str(part) for part in (within, *first["loc"]) if part != "")
         cause = first["msg"]
         if first["type"] == "extra_forbidden":
-            near = get_close_matches(str(first["loc"][-1]).lower(), model.model_fields, n=1)
+            near = get_close_matches(str(first["loc"][-1]).lower(), [*model.model_fields, *known], n=1)
             cause = f"unknown key; did you mean '{near[0]}'?" if near else "unknown key; remove it."
         raise InputError(f"{path}, {place or 'top level'}: {cause}") from None
+
+
+def yaml_text(values: Any) -> str:
+    yaml, text = YAML(), StringIO()
+    yaml.width = 1000
+    yaml.dump(values, text)
+    return text.getvalue()

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,8 +11,10 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
 
 from corpus.errors import InputError
+from pipeline.fingerprint import library_versions, stage_code
 
 METRICS = "metrics.json"
 DROP_EXAMPLES = "drop_examples.json"
@@ -83,7 +86,7 @@ def replacing_folder(out: Path, marker: str) -> Iterator[Path]:
     `marker` is a file that every such output has: a folder of other files is the user's, and is never replaced.
     """
     if out.exists() and not (out / marker).exists() and (out.is_file() or any(out.iterdir())):
-        raise InputError(f"{out}: holds files that this stage did not write. Choose a new folder with --out.")
+        raise InputError(f"{out}: holds files that this stage did not write. Remove it, or choose another --out.")
     out = out.resolve()
     with _sole_writer(out) as scratch:
         (scratch / "new").mkdir()
@@ -104,10 +107,24 @@ def stage_output(out: Path, stage: str, settings: BaseModel, sources: Iterable[P
         described = sorted({(file.name, sha256(file), file.stat().st_size) for file in files})
         record = {
             "stage": stage,
-            "parameters": settings.model_dump(mode="json"),
+            "parameters": shareable(settings.model_dump()),
+            "packages": library_versions(stage_code(stage)[1]),
             "sources": [{"name": name, "sha256": digest, "bytes": size} for name, digest, size in described],
         }
         write_json(folder / PROVENANCE, record)
+
+
+def shareable(value: Any) -> Any:
+    """Settings as JSON, less what belongs to one machine or account: folders, passwords and URL queries."""
+    if isinstance(value, Mapping):
+        return {shareable(key): shareable(member) for key, member in value.items()}
+    if isinstance(value, list | tuple):
+        return [shareable(member) for member in value]
+    if isinstance(value, Path) or (isinstance(value, str) and Path(value).is_absolute()):
+        return Path(value).name
+    if isinstance(value, str) and "://" in value:
+        return re.sub(r"(?<=://)[^/]*@|\?.*", "", value)
+    return to_jsonable_python(value)
 
 
 def write_metrics(

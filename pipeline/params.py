@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from corpus.errors import InputError
 from corpus.yaml_files import read_yaml, validate
 from pipeline import workspace
+from pipeline.dag import SECTIONS
 
 Settings = TypeVar("Settings", bound=BaseModel)
 
@@ -25,15 +26,25 @@ class Inputs(BaseModel, extra="forbid", frozen=True):
     profile: Path = Field(Path("config/profile.yaml"), description="The profile that `chat profile` takes.")
 
 
+class Execution(BaseModel, extra="forbid", frozen=True):
+    """Where partitioned stages run. Neither setting changes an output, so neither reruns a stage."""
+
+    scheduler: str | None = Field(None, description="Address of a Dask cluster, such as tcp://HOST:8786.")
+    workers: int | None = Field(None, ge=1, description="Local workers; by default, one a core.")
+
+
 class Params:
     """A parameter file. Without one, every setting has its default."""
 
     def __init__(self, path: Path | None = None) -> None:
         self.path = path or workspace.PARAMS
-        self.exists = path is not None or self.path.exists()
-        self.values: dict[str, Any] = (read_yaml(self.path) if self.exists else None) or {}
+        exists = path is not None or self.path.exists()
+        self.values: dict[str, Any] = (read_yaml(self.path) if exists else None) or {}
         if not isinstance(self.values, dict):
             raise InputError(f"{self.path}: expected sections such as 'inputs:' at the top level.")
+        rest = {name: value for name, value in self.values.items() if name not in SECTIONS}
+        execution = validate(Execution, rest, self.path, known=SECTIONS)
+        self.scheduler, self.workers = execution.scheduler, execution.workers
 
     def section(self, name: str, model: type[Settings]) -> Settings:
         return validate(model, self.values.get(name) or {}, self.path, within=name)
@@ -45,11 +56,3 @@ class Params:
     def config_file(self, name: str, given: Path | None) -> Path | None:
         """The file given as an option, else the workspace's. None outside a workspace: use the built-in one."""
         return given or (getattr(self.inputs, name) if "inputs" in self.values else None)
-
-    @property
-    def scheduler(self) -> str | None:
-        return self.values.get("scheduler")
-
-    @property
-    def workers(self) -> int | None:
-        return self.values.get("workers")

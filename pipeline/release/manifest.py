@@ -11,6 +11,10 @@ from corpus.errors import InputError
 
 MANIFEST = "manifest.json"
 FORMAT = 1
+SUBJECTS = {
+    "knowledge": ("en", "Recommendation dialogs linked to a knowledge graph, with its relation-typed adjacency."),
+    "profiles": ("zh", "Chinese post and response pairs, with word vectors, profile triples and position labels."),
+}
 
 
 class Column(BaseModel):
@@ -48,7 +52,7 @@ class Manifest(BaseModel):
     format: int = FORMAT
     name: str
     version: str
-    licence: str
+    licences: list[str]
     notices: list[str]
     files: dict[str, File]
     sources: list[Source]
@@ -61,7 +65,7 @@ class Manifest(BaseModel):
 
     def to_json(self) -> dict[str, Any]:
         """The manifest with a hash of itself, so that an edit to it shows too."""
-        fields = self.model_dump(mode="json", exclude_none=False)
+        fields = self.model_dump(mode="json")
         return fields | {"id": manifest_id(fields)}
 
 

@@ -1,0 +1,83 @@
+"""Freezes stage folders into a release."""
+
+import shutil
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from corpus.errors import InputError
+from pipeline.outputs import METRICS, PROVENANCE, RECORDS, read_json, replacing_folder, sha256, write_json
+from pipeline.release.card import data_set_card
+from pipeline.release.croissant import CROISSANT, croissant
+from pipeline.release.manifest import MANIFEST, File, Manifest, Source, StageRecord
+from pipeline.release.settings import Credits, ReleaseSettings
+from pipeline.release.tables import describe_table
+
+DBPEDIA_LICENCE = "cc-by-sa-3.0"
+DBPEDIA_NOTICE = (
+    "This release names DBpedia resources. Data from DBpedia (https://www.dbpedia.org) is derived from Wikipedia "
+    "and licensed CC BY-SA 3.0: credit DBpedia, and share this release and works adapted from it under the same "
+    "or a compatible licence."
+)
+
+
+def freeze(name: str, folders: Sequence[Path], out: Path, settings: ReleaseSettings, credits: Credits) -> Manifest:
+    """Copy the top-level tables and settings files of the stage `folders` to `out`, and describe them."""
+    for folder in folders:
+        if not (folder / PROVENANCE).is_file():
+            raise InputError(f"{folder}: no finished stage output here. Run its stage first, or `dvc repro`.")
+    records = [read_json(folder / PROVENANCE) | {"metrics": read_json(folder / METRICS)} for folder in folders]
+    sources = [source for record in records for source in _sources(record, credits)]
+    packages = {package: found for record in records for package, found in record.get("packages", {}).items()}
+
+    with replacing_folder(out, CROISSANT) as release:
+        for folder in folders:
+            for path in [*folder.glob("*.parquet"), *folder.glob("*.json")]:
+                if path.name not in RECORDS:
+                    shutil.copyfile(path, release / path.name)
+        dbpedia = _names_dbpedia(release / "entities.parquet")
+        licences = {source.licence for source in sources} | ({DBPEDIA_LICENCE} if dbpedia else set())
+        manifest = Manifest(
+            name=name,
+            version=settings.version,
+            licences=sorted(licences) or ["unknown"],
+            notices=[*credits.attribution, *([DBPEDIA_NOTICE] if dbpedia else [])],
+            files={path.name: _file(path) for path in sorted(release.iterdir())},
+            sources=sources,
+            stages={record["stage"]: StageRecord.model_validate(record) for record in records},
+            packages=dict(sorted((packages | {"dialoom": version("dialoom")}).items())),
+        )
+        write_json(release / CROISSANT, croissant(manifest, settings))
+        (release / "README.md").write_bytes(data_set_card(manifest, settings).encode())
+        manifest.files |= {file: _file(release / file) for file in ("README.md", CROISSANT)}
+        write_json(release / MANIFEST, manifest.to_json())
+    return manifest
+
+
+def _file(path: Path) -> File:
+    table = describe_table(path) if path.suffix == ".parquet" else None
+    return File(sha256=sha256(path), bytes=path.stat().st_size, table=table)
+
+
+def _sources(record: dict[str, Any], credits: Credits) -> list[Source]:
+    found = record.get("sources", [])
+    if endpoint := record["parameters"].get("endpoint"):
+        found = [*found, {"name": endpoint, "sha256": None, "bytes": None}]
+    return [Source(stage=record["stage"], licence=_licence(source["name"], credits), **source) for source in found]
+
+
+def _licence(name: str, credits: Credits) -> str:
+    stated = (licence for pattern, licence in credits.licences.items() if fnmatchcase(name.lower(), pattern.lower()))
+    return next(stated, "unknown").lower()
+
+
+def _names_dbpedia(entities: Path) -> bool:
+    if not entities.exists():
+        return False
+    iris = pq.read_table(entities, columns=["iri"])["iri"]
+    return bool(pc.any(pc.match_substring_regex(iris, r"^https?://([\w-]+\.)?dbpedia\.org/")).as_py())

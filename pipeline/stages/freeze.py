@@ -1,0 +1,38 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from pipeline.options import ParamsFile
+
+
+def run(
+    branch: Annotated[
+        Literal["knowledge", "profiles"] | None, typer.Argument(help="Default: each branch that is built.")
+    ] = None,
+    stage_folders: Annotated[
+        list[Path] | None, typer.Option("--from", help="A stage's output; repeat for each. Default: the workspace's.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="Folder to write. Default: release/BRANCH.")] = None,
+    params: ParamsFile = None,
+) -> None:
+    """Freeze a branch's tables into a data release, with a manifest, a card and Croissant metadata.
+
+    Example: dialoom freeze knowledge
+    """
+    from corpus.errors import InputError
+    from pipeline.console import say
+    from pipeline.dag import BRANCHES
+    from pipeline.params import Params
+    from pipeline.release.build import freeze
+    from pipeline.release.settings import Credits, ReleaseSettings
+
+    if not branch and (stage_folders or out):
+        raise InputError("--from and --out are for one release. Name its branch: knowledge or profiles.")
+    built = [name for name, stages in BRANCHES.items() if stages.data[-1].out.exists()]
+    values = Params(params)
+    for name in [branch] if branch else built or BRANCHES:
+        stage = BRANCHES[name].freeze
+        settings, credits = values.section("release", ReleaseSettings), values.section(stage.section, Credits)
+        manifest = freeze(name, stage_folders or stage.reads, out or stage.out, settings, credits)
+        say(f"Froze {len(manifest.tables)} tables into {out or stage.out}, version {manifest.version}.")
