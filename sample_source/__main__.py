@@ -3,10 +3,11 @@
 from pipeline.workspace import SAMPLE
 from sample_source.dialogs import dialog_files
 from sample_source.graph import graph_files
+from sample_source.pairs import pair_files
 
 
 def sample_files() -> dict[str, str]:
-    return graph_files() | dialog_files()
+    return graph_files() | dialog_files() | pair_files()
 
 
 if __name__ == "__main__":
