@@ -1,0 +1,1 @@
+"""KBRD's recommender: graph vectors, a user model and item ranking."""

@@ -1,0 +1,106 @@
+"""Dialogs as the KBRD models read them: one speaker's consecutive messages form a turn, with its mentions."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import pyarrow.parquet as pq
+from pydantic import BaseModel, Field
+
+if TYPE_CHECKING:
+    from kg.linking.linker import Linker
+
+Role = Literal["seeker", "recommender"]
+
+MAX_MESSAGES = 1_000
+MAX_MESSAGE_CHARACTERS = 20_000
+
+
+class Message(BaseModel, frozen=True):
+    role: Role
+    text: str = Field(max_length=MAX_MESSAGE_CHARACTERS)
+
+
+class TurnsRequest(BaseModel, frozen=True):
+    """A conversation so far, oldest message first."""
+
+    turns: list[Message] = Field(max_length=MAX_MESSAGES)
+
+
+class Mention(NamedTuple):
+    """A span of a turn's text. `marked` says that it was written as `@id`."""
+
+    start: int
+    end: int
+    iri: str | None
+    item_id: str | None
+    marked: bool
+
+
+class Turn(NamedTuple):
+    role: Role
+    text: str
+    mentions: tuple[Mention, ...] = ()
+
+    @property
+    def marked_items(self) -> list[str]:
+        """The distinct items written as `@id`, in order. These are the targets of training and evaluation."""
+        return list(dict.fromkeys(m.item_id for m in self.mentions if m.marked and m.item_id))
+
+
+class Dialog(NamedTuple):
+    dialog_id: str
+    split: str
+    turns: list[Turn]
+
+
+def merge_turns(messages: Iterable[Turn]) -> list[Turn]:
+    """Join each speaker's consecutive messages with line breaks, and move their mentions along."""
+    turns = []
+    for role, run in groupby(messages, lambda message: message.role):
+        texts: list[str] = []
+        mentions: list[Mention] = []
+        offset = 0
+        for message in run:
+            texts.append(message.text)
+            mentions += [Mention(m.start + offset, m.end + offset, *m[2:]) for m in message.mentions]
+            offset += len(message.text) + 1
+        turns.append(Turn(role, "\n".join(texts), tuple(mentions)))
+    return turns
+
+
+def link_turns(linker: "Linker", messages: Sequence[Message]) -> list[Turn]:
+    """Link and merge a conversation that is in no release."""
+    linked = linker.link_dialog([message.text for message in messages])
+    return merge_turns(
+        Turn(message.role, message.text, tuple(Mention(m.start, m.end, m.iri, m.item_id, m.marked) for m in found))
+        for message, found in zip(messages, linked, strict=True)
+    )
+
+
+def read_rows(path: Path, *columns: str) -> Iterator[tuple[Any, ...]]:
+    table = pq.read_table(path, columns=list(columns))
+    return zip(*(column.to_pylist() for column in table.columns), strict=True)
+
+
+def read_dialogs(release: Path) -> list[Dialog]:
+    """Every dialog of a knowledge release, oldest first."""
+    mentions = defaultdict(list)
+    for dialog_id, position, *fields in read_rows(
+        release / "mentions.parquet", "dialog_id", "position", *Mention._fields
+    ):
+        mentions[dialog_id, position].append(Mention(*fields))
+    rows = read_rows(release / "messages.parquet", "dialog_id", "split", "position", "role", "text")
+    return [
+        Dialog(
+            dialog_id,
+            split,
+            merge_turns(
+                Turn(role, text, tuple(mentions.get((dialog_id, position), ())))
+                for _, _, position, role, text in messages
+            ),
+        )
+        for (dialog_id, split), messages in groupby(rows, lambda row: row[:2])
+    ]
