@@ -51,7 +51,7 @@ def resource_iri(name: str, namespace: str = DBR) -> str:
     return namespace + _ENCODED_IN_NAME.sub(_encode, unicodedata.normalize("NFC", name).replace(" ", "_"))
 
 
-def normalize_iri(iri: str) -> str:
+def normalise_iri(iri: str) -> str:
     """The one spelling under which an IRI is stored.
 
     A DBpedia resource is spelt as current releases spell it. Any other IRI is normalised as in RFC 3987,
@@ -68,7 +68,7 @@ def expand_iri(name: str) -> str:
     """A name as users write it (`dbo:Film`, `<http://…>` or a full IRI) as a stored IRI."""
     name = name.strip().removeprefix("<").removesuffix(">")
     prefix, colon, rest = name.partition(":")
-    return normalize_iri(PREFIXES[prefix] + rest if colon and prefix in PREFIXES else name)
+    return normalise_iri(PREFIXES[prefix] + rest if colon and prefix in PREFIXES else name)
 
 
 def iri_label(iri: str) -> str:

@@ -1,0 +1,140 @@
+"""Imports RDF files into Parquet parts, as Dask tasks."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import chain, count, islice
+from pathlib import Path
+
+import dask
+import pyarrow as pa
+
+from kg.errors import GraphError
+from kg.sources.lines import BAD_SYNTAX, NOT_UTF8, Tally, parse_block
+from kg.sources.settings import GraphSettings
+from kg.sources.store import PARTS_FOLDER, parts_writer, write_triples
+from kg.sources.streams import HEAD_BYTES, Document, documents, is_packed
+from kg.sources.syntax import LINES, syntax_of
+
+# A plain file is cut into ranges by its size alone, so the output does not depend on the workers.
+MIN_RANGE_BYTES = 2**22
+MAX_RANGES = 128
+BLOCKS_PER_PART = 32
+# With this many bad lines, and more bad than good, a task stops without reading on.
+_HOPELESS_LINES = 10_000
+
+OnTriples = Callable[[int], None] | None
+
+
+@dataclass
+class Imported:
+    """What came of one file or archive member. `syntax` is None if it was passed over as not RDF."""
+
+    name: str
+    syntax: str | None
+    tally: Tally
+
+
+def import_dumps(
+    paths: Iterable[Path], folder: Path, settings: GraphSettings, on_triples: OnTriples = None
+) -> list[Imported]:
+    """Write the files' triples under `folder`. Tasks call `on_triples` with each count of new triples."""
+    tasks = []
+    for number, path in enumerate(sorted({path.absolute() for path in paths}, key=lambda p: (p.name, p))):
+        stem = folder.absolute() / PARTS_FOLDER / f"{number:04}"
+        if ranges := _ranges(path):
+            task = dask.delayed(_import_range, pure=False)
+            tasks += [
+                task(path, *span, f"{stem}-{index:04}", settings, on_triples)
+                for index, span in enumerate(ranges)
+            ]
+        else:
+            tasks.append(dask.delayed(_import_file, pure=False)(path, str(stem), settings, on_triples))
+
+    merged: dict[str, Imported] = {}
+    for piece in chain.from_iterable(dask.compute(*tasks)):
+        merged.setdefault(piece.name, Imported(piece.name, piece.syntax, Tally())).tally.extend(piece.tally)
+    for imported in merged.values():
+        _check_bad_share(imported.name, imported.tally, settings.max_bad_share)
+    return list(merged.values())
+
+
+def preview(path: Path, settings: GraphSettings) -> Iterator[Imported]:
+    """Like an import, but from the first lines alone and with nothing written."""
+    for document in documents(path):
+        syntax, tally = syntax_of(document), Tally()
+        if syntax == LINES:
+            _, tally = parse_block(document.head + document.rest_of_line())
+            _check_bad_share(document.name, tally, settings.max_bad_share)
+        elif syntax and len(document.head) < HEAD_BYTES:
+            _, tally = _parse_whole(document, syntax)
+        yield Imported(document.name, syntax, tally)
+
+
+def _ranges(path: Path) -> list[tuple[int, int]]:
+    """Byte ranges that can be read side by side. Only an unpacked file of lines has any."""
+    with path.open("rb") as stream:
+        document = Document(str(path), stream.read(HEAD_BYTES), stream)
+    if is_packed(document.head) or syntax_of(document) != LINES:
+        return []
+    size = path.stat().st_size
+    step = max(MIN_RANGE_BYTES, -(-size // MAX_RANGES))
+    return [(start, start + step) for start in range(0, size, step)]
+
+
+def _import_range(
+    path: Path, start: int, end: int, stem: str, settings: GraphSettings, on_triples: OnTriples
+) -> list[Imported]:
+    with path.open("rb") as stream:
+        document = Document(f"{path}, counting from byte {start}" if start else str(path), b"", stream)
+        if start:
+            stream.seek(start - 1)
+            document.rest_of_line()
+        return [Imported(str(path), LINES, _import_lines(document, end, stem, settings, on_triples))]
+
+
+def _import_file(path: Path, stem: str, settings: GraphSettings, on_triples: OnTriples) -> list[Imported]:
+    results = []
+    with closing(documents(path)) as members:
+        for number, document in enumerate(members):
+            syntax, tally = syntax_of(document), Tally()
+            if syntax == LINES:
+                tally = _import_lines(document, None, f"{stem}-{number:04}", settings, on_triples)
+            elif syntax:
+                table, tally = _parse_whole(document, syntax)
+                write_triples(table, Path(f"{stem}-{number:04}-0000.parquet"))
+            results.append(Imported(document.name, syntax, tally))
+    return results
+
+
+def _import_lines(
+    document: Document, end: int | None, stem: str, settings: GraphSettings, on_triples: OnTriples
+) -> Tally:
+    total, blocks = Tally(), document.blocks(end)
+    for part, first in zip(count(), blocks):
+        with parts_writer(Path(f"{stem}-{part:04}.parquet")) as writer:
+            for block in chain([first], islice(blocks, BLOCKS_PER_PART - 1)):
+                table, tally = parse_block(block)
+                writer.write_table(table)
+                total.extend(tally)
+                if total.bad > _HOPELESS_LINES:
+                    _check_bad_share(document.name, total, max(0.5, settings.max_bad_share))
+                if on_triples:
+                    on_triples(len(table))
+    return total
+
+
+def _parse_whole(document: Document, syntax: str) -> tuple[pa.Table, Tally]:
+    # Most imports never need rdflib, which is slow to load.
+    from kg.sources.documents import parse_document
+
+    return parse_document(document, syntax)
+
+
+def _check_bad_share(name: str, tally: Tally, allowed: float) -> None:
+    if tally.bad > allowed * tally.statements:
+        line, problem = min(tally.examples.get(BAD_SYNTAX, []) + tally.examples.get(NOT_UTF8, []))
+        raise GraphError(
+            f"{name}, line {line}: {problem}. {tally.bad:,} of {tally.statements:,} lines read are bad, more "
+            f"than {allowed * 100:g}%. Fix the file, or raise import_graph.max_bad_share to skip them."
+        )

@@ -1,0 +1,159 @@
+"""Parses a block of N-Triples or N-Quads.
+
+Nearly every line of a dump is already in normal form. Those lines are recognised by one regular expression
+and cut into columns by position, with no Python per line. The others go through pyoxigraph one by one.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyoxigraph as ox
+
+from kg.iri import normalise_iri
+from kg.sources.store import TRIPLES, Triple, triples_table
+
+BLANK_NODE = "blank_node"
+BAD_SYNTAX = "bad_syntax"
+NOT_UTF8 = "not_utf8"
+EXAMPLES = 5
+
+# Letters that Unicode normalisation never changes, whatever stands beside them.
+_STABLE = r"\x{A0}-\x{2FF}\x{391}-\x{3CE}\x{400}-\x{482}\x{1E00}-\x{1EFF}\x{2010}-\x{2027}\x{4E00}-\x{9FFF}"
+_NAME = rf"A-Za-z0-9_.~!$&'()*+,;=:@/\-{_STABLE}"
+_RESOURCE = (
+    rf"http://(?:[a-z]{{2}}\.)?dbpedia\.org/resource/(?:[{_NAME}]|%(?:2[23]|3[CEF]|5[B-E]|60|7[B-D]))*"
+)
+_PATH = rf"[{_NAME}?]*(?:#[{_NAME}?]*)?"
+# RE2 has no look-ahead, so "any path but DBpedia's resources" is spelt out.
+_VOCABULARY = rf"http://dbpedia\.org/(?:ontology|property|datatype)/{_PATH}"
+_HOST = r"(?:[a-z0-9-]+\.)*(?:(?:[a-ce-z0-9][a-z0-9-]*|d[ac-z0-9][a-z0-9-]*)\.org|[a-z0-9-]+\.[a-np-z][a-z]+)"
+_IRI = rf"<(?:{_RESOURCE}|{_VOCABULARY}|https?://{_HOST}(?:/{_PATH})?)>"
+_TEXT = r'(?:[\x00-\x09\x0B\x0C\x0E-!#-\[\]-\x{D7FF}\x{E000}-\x{10FFFF}]|\\")*'
+_LITERAL = rf'"{_TEXT}"(?:@[a-z]{{2,8}}(?:-[a-z0-9]{{1,8}})*|\^\^{_IRI})?'
+_GRAPH = rf"<https?://[a-z0-9.-]+/(?:[{_NAME}?#]|%[0-9A-F]{{2}})*>"
+_NORMAL_LINE = rf"^{_IRI} {_IRI} (?:{_IRI}|{_LITERAL})(?: {_GRAPH})? \.\r?\n$"
+
+_normalised = lru_cache(maxsize=4096)(normalise_iri)
+
+
+@dataclass
+class Tally:
+    """Counts for consecutive lines of one file. An example is a line number and what is wrong there."""
+
+    lines: int = 0
+    kept: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)
+    examples: dict[str, list[tuple[int, str]]] = field(default_factory=dict)
+
+    @property
+    def bad(self) -> int:
+        return self.dropped[BAD_SYNTAX] + self.dropped[NOT_UTF8]
+
+    @property
+    def statements(self) -> int:
+        return self.kept + self.dropped.total()
+
+    def drop(self, reason: str, line: int, text: str) -> None:
+        self.dropped[reason] += 1
+        if self.dropped[reason] <= EXAMPLES:
+            self.examples.setdefault(reason, []).append((line, text))
+
+    def extend(self, following: "Tally") -> None:
+        for reason, examples in following.examples.items():
+            moved = [(self.lines + line, text) for line, text in examples]
+            self.examples[reason] = (self.examples.get(reason, []) + moved)[:EXAMPLES]
+        self.lines += following.lines
+        self.kept += following.kept
+        self.dropped += following.dropped
+
+
+def parse_block(block: bytes) -> tuple[pa.Table, Tally]:
+    """The triples of whole lines, the last one ending in a newline. Unusual lines come after the others."""
+    data, buffer = np.frombuffer(block, np.uint8), pa.py_buffer(block)
+    bounds = np.concatenate([[0], _positions(data, "\n") + 1])
+    starts, ends = bounds[:-1], bounds[1:]
+    normal = pc.match_substring_regex(_between(buffer, bounds), _NORMAL_LINE).to_numpy(zero_copy_only=False)
+    table = _cut_normal_lines(data, buffer, starts[normal], ends[normal])
+
+    tally, rows = Tally(lines=len(starts)), []
+    unusual = ~normal & ~np.isin(data[starts], list(b"#\r\n"))
+    for index in np.flatnonzero(unusual).tolist():
+        rows += _parse_line(block[starts[index] : ends[index]], index + 1, tally)
+    table = pa.concat_tables([table, triples_table(rows)]) if rows else table
+    tally.kept = len(table)
+    return table, tally
+
+
+def _positions(data: np.ndarray, character: str) -> np.ndarray:
+    return np.flatnonzero(data == ord(character))
+
+
+def _between(buffer: pa.Buffer, bounds: np.ndarray) -> pa.Array:
+    """The strings from each bound to the next, without a copy."""
+    offsets = pa.py_buffer(bounds.astype(np.int32))
+    return pa.Array.from_buffers(pa.string(), len(bounds) - 1, [None, offsets, buffer])
+
+
+def _cut(buffer: pa.Buffer, starts: np.ndarray, ends: np.ndarray) -> pa.Array:
+    spans_and_gaps = _between(buffer, np.column_stack([starts, ends]).ravel())
+    return spans_and_gaps.take(np.arange(0, len(spans_and_gaps), 2))
+
+
+def _cut_normal_lines(data: np.ndarray, buffer: pa.Buffer, starts: np.ndarray, ends: np.ndarray) -> pa.Table:
+    if not len(starts):
+        return TRIPLES.empty_table()
+    closers = _positions(data, ">")
+    first = np.searchsorted(closers, starts)
+    subject_ends, predicate_ends = closers[first], closers[first + 1]
+    object_starts, object_ends = predicate_ends + len("> <"), closers.take(first + 2, mode="clip")
+    literal = data[object_starts - 1] == ord('"')
+    languages = pa.nulls(len(starts), pa.string())
+    has_escapes = False
+    if literal.any():
+        # No IRI holds a quote, so a line's last quote closes its literal.
+        quotes = _positions(data, '"')
+        object_ends = np.where(literal, quotes[np.searchsorted(quotes, ends) - 1], object_ends)
+        has_escapes = bool((data[quotes - 1] == ord("\\")).any())
+        tagged = literal & (data[object_ends + 1] == ord("@"))
+        tag_starts = object_ends + len('"@')
+        tag_ends = tag_starts.copy()
+        while (unfinished := tagged & (data[tag_ends] != ord(" "))).any():
+            tag_ends += unfinished
+        languages = pc.if_else(tagged, _cut(buffer, tag_starts, tag_ends), languages)
+    objects = _cut(buffer, object_starts, object_ends)
+    if has_escapes:
+        objects = pc.replace_substring(objects, '\\"', '"')
+    subjects = _cut(buffer, starts + len("<"), subject_ends)
+    predicates = _cut(buffer, subject_ends + len("> <"), predicate_ends)
+    return pa.table([subjects, predicates, objects, literal, languages], schema=TRIPLES)
+
+
+def _parse_line(line: bytes, number: int, tally: Tally) -> list[Triple]:
+    try:
+        text = line.decode().removeprefix("\ufeff")
+        quads = list(ox.parse(text, ox.RdfFormat.N_QUADS))
+    except UnicodeDecodeError:
+        tally.drop(NOT_UTF8, number, f"not UTF-8 text: {_excerpt(line)}")
+        return []
+    except SyntaxError as error:
+        tally.drop(BAD_SYNTAX, number, f"{error.msg.partition(': ')[2]}: {_excerpt(line)}")
+        return []
+    rows: list[Triple] = []
+    for subject, predicate, value, _ in quads:
+        if not isinstance(subject, ox.NamedNode) or not isinstance(value, ox.NamedNode | ox.Literal):
+            tally.drop(BLANK_NODE, number, _excerpt(line))
+            continue
+        start = _normalised(subject.value), _normalised(predicate.value)
+        if isinstance(value, ox.Literal):
+            rows.append((*start, value.value, True, value.language))
+        else:
+            rows.append((*start, _normalised(value.value), False, None))
+    return rows
+
+
+def _excerpt(line: bytes) -> str:
+    return line[:200].decode(errors="replace").strip()

@@ -1,0 +1,39 @@
+from pydantic import BaseModel, Field
+
+# Bulky on DBpedia, and read by neither the linker nor the default adjacency.
+BULKY_PREDICATES = (
+    "dbo:abstract",
+    "dbo:thumbnail",
+    "dbo:wikiPageExternalLink",
+    "dbo:wikiPageID",
+    "dbo:wikiPageLength",
+    "dbo:wikiPageRevisionID",
+    "dbo:wikiPageWikiLink",
+    "dbp:*",
+    "foaf:depiction",
+    "foaf:isPrimaryTopicOf",
+    "owl:sameAs",
+    "prov:*",
+    "rdfs:comment",
+)
+
+
+class GraphSettings(BaseModel, extra="forbid", frozen=True):
+    urls: dict[str, str | None] = Field({}, description="Dumps to download, as URL: SHA-256 or null.")
+    max_bad_share: float = Field(0.05, ge=0, le=1, description="Refuse a file with more bad lines than this.")
+    endpoint: str | None = Field(None, pattern=r"^https?://\S+$", description="A SPARQL endpoint to read.")
+    endpoint_hops: int = Field(3, ge=2, le=6, description="Hops to fetch; one more than the adjacency's.")
+    endpoint_language: str = Field(
+        "en", pattern=r"^[a-z]+(-[a-z0-9]+)*$", description="Literals in other languages are not fetched."
+    )
+    endpoint_skip: tuple[str, ...] = Field(
+        BULKY_PREDICATES, description="Predicates that are not fetched. A final * matches any ending."
+    )
+    endpoint_backward: tuple[str, ...] = Field(
+        (), description="Predicates that are also followed from object to subject."
+    )
+    endpoint_batch: int = Field(200, ge=1, le=2000, description="IRIs or labels in one query.")
+    endpoint_row_limit: int = Field(10_000, ge=2, description="Rows to ask for in one query.")
+    endpoint_timeout: int = Field(130, ge=1, description="Seconds to wait for the server.")
+    endpoint_pause: float = Field(0.05, ge=0, description="Least seconds from one query to the next.")
+    endpoint_retries: int = Field(6, ge=0, le=20, description="Further tries after a query fails.")

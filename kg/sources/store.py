@@ -1,0 +1,89 @@
+"""The imported graph: Parquet parts of triples, searched without loading them whole."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import dask
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.dataset as ds
+import pyarrow.parquet as pq
+
+from kg.errors import GraphError
+
+
+def described(name: str, kind: pa.DataType, description: str) -> pa.Field:
+    return pa.field(name, kind, metadata={"description": description})
+
+
+TRIPLES = pa.schema(
+    [
+        described("subject", pa.string(), "Normalised IRI."),
+        described("predicate", pa.string(), "Normalised IRI."),
+        described("object", pa.string(), "Normalised IRI, or a literal's text."),
+        described("literal", pa.bool_(), "Whether the object is a literal."),
+        described("language", pa.string(), "A literal's language tag in lower case, if it has one."),
+    ]
+)
+PARTS_FOLDER = "triples"
+
+Triple = tuple[str, str, str, bool, str | None]
+
+# Each task hashes the wanted IRIs anew. With a task for every part, a search would cost parts × IRIs.
+_SEARCH_TASKS = 16
+
+
+def triples_table(rows: Iterable[Triple]) -> pa.Table:
+    columns = list(zip(*rows, strict=True))
+    return pa.table(columns, schema=TRIPLES) if columns else TRIPLES.empty_table()
+
+
+def parts_writer(path: Path) -> pq.ParquetWriter:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return pq.ParquetWriter(
+        path,
+        TRIPLES,
+        compression="zstd",
+        use_dictionary=["subject", "predicate", "language"],
+        write_statistics=False,
+    )
+
+
+def write_triples(table: pa.Table, path: Path) -> None:
+    with parts_writer(path) as writer:
+        writer.write_table(table, row_group_size=65_536)
+
+
+class TripleStore:
+    """The folder that `import-graph` writes. A triple that the sources repeat is stored repeatedly."""
+
+    def __init__(self, folder: Path) -> None:
+        self.parts = sorted((folder / PARTS_FOLDER).resolve().glob("*.parquet"))
+        if not self.parts:
+            raise GraphError(f"{folder}: no imported triples here. Run `dialoom import-graph` first.")
+
+    def select(
+        self,
+        subjects: Iterable[str] | None = None,
+        predicates: Iterable[str] | None = None,
+        objects: Iterable[str] | None = None,
+        literal: bool | None = None,
+        columns: Sequence[str] | None = None,
+    ) -> pa.Table:
+        """The triples that meet every condition given."""
+        wanted = pc.scalar(True) if literal is None else pc.field("literal") == literal
+        for column, values in (("predicate", predicates), ("subject", subjects), ("object", objects)):
+            if values is not None:
+                wanted &= pc.field(column).isin(pa.array(values, pa.string()))
+        size = -(-len(self.parts) // _SEARCH_TASKS)
+        search = dask.delayed(_search, pure=False)
+        tasks = [
+            search(self.parts[start : start + size], wanted, columns and list(columns))
+            for start in range(0, len(self.parts), size)
+        ]
+        return pa.concat_tables(dask.compute(*tasks))
+
+
+def _search(parts: list[Path], wanted: pc.Expression, columns: list[str] | None) -> pa.Table:
+    dataset = ds.dataset(parts, schema=TRIPLES)
+    return dataset.to_table(columns, wanted, use_threads=False, batch_readahead=1, fragment_readahead=1)
