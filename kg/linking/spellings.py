@@ -1,16 +1,37 @@
-"""How a wiki would spell a work's page. An endpoint is asked for these, because it can't be scanned."""
+"""Which names in a graph may stand for a catalogue title."""
 
 import re
 from itertools import product
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from kg.iri import resource_iri
 from kg.linking.domain import Domain
 
 _SMALL_WORD = re.compile(r"(?<=[^:] )(a|an|and|at|by|for|from|in|of|on|or|the|to|with)(?= )", re.IGNORECASE)
 
+# An article, a closing bracket, "and", punctuation and accents. Underscores stand for spaces in an IRI.
+_NOT_IN_KEY = r"^(the|an?)[ _]|(, (the|an?))?([ _]\([^()]*\))*$|[ _]and[ _]|[^\pL\pN]"
+
+
+def title_keys(names: pa.Array) -> pa.Array:
+    """Keys that are equal for `The Thing`, `Thing, The` and `the_thing_(1982_film)`."""
+    return pc.replace_substring_regex(pc.utf8_lower(pc.utf8_normalize(names, "NFKD")), _NOT_IN_KEY, "")
+
+
+def catalogue_keys(catalogue: pa.Table) -> pa.Array:
+    keys = pc.unique(title_keys(catalogue["title"]))
+    return keys.filter(pc.not_equal(keys, ""))
+
+
+def matching_names(names: list[str], catalogue: pa.Table) -> list[bool]:
+    """For each name in a graph, whether it makes its node a candidate for some item."""
+    return pc.is_in(title_keys(pa.array(names, pa.string())), catalogue_keys(catalogue)).to_pylist()
+
 
 def candidate_labels(title: str, year: int | None, domain: Domain) -> list[str]:
-    """The title and its near spellings, bare and with each qualifier. The title as given has most forms."""
+    """How a wiki would name the work's page. An endpoint is asked for these, as it can't be scanned."""
     title = " ".join(title.split())
     capitalised = re.sub(r"(?<!\S)\w", lambda letter: letter[0].upper(), title)
     variants = {

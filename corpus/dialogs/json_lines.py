@@ -1,0 +1,100 @@
+"""Dialogs as JSON Lines, in ReDial's layout or the plain one."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import orjson
+
+from corpus.delimited import match_names
+from corpus.dialogs.records import Dialog, parse_item, parse_item_id, parse_message, parse_split
+from corpus.errors import InputError
+from corpus.files import InputFile
+
+KEYS = {
+    "id": ["dialog_id", "conversation_id"],
+    "turns": ["messages"],
+    "role": ["speaker"],
+    "text": ["content", "utterance"],
+    "split": [],
+    "liked": [],
+    "disliked": [],
+}
+REDIAL_OPINIONS = {0: False, 1: True}  # 2 is "did not say"
+
+
+def read_json_dialogs(file: InputFile) -> Iterator[Dialog]:
+    lines = ((number, line) for number, line in enumerate(file.lines(), 1) if line.strip())
+    for count, (number, line) in enumerate(lines, 1):
+        place = f"{file}, line {number}"
+        try:
+            record = orjson.loads(line)
+        except orjson.JSONDecodeError as error:
+            raise InputError(
+                f"{place}, column {error.colno}: not JSON ({error.msg}). Put one whole dialog on each line."
+            ) from None
+        if isinstance(record, dict) and "respondentWorkerId" in record:
+            yield _redial_dialog(record, place)
+        else:
+            yield _plain_dialog(_fields(record, place), f"{file.name}:{count}", place)
+
+
+def _plain_dialog(record: dict[str, Any], default_id: str, place: str) -> Dialog:
+    if not isinstance(record.get("turns"), list):
+        raise InputError(f'{place}: found no list of turns. Write {{"turns": [{{"role": …, "text": …}}]}}.')
+    turns = [_fields(turn, place) for turn in record["turns"]]
+    liked = {}
+    for key in ("liked", "disliked"):
+        item_ids = record.get(key) or []
+        if not isinstance(item_ids, list):
+            raise InputError(f'{place}: "{key}" is no list. Write a list of item ids, such as ["12"].')
+        liked |= {parse_item_id(item_id, place): key == "liked" for item_id in item_ids}
+    return Dialog(
+        default_id if record.get("id") is None else str(record["id"]).strip(),
+        parse_split(record.get("split"), place),
+        [parse_message(turn.get("role"), turn.get("text"), place) for turn in turns],
+        liked,
+        place=place,
+    )
+
+
+def _redial_dialog(record: dict[str, Any], place: str) -> Dialog:
+    try:
+        roles = {record["initiatorWorkerId"]: "seeker", record["respondentWorkerId"]: "recommender"}
+        # An empty form is [] and not {}. The seeker's own answers win over the recommender's view of them.
+        answers = (record.get("respondentQuestions") or {}) | (record.get("initiatorQuestions") or {})
+        titles = record["movieMentions"] or {}
+        return Dialog(
+            str(record["conversationId"]),
+            None,
+            [parse_message(roles.get(m["senderWorkerId"]), m["text"], place) for m in record["messages"]],
+            {
+                item_id: REDIAL_OPINIONS[answer["liked"]]
+                for item_id, answer in answers.items()
+                if answer.get("liked") in REDIAL_OPINIONS
+            },
+            [parse_item(item_id, title, "", place) for item_id, title in titles.items() if title],
+            int(record["conversationId"]),
+            place,
+        )
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise InputError(
+            f"{place}: not a whole ReDial dialog ({cause}). Restore or remove the line."
+        ) from None
+
+
+def _fields(record: object, place: str) -> dict[str, Any]:
+    if not isinstance(record, dict):
+        raise InputError(
+            f"{place}: expected a JSON object. Put one dialog a line, with an object for each turn."
+        )
+    values = list(record.values())
+    return {name: values[at] for name, at in _positions(tuple(record)).items()}
+
+
+@lru_cache(maxsize=64)
+def _positions(keys: tuple[str, ...]) -> dict[str, int]:
+    return match_names(keys, KEYS)

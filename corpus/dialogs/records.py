@@ -1,0 +1,82 @@
+"""Dialogs and catalogue items as the readers yield them, and the cell values that all formats share."""
+
+import html
+import re
+from dataclasses import dataclass, field
+
+from corpus.errors import InputError
+
+MAX_MESSAGE_CHARS = 100_000
+SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
+    ("valid", "validation", "val", "dev"), "valid"
+)
+ROLES = dict.fromkeys(("seeker", "user", "customer", "human"), "seeker") | dict.fromkeys(
+    ("recommender", "assistant", "system", "agent", "bot"), "recommender"
+)
+
+_ENTITY = re.compile(r"&#?\w{1,30};")
+_TITLE_AND_YEAR = re.compile(r"(.+?) ?\((\d{4})\)")
+
+
+@dataclass(frozen=True)
+class Item:
+    item_id: str
+    title: str
+    year: int | None
+    place: str = field(default="", compare=False)
+
+
+@dataclass
+class Dialog:
+    dialog_id: str
+    split: str | None
+    messages: list[tuple[str, str]]  # role, text
+    liked: dict[str, bool] = field(default_factory=dict)
+    items: list[Item] = field(default_factory=list)  # ReDial repeats the titles in each dialog
+    age_rank: int = 0  # larger is later; equal ranks keep the order of the files
+    place: str = field(default="", compare=False)
+
+
+def clean_text(text: str) -> str:
+    """HTML entities decoded, and white space as single spaces."""
+    if "&" in text:
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    return " ".join(text.split())
+
+
+def parse_message(role: object, text: object, place: str) -> tuple[str, str]:
+    known_role = ROLES.get(str(role).strip().lower())
+    if not known_role:
+        raise InputError(f"{place}: the role {role!r:.40} is unknown. Write seeker or recommender.")
+    if not isinstance(text, str):
+        raise InputError(f'{place}: a message has no text. Give each one "text" as a string.')
+    if len(text) > MAX_MESSAGE_CHARS:
+        raise InputError(f"{place}: a message is over {MAX_MESSAGE_CHARS:,} characters. Split or remove it.")
+    return known_role, clean_text(text)
+
+
+def parse_split(value: object, place: str) -> str | None:
+    name = str(value or "").strip().lower()
+    if name and name not in SPLITS:
+        raise InputError(f"{place}: the split {value!r:.40} is unknown. Write train, valid or test.")
+    return SPLITS.get(name)
+
+
+def parse_item_id(value: object, place: str) -> str:
+    item_id = str(value).strip().removeprefix("@")
+    if not item_id or not isinstance(value, str | int):
+        raise InputError(f"{place}: an item has no id. Give each item a number or a code.")
+    return item_id
+
+
+def parse_item(item_id: object, title: str, year: str, place: str) -> Item:
+    """The year may have its own cell, or close the title as in `Heat (1995)`."""
+    title = clean_text(title)
+    if not title:
+        raise InputError(f"{place}: item {item_id} has no title. Add it, or remove the row.")
+    if dated := _TITLE_AND_YEAR.fullmatch(title):
+        title, year = dated[1], year or dated[2]
+    digits = re.search(r"(?<!\d)\d{4}(?!\d)|^\d{1,3}$", year)
+    if year and not digits:
+        raise InputError(f"{place}: {year!r:.40} is no year. Write four digits, or leave the cell empty.")
+    return Item(parse_item_id(item_id, place), title, int(digits[0]) if digits else None, place)

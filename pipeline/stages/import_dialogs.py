@@ -1,0 +1,85 @@
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pipeline import workspace
+from pipeline.options import Out, ParamsFile
+
+if TYPE_CHECKING:
+    from pipeline.params import Params
+
+ROWS_CHECKED = 200
+EXAMPLES_KEPT = 5
+
+
+def run(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            help="Files, folders or archives of dialogs and a catalogue. Default: the workspace's."
+        ),
+    ] = None,
+    out: Out = workspace.DIALOGS,
+    params: ParamsFile = None,
+) -> None:
+    """Read ReDial, or your own dialogs and catalogue, into Parquet tables with splits.
+
+    Example: dialoom import-dialogs dialogs.jsonl catalogue.csv --out dialogs
+    """
+    from corpus.dialogs.importer import import_dialogs
+    from corpus.dialogs.settings import DialogSettings
+    from corpus.files import list_files
+    from pipeline.downloads import fetch_all
+    from pipeline.outputs import stage_output, write_metrics
+    from pipeline.params import Params
+
+    parameters = Params(params)
+    settings = parameters.section("import_dialogs", DialogSettings)
+    paths = paths or [parameters.inputs.dialogs, *fetch_all(settings.urls)]
+    corpus = import_dialogs(paths, settings)
+    sources = dict.fromkeys(file.path for file in list_files(paths))
+    splits = corpus.messages.group_by("split").aggregate([("dialog_id", "count_distinct")]).sort_by("split")
+    dropped = {reason: len(places) for reason, places in corpus.dropped.items()}
+    with stage_output(out, "import-dialogs", settings, sources=sources) as folder:
+        corpus.save(folder)
+        write_metrics(
+            folder,
+            len(corpus.messages) + sum(dropped.values()),
+            len(corpus.messages),
+            dropped,
+            {reason: places[:EXAMPLES_KEPT] for reason, places in corpus.dropped.items()},
+            dialogs={row["split"]: row["dialog_id_count_distinct"] for row in splits.to_pylist()},
+            items=len(corpus.catalogue),
+            opinions=len(corpus.opinions),
+        )
+
+
+def describe(params: "Params") -> list[str]:
+    """What the first rows of each input hold."""
+    from corpus.dialogs.importer import find_files, read_dialogs
+    from corpus.dialogs.settings import DialogSettings
+    from corpus.dialogs.tables import read_catalogue
+    from corpus.errors import InputError
+    from corpus.files import list_files
+
+    folder = params.inputs.dialogs
+    lines = [f"{url}: to be downloaded" for url in params.section("import_dialogs", DialogSettings).urls]
+    if lines:
+        return lines + [f"{file}: to be read with the downloads" for file in list_files([folder])]
+    dialog_files, catalogue_files = find_files([folder])
+    has_titles = False
+    for file in dialog_files:
+        dialogs = list(islice(read_dialogs(file), ROWS_CHECKED))
+        has_titles |= any(dialog.items for dialog in dialogs)
+        messages = sum(len(dialog.messages) for dialog in dialogs)
+        lines.append(f"{file}: dialogs; the first {len(dialogs)} have {messages} messages")
+    for file in catalogue_files:
+        items = list(islice(read_catalogue(file), ROWS_CHECKED))
+        has_titles |= bool(items)
+        dated = sum(item.year is not None for item in items)
+        lines.append(f"{file}: catalogue; {dated} of the first {len(items)} items have a year")
+    if not has_titles:
+        raise InputError(f"{folder}: found no catalogue. Add a CSV file of item_id,title,year rows.")
+    return lines
