@@ -21,12 +21,16 @@ def read_yaml(path: Path) -> Any:
     try:
         return YAML(typ="safe").load(text)
     except MarkedYAMLError as error:
-        raise InputError(f"{path}, line {error.problem_mark.line + 1}: {error.problem}. Fix the YAML.") from None
+        raise InputError(
+            f"{path}, line {error.problem_mark.line + 1}: {error.problem}. Fix the YAML."
+        ) from None
     except YAMLError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def validate(model: type[Model], values: Any, path: Path, within: str = "", known: Iterable[str] = ()) -> Model:
+def validate(
+    model: type[Model], values: Any, path: Path, within: str = "", known: Iterable[str] = ()
+) -> Model:
     """`values` as a `model`, or an error that names the first wrong key. `known` are further keys to suggest."""
     try:
         return model.model_validate(values)

@@ -59,15 +59,28 @@ BRANCHES = {
         (
             Stage("import-dialogs", paths.DIALOGS, inputs=("dialogs",)),
             # An endpoint is asked only about the catalogue's items, spelt as the domain file says.
-            Stage("import-graph", paths.GRAPH, (paths.DIALOGS / "catalogue.parquet",), ("graph", "domain", "overrides")),
+            Stage(
+                "import-graph",
+                paths.GRAPH,
+                (paths.DIALOGS / "catalogue.parquet",),
+                ("graph", "domain", "overrides"),
+            ),
             Stage("link-entities", paths.LINKS, (paths.DIALOGS, paths.GRAPH), ("domain", "overrides")),
             Stage("build-adjacency", paths.ADJACENCY, (paths.DIALOGS, paths.GRAPH, paths.LINKS)),
         ),
-        Stage("freeze knowledge", paths.KNOWLEDGE_RELEASE, (paths.DIALOGS, paths.GRAPH, paths.LINKS, paths.ADJACENCY)),
+        Stage(
+            "freeze knowledge",
+            paths.KNOWLEDGE_RELEASE,
+            (paths.DIALOGS, paths.GRAPH, paths.LINKS, paths.ADJACENCY),
+        ),
         (
             Stage("train-recommender", paths.RECOMMENDER, (paths.KNOWLEDGE_RELEASE,)),
             Stage("train-responder", paths.RESPONDER, (paths.KNOWLEDGE_RELEASE, paths.RECOMMENDER)),
-            Stage("evaluate kbrd", paths.KBRD_EVALUATION, (paths.KNOWLEDGE_RELEASE, paths.RECOMMENDER, paths.RESPONDER)),
+            Stage(
+                "evaluate kbrd",
+                paths.KBRD_EVALUATION,
+                (paths.KNOWLEDGE_RELEASE, paths.RECOMMENDER, paths.RESPONDER),
+            ),
         ),
     ),
     "profiles": Branch(
@@ -77,7 +90,11 @@ BRANCHES = {
             Stage("mine-profiles", paths.MINED, (paths.PAIRS,), ("profile_spec",)),
             Stage("label-positions", paths.POSITIONS, (paths.MINED, paths.VECTORS)),
         ),
-        Stage("freeze profiles", paths.PROFILES_RELEASE, (paths.PAIRS, paths.VECTORS, paths.MINED, paths.POSITIONS)),
+        Stage(
+            "freeze profiles",
+            paths.PROFILES_RELEASE,
+            (paths.PAIRS, paths.VECTORS, paths.MINED, paths.POSITIONS),
+        ),
         (
             Stage("train-profile", paths.PROFILE_BOT, (paths.PROFILES_RELEASE,)),
             Stage("evaluate profile", paths.PROFILE_EVALUATION, (paths.PROFILES_RELEASE, paths.PROFILE_BOT)),
@@ -96,7 +113,11 @@ def stages(branches: Collection[str] = BRANCHES, from_release: bool = False) -> 
 
 
 def dvc_yaml(chosen: list[Stage]) -> dict[str, Any]:
-    fingerprint = {"cmd": "dialoom fingerprint-code", "outs": [paths.FINGERPRINTS.as_posix()], "always_changed": True}
+    fingerprint = {
+        "cmd": "dialoom fingerprint-code",
+        "outs": [paths.FINGERPRINTS.as_posix()],
+        "always_changed": True,
+    }
     measured = [stage for stage in chosen if stage.code not in ("freeze", "report")]
     return {
         "stages": {"fingerprint-code": fingerprint} | {stage.name: _dvc_stage(stage) for stage in chosen},

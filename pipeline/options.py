@@ -10,5 +10,6 @@ ParamsFile = Annotated[
     Path | None, typer.Option("--params", help="Parameter file. Default: params.yaml, if there is one.")
 ]
 Jsonl = Annotated[
-    bool, typer.Option("--jsonl", help="Answer one JSON object a line, from standard input to standard output.")
+    bool,
+    typer.Option("--jsonl", help="Answer one JSON object a line, from standard input to standard output."),
 ]

@@ -44,7 +44,9 @@ def visible_files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     below = (found for found in path.rglob("*") if found.is_file())
-    return sorted(found for found in below if not any(p.startswith(".") for p in found.relative_to(path).parts))
+    return sorted(
+        found for found in below if not any(p.startswith(".") for p in found.relative_to(path).parts)
+    )
 
 
 @contextmanager
@@ -86,7 +88,9 @@ def replacing_folder(out: Path, marker: str) -> Iterator[Path]:
     `marker` is a file that every such output has: a folder of other files is the user's, and is never replaced.
     """
     if out.exists() and not (out / marker).exists() and (out.is_file() or any(out.iterdir())):
-        raise InputError(f"{out}: holds files that this stage did not write. Remove it, or choose another --out.")
+        raise InputError(
+            f"{out}: holds files that this stage did not write. Remove it, or choose another --out."
+        )
     out = out.resolve()
     with _sole_writer(out) as scratch:
         (scratch / "new").mkdir()

@@ -27,10 +27,14 @@ def serve_jsonl(model: type[Request], answer: Callable[[Sequence[Request]], Sequ
     for lines in _waiting_lines(cast(BufferedIOBase, sys.stdin.buffer)):
         parsed = {number: _parse(model, line) for number, line in enumerate(lines, count + 1) if line.strip()}
         count += len(lines)
-        answers = iter(_answer_each(answer, [request for request in parsed.values() if isinstance(request, model)]))
+        answers = iter(
+            _answer_each(answer, [request for request in parsed.values() if isinstance(request, model)])
+        )
         for number, request in parsed.items():
             result = request if isinstance(request, str) else next(answers)
-            shown = {"error": f"standard input, line {number}: {result}"} if isinstance(result, str) else result
+            shown = (
+                {"error": f"standard input, line {number}: {result}"} if isinstance(result, str) else result
+            )
             sys.stdout.buffer.write(json.dumps(shown, ensure_ascii=False).encode() + b"\n")
         sys.stdout.buffer.flush()
 

@@ -31,7 +31,9 @@ def training_stage(
     content_id = require_intact(release)
     identity = [content_id, settings.model_dump_json(), stage_fingerprint(stage)]
     identity += [sha256(path) for model in builds_on for path in sorted(model.rglob("*.safetensors"))]
-    checkpoints = workspace.CHECKPOINTS / stage / hashlib.sha256("\n".join(identity).encode()).hexdigest()[:16]
+    checkpoints = (
+        workspace.CHECKPOINTS / stage / hashlib.sha256("\n".join(identity).encode()).hexdigest()[:16]
+    )
     with stage_output(out, stage, settings) as folder, progress(stage, "step") as on_progress:
         if checkpoints.exists():
             say(f"{stage}: resuming from the last checkpoint.")

@@ -22,7 +22,11 @@ class TrainingState:
     epoch_loss: float = 0.0
 
     def save(self, path: Path) -> None:
-        groups = {"model": self.model.state_dict(), "best": self.best, "random": {"cpu": torch.get_rng_state()}}
+        groups = {
+            "model": self.model.state_dict(),
+            "best": self.best,
+            "random": {"cpu": torch.get_rng_state()},
+        }
         groups |= {str(index): state for index, state in self.optimizer.state_dict()["state"].items()}
         # Copies, because safetensors refuses tied weights.
         tensors = {

@@ -75,14 +75,18 @@ def fit(
         fused=True,
     )
     peak_rates = [group["lr"] for group in optimizer.param_groups]
-    state = TrainingState(model, optimizer, torch.amp.GradScaler(device.type, enabled=precision == torch.float16))
+    state = TrainingState(
+        model, optimizer, torch.amp.GradScaler(device.type, enabled=precision == torch.float16)
+    )
     torch.manual_seed(settings.seed)
     checkpoint = run.checkpoints / f"{phase}.safetensors" if run.checkpoints else None
     if checkpoint and checkpoint.exists():
         state.load(checkpoint)
 
     total, saved = settings.epochs * task.steps_per_epoch, time.monotonic()
-    while len(state.curve) < settings.epochs and _epochs_since_best(state.curve, maximise) < settings.patience:
+    while (
+        len(state.curve) < settings.epochs and _epochs_since_best(state.curve, maximise) < settings.patience
+    ):
         epoch = len(state.curve)
         model.train()
         batches = task.batches(epoch, np.random.default_rng([settings.seed, epoch]))

@@ -26,12 +26,16 @@ DBPEDIA_NOTICE = (
 )
 
 
-def freeze(name: str, folders: Sequence[Path], out: Path, settings: ReleaseSettings, credits: Credits) -> Manifest:
+def freeze(
+    name: str, folders: Sequence[Path], out: Path, settings: ReleaseSettings, credits: Credits
+) -> Manifest:
     """Copy the top-level tables and settings files of the stage `folders` to `out`, and describe them."""
     for folder in folders:
         if not (folder / PROVENANCE).is_file():
             raise InputError(f"{folder}: no finished stage output here. Run its stage first, or `dvc repro`.")
-    records = [read_json(folder / PROVENANCE) | {"metrics": read_json(folder / METRICS)} for folder in folders]
+    records = [
+        read_json(folder / PROVENANCE) | {"metrics": read_json(folder / METRICS)} for folder in folders
+    ]
     sources = [source for record in records for source in _sources(record, credits)]
     packages = {package: found for record in records for package, found in record.get("packages", {}).items()}
 
@@ -68,11 +72,15 @@ def _sources(record: dict[str, Any], credits: Credits) -> list[Source]:
     found = record.get("sources", [])
     if endpoint := record["parameters"].get("endpoint"):
         found = [*found, {"name": endpoint, "sha256": None, "bytes": None}]
-    return [Source(stage=record["stage"], licence=_licence(source["name"], credits), **source) for source in found]
+    return [
+        Source(stage=record["stage"], licence=_licence(source["name"], credits), **source) for source in found
+    ]
 
 
 def _licence(name: str, credits: Credits) -> str:
-    stated = (licence for pattern, licence in credits.licences.items() if fnmatchcase(name.lower(), pattern.lower()))
+    stated = (
+        licence for pattern, licence in credits.licences.items() if fnmatchcase(name.lower(), pattern.lower())
+    )
     return next(stated, "unknown").lower()
 
 

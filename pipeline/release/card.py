@@ -36,7 +36,9 @@ def data_set_card(manifest: Manifest, settings: ReleaseSettings) -> str:
 
 
 def column_table(table: Table) -> str:
-    return markdown_table(("Column", "Type", "Meaning"), [(c.name, c.type, c.description) for c in table.columns])
+    return markdown_table(
+        ("Column", "Type", "Meaning"), [(c.name, c.type, c.description) for c in table.columns]
+    )
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -23,7 +23,13 @@ CONTEXT = {
     "dataType": {"@id": "cr:dataType", "@type": "@vocab"},
     "examples": {"@id": "cr:examples", "@type": "@json"},
 } | {term: f"cr:{term}" for term in TERMS.split()}
-DATA_TYPES = {"string": "sc:Text", "bool": "sc:Boolean", "float": "sc:Float", "double": "sc:Float", "int": "sc:Integer"}
+DATA_TYPES = {
+    "string": "sc:Text",
+    "bool": "sc:Boolean",
+    "float": "sc:Float",
+    "double": "sc:Float",
+    "int": "sc:Integer",
+}
 
 
 def croissant(manifest: Manifest, settings: ReleaseSettings) -> dict[str, Any]:
@@ -42,7 +48,12 @@ def croissant(manifest: Manifest, settings: ReleaseSettings) -> dict[str, Any]:
         "datePublished": settings.date_published and settings.date_published.isoformat(),
         "distribution": [_file_object(manifest, f"{name}.parquet") for name in manifest.tables],
         "recordSet": [
-            {"@type": "cr:RecordSet", "@id": name, "name": name, "field": [_field(name, c) for c in table.columns]}
+            {
+                "@type": "cr:RecordSet",
+                "@id": name,
+                "name": name,
+                "field": [_field(name, c) for c in table.columns],
+            }
             for name, table in manifest.tables.items()
         ],
     }

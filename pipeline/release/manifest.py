@@ -12,8 +12,14 @@ from corpus.errors import InputError
 MANIFEST = "manifest.json"
 FORMAT = 1
 SUBJECTS = {
-    "knowledge": ("en", "Recommendation dialogs linked to a knowledge graph, with its relation-typed adjacency."),
-    "profiles": ("zh", "Chinese post and response pairs, with word vectors, profile triples and position labels."),
+    "knowledge": (
+        "en",
+        "Recommendation dialogs linked to a knowledge graph, with its relation-typed adjacency.",
+    ),
+    "profiles": (
+        "zh",
+        "Chinese post and response pairs, with word vectors, profile triples and position labels.",
+    ),
 }
 
 
@@ -92,7 +98,9 @@ def read_manifest(release: Path) -> tuple[Manifest, str]:
     except InputError:
         raise
     except (ValueError, KeyError, TypeError):
-        raise InputError(f"{path}: damaged, or not a dialoom manifest. Restore it, or freeze again.") from None
+        raise InputError(
+            f"{path}: damaged, or not a dialoom manifest. Restore it, or freeze again."
+        ) from None
 
 
 def find_releases(path: Path) -> list[Path]:
@@ -104,5 +112,7 @@ def find_releases(path: Path) -> list[Path]:
     marks = [mark for name in (MANIFEST, "croissant.json") for mark in path.rglob(name)]
     visible = (mark for mark in marks if not any(p.startswith(".") for p in mark.relative_to(path).parts))
     if not (found := sorted({mark.parent for mark in visible})):
-        raise InputError(f"{path}: no data release here. Name a folder with a {MANIFEST}, or run `dvc repro`.")
+        raise InputError(
+            f"{path}: no data release here. Name a folder with a {MANIFEST}, or run `dvc repro`."
+        )
     return found

@@ -16,6 +16,7 @@ class Credits(BaseModel, extra="forbid", frozen=True):
     """The terms of a release's sources."""
 
     licences: dict[str, str] = Field(
-        {}, description='File name or pattern to licence, such as {"redial*": cc-by-4.0}. The rest are "unknown".'
+        {},
+        description='File name or pattern to licence, such as {"redial*": cc-by-4.0}. The rest are "unknown".',
     )
     attribution: list[str] = Field([], description="Credit lines for the data set card.")

@@ -23,7 +23,9 @@ def describe_table(path: Path) -> Table:
         rows = file.metadata.num_rows
     parts = [f"{column.name} {column.type}" for column in columns]
     parts += [f"{name} {stream.hexdigest()}" for name, stream in sorted(streams.items())]
-    return Table(rows=rows, content_sha256=hashlib.sha256("\n".join(parts).encode()).hexdigest(), columns=columns)
+    return Table(
+        rows=rows, content_sha256=hashlib.sha256("\n".join(parts).encode()).hexdigest(), columns=columns
+    )
 
 
 def _column(field: pa.Field) -> Column:
@@ -32,7 +34,11 @@ def _column(field: pa.Field) -> Column:
 
 
 def _type_name(kind: pa.DataType) -> str:
-    return f"list<{_type_name(kind.value_type)}>" if pa.types.is_nested(kind) else str(kind).removeprefix("large_")
+    return (
+        f"list<{_type_name(kind.value_type)}>"
+        if pa.types.is_nested(kind)
+        else str(kind).removeprefix("large_")
+    )
 
 
 def _byte_streams(name: str, values: pa.Array) -> Iterator[tuple[str, bytes]]:

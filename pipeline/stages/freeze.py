@@ -11,7 +11,8 @@ def run(
         Literal["knowledge", "profiles"] | None, typer.Argument(help="Default: each branch that is built.")
     ] = None,
     stage_folders: Annotated[
-        list[Path] | None, typer.Option("--from", help="A stage's output; repeat for each. Default: the workspace's.")
+        list[Path] | None,
+        typer.Option("--from", help="A stage's output; repeat for each. Default: the workspace's."),
     ] = None,
     out: Annotated[Path | None, typer.Option(help="Folder to write. Default: release/BRANCH.")] = None,
     params: ParamsFile = None,

@@ -1,0 +1,64 @@
+"""A quick look at a workspace before a long run."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
+
+from corpus.errors import InputError
+from corpus.yaml_files import read_yaml
+from pipeline import dag
+from pipeline.cli import error_line
+from pipeline.params import Params
+from pipeline.params_template import section_model
+from pipeline.release.verify import require_intact
+
+
+class Finding(NamedTuple):
+    ok: bool
+    text: str
+
+
+def check_workspace(params: Params) -> Iterator[Finding]:
+    """Every check runs, so that one pass shows all faults. A fault that two stages meet is shown once."""
+    if not Path("dvc.yaml").exists():
+        raise InputError(
+            "dvc.yaml: not in this folder. Go to a workspace, or make one with `dialoom init DIR`."
+        )
+    names = read_yaml(Path("dvc.yaml"))["stages"]
+    stages = [stage for stage in dag.stages() if stage.name in names]
+    sections = [name for name in dag.SECTIONS if name in params.values or name in {s.section for s in stages}]
+    looks: list[Callable[[], list[str]]] = [partial(_section, params, name) for name in sections]
+    for stage in stages:
+        if describe := getattr(
+            import_module(f"pipeline.stages.{stage.code.replace('-', '_')}"), "describe", None
+        ):
+            looks.append(partial(describe, params))
+    for branch in dag.BRANCHES.values():
+        if branch.models[0] in stages and branch.freeze not in stages:
+            looks.append(partial(_release, branch.freeze.out))
+    yield from dict.fromkeys(finding for look in looks for finding in _findings(look))
+
+
+def _findings(look: Callable[[], list[str]]) -> list[Finding]:
+    try:
+        return [Finding(True, line) for line in look()]
+    except Exception as error:
+        if (line := error_line(error)) is None:
+            raise
+        return [Finding(False, line)]
+
+
+def _section(params: Params, name: str) -> list[str]:
+    if name not in params.values:
+        raise InputError(
+            f"{params.path}: DVC needs the section '{name}'. Add `{name}: {{}}` for the defaults."
+        )
+    params.section(name, section_model(name))
+    return []
+
+
+def _release(folder: Path) -> list[str]:
+    require_intact(folder)
+    return [f"{folder}: intact"]

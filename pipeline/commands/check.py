@@ -1,0 +1,19 @@
+from pipeline.options import ParamsFile
+
+
+def run(params: ParamsFile = None) -> None:
+    """Look quickly at the workspace's parameters and inputs, and say what is there and what is wrong.
+
+    Example: dialoom check
+    """
+    from corpus.errors import InputError
+    from pipeline.checking import check_workspace
+    from pipeline.params import Params
+
+    faults = 0
+    for finding in check_workspace(Params(params)):
+        print(f"{'ok   ' if finding.ok else 'WRONG'} {finding.text}", flush=True)
+        faults += not finding.ok
+    if faults:
+        raise InputError(f"{faults} to fix, marked WRONG above, before `dvc repro`.")
+    print("Ready for `dvc repro`.")

@@ -1,0 +1,41 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+
+def run(
+    folder: Annotated[Path, typer.Argument(help="Where to make the workspace.")],
+    dialogs: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH...", help="Dialogs and their catalogue: files, folders or URLs."),
+    ] = None,
+    graph: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH...", help="RDF files, folders or URLs, or a SPARQL endpoint."),
+    ] = None,
+    pairs: Annotated[
+        list[Path] | None, typer.Option(metavar="PATH...", help="Chinese pairs: files, archives or folders.")
+    ] = None,
+    release: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH...", help="Train from releases: folders, archives or URLs."),
+    ] = None,
+    preset: Annotated[
+        Literal["published"] | None, typer.Option(help="Use the official ReDial and DBpedia downloads.")
+    ] = None,
+) -> None:
+    """Make a workspace: on the bundled sample, or on copies of your own files.
+
+    A URL is downloaded by `dvc repro`, and may end in #sha256=HASH.
+
+    Example: dialoom init demo --dialogs redial.zip --graph dumps/ --pairs pairs.csv
+    """
+    from pipeline.console import say
+    from pipeline.scaffold import create_workspace
+    from pipeline.source_options import gather_sources
+
+    create_workspace(folder, gather_sources(dialogs or [], graph or [], pairs or [], release or [], preset))
+    say(
+        f"Made a workspace in {folder}. Go there, look at params.yaml, and run `dialoom check` and `dvc repro`."
+    )

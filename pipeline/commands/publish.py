@@ -1,0 +1,25 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pipeline import workspace
+
+
+def run(
+    destination: Annotated[str, typer.Argument(help="A folder or fsspec URL.")],
+    release: Annotated[Path, typer.Option(help="A release, or a folder of them.")] = workspace.RELEASE,
+    archive: Annotated[
+        bool, typer.Option("--archive", help="Write VERSION.zip in place of a folder.")
+    ] = False,
+) -> None:
+    """Copy releases to DESTINATION/VERSION. A version is never overwritten with other content.
+
+    Example: dialoom publish ../published --archive
+    """
+    from pipeline.release.fetch import opened_releases
+    from pipeline.release.publish import publish
+
+    with opened_releases(release) as releases:
+        for place in publish(releases, destination, archive):
+            print(f"Published {place}")

@@ -1,0 +1,33 @@
+from typing import Annotated
+
+import typer
+
+from pipeline import workspace
+
+
+def run(
+    path: Annotated[
+        str, typer.Argument(help="A release, a folder of releases, an archive or an fsspec URL.")
+    ] = str(workspace.RELEASE),
+) -> None:
+    """Check releases against their manifests, and name each changed, missing or extra file.
+
+    Example: dialoom verify release
+    """
+    from corpus.errors import InputError
+    from pipeline.release.fetch import opened_releases
+    from pipeline.release.verify import problems
+
+    damaged = 0
+    with opened_releases(path) as releases:
+        for release in releases:
+            try:
+                found = problems(release)
+            except InputError as error:
+                found = [str(error)]
+            print("\n".join(found) or f"{release}: intact")
+            damaged += bool(found)
+    if damaged:
+        raise InputError(
+            f"{path}: {damaged} of {len(releases)} releases failed. Restore the files, or freeze again."
+        )

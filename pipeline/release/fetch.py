@@ -1,0 +1,50 @@
+"""Opens releases wherever `publish` put them."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+
+import fsspec
+from fsspec.implementations.local import LocalFileSystem
+
+from corpus.errors import InputError
+from corpus.files import list_files
+from pipeline.release.manifest import find_releases
+
+
+def file_system(location: str) -> tuple[fsspec.AbstractFileSystem, str]:
+    try:
+        return fsspec.url_to_fs(location)
+    except (ValueError, ImportError) as error:
+        raise InputError(f"{location}: {error}") from None
+
+
+@contextmanager
+def opened_releases(location: str | Path) -> Iterator[list[Path]]:
+    """The release folders at a path or fsspec URL. An archive or a remote copy lasts as long as the block."""
+    system, inner = file_system(str(location))
+    if not system.exists(inner):
+        raise InputError(f"{location}: not found. Check the path, or run `dvc repro` to make a release.")
+    with TemporaryDirectory() as scratch:
+        path = Path(inner if "://" in str(location) else location)
+        if not isinstance(system, LocalFileSystem):
+            path = Path(scratch, PurePosixPath(inner).name)
+            system.get(inner, str(path), recursive=system.isdir(inner))
+        if path.is_file():
+            path = _unpack(path, Path(scratch, "unpacked", path.name))
+        yield find_releases(path)
+
+
+def _unpack(archive: Path, folder: Path) -> Path:
+    for file in list_files([archive]):
+        if file.member is None:
+            raise InputError(f"{archive}: not a release folder or archive. Name one that `publish` wrote.")
+        target = folder / file.member
+        if not target.resolve().is_relative_to(folder.resolve()):
+            raise InputError(f"{file}: this member's path leaves the archive. Get the release again.")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with file.open_bytes() as source, target.open("wb") as copy:
+            shutil.copyfileobj(source, copy)
+    return folder

@@ -1,0 +1,189 @@
+"""Makes a new workspace."""
+
+import shutil
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from dulwich import porcelain
+
+from corpus.errors import InputError
+from corpus.yaml_files import yaml_text
+from pipeline import dag, workspace
+from pipeline.fingerprint import ROOT
+from pipeline.params import Inputs
+from pipeline.params_template import params_text
+from pipeline.release.fetch import opened_releases
+from pipeline.release.manifest import read_manifest
+from pipeline.release.verify import require_intact
+
+Chosen = Mapping[str, Mapping[str, Any]]
+
+BUILT_IN_CONFIG = {
+    "domain": Path("kg/linking/films.yaml"),
+    "overrides": Path("pipeline/sample/overrides.csv"),
+    "profile_spec": Path("corpus/profiles/profile_spec.yaml"),
+    "profile": Path("train/profile/profile.yaml"),
+}
+SAMPLE_CREDITS = {"licences": {"*": "apache-2.0"}, "attribution": ["The model-written sample of dialoom."]}
+SAMPLE_PARAMS: Chosen = {
+    "release": {"creator": "dialoom", "date_published": "2027-01-02"},
+    "freeze_knowledge": SAMPLE_CREDITS,
+    "freeze_profiles": SAMPLE_CREDITS,
+}
+GITIGNORE = "/.dialoom/\n/artifacts/\n/release/\n/models/\n/reports/\n/dvc_plots/\n"
+DVC_FILES = {
+    ".dvc/config": "[core]\n    analytics = false\n    check_update = false\n",
+    ".dvc/.gitignore": "/config.local\n/tmp\n/cache\n",
+    ".dvcignore": "__pycache__\n.DS_Store\n.*.draft\n.*.lock\n",
+}
+
+
+@dataclass(frozen=True)
+class Sources:
+    """What a workspace is made from. With nothing named, it is the bundled sample."""
+
+    files: Mapping[str, Sequence[Path]] = field(default_factory=dict)  # keys of the `inputs` section
+    params: Chosen = field(default_factory=dict)  # sources that are settings: URLs and an endpoint
+    releases: Sequence[str] = ()
+
+    def has(self, name: str) -> bool:
+        return bool(self.files.get(name) or self.params.get(f"import_{name}"))
+
+
+def create_workspace(folder: Path, sources: Sources) -> None:
+    """Write a workspace into `folder`, which may hold other files. Nothing there is overwritten."""
+    branches = _branches(sources)
+    if folder.is_file() or (folder / "dvc.yaml").exists():
+        raise InputError(f"{folder}: already a workspace or a file. Choose a new folder.")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=folder if folder.exists() else folder.parent, prefix=".dialoom-") as scratch:
+        draft = Path(scratch)
+        if sources.releases:
+            _write_settings(draft, _copy_releases(sources.releases, draft), {}, from_release=True)
+        elif branches:
+            _copy_data(draft, sources.files, branches)
+            _write_settings(draft, branches, {"release": {"date_published": date.today()}, **sources.params})
+            # Raw data is large and holds what cleaning removes, so it is shared only on purpose.
+            with (draft / ".gitignore").open("a") as ignored:
+                ignored.write("/data/*/*\n!.gitkeep\n")
+        else:
+            sample = {name: [workspace.SAMPLE / name] for name in ("dialogs", "graph", "pairs")}
+            _copy_data(draft, sample, list(dag.BRANCHES))
+            _write_settings(draft, list(dag.BRANCHES), SAMPLE_PARAMS)
+        written = _move_in(draft, folder)
+    if not (folder / ".git").exists():
+        # `dvc exp run` needs a commit to start from.
+        with porcelain.init(folder) as repository:
+            porcelain.add(repository, [path.absolute() for path in written])
+            porcelain.commit(
+                repository, b"Create a dialoom workspace", b"dialoom <>", committer=b"dialoom <>", sign=False
+            )
+
+
+def checkout_files() -> dict[str, str]:
+    """The files that make the project's own checkout a workspace on the sample."""
+    data = {name: f"pipeline/sample/{name}" for name in ("dialogs", "graph", "pairs", "vectors")}
+    return _settings_files(dag.stages(), {**SAMPLE_PARAMS, "inputs": data | BUILT_IN_CONFIG})
+
+
+def _branches(sources: Sources) -> list[str]:
+    for path in (path for paths in sources.files.values() for path in paths):
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder. Check the path.")
+    if sources.has("dialogs") != sources.has("graph"):
+        raise InputError("--dialogs and --graph go together: the dialogs are linked to the graph. Give both.")
+    branches = [
+        name for name, source in (("knowledge", "dialogs"), ("profiles", "pairs")) if sources.has(source)
+    ]
+    if branches and sources.releases:
+        raise InputError("--release takes the place of raw data. Give one or the other.")
+    return branches
+
+
+def _settings_files(stages: list[dag.Stage], chosen: Chosen) -> dict[str, str]:
+    used = {"inputs"} | {"release" if stage.code == "freeze" else "" for stage in stages}
+    sections = [name for name in dag.SECTIONS if name in used | {stage.section for stage in stages}]
+    return DVC_FILES | {
+        "dvc.yaml": yaml_text(dag.dvc_yaml(stages)),
+        "params.yaml": params_text(sections, chosen),
+    }
+
+
+def _write_settings(draft: Path, branches: list[str], chosen: Chosen, from_release: bool = False) -> None:
+    stages = dag.stages(branches, from_release)
+    files = _settings_files(stages, chosen) | {".gitignore": GITIGNORE}
+    used = {name for stage in stages for name in stage.inputs} | (
+        {"profile"} if "profiles" in branches else set()
+    )
+    for name in used & BUILT_IN_CONFIG.keys():
+        files[getattr(Inputs(), name)] = (ROOT / BUILT_IN_CONFIG[name]).read_text("utf-8")
+    for name, text in files.items():
+        (draft / name).parent.mkdir(exist_ok=True)
+        (draft / name).write_bytes(text.encode())
+
+
+def _copy_data(draft: Path, files: Mapping[str, Sequence[Path]], branches: list[str]) -> None:
+    for name in {name for stage in dag.stages(branches) for name in stage.inputs} - BUILT_IN_CONFIG.keys():
+        target = draft / getattr(Inputs(), name)
+        target.mkdir(parents=True)
+        (target / ".gitkeep").touch()
+        paths = sorted({path.absolute() for path in files.get(name, ())})
+        namesakes = Counter(path.name for path in paths)
+        folders = sorted({path.parent for path in paths})
+        for path in paths:
+            if path.is_dir() and draft.resolve().is_relative_to(path.resolve()):
+                raise InputError(f"{path}: the workspace would be inside its own data. Put it elsewhere.")
+            # Files of one folder stay together, because parallel files pair up by folder and name.
+            place = target / str(folders.index(path.parent) + 1) if max(namesakes.values()) > 1 else target
+            _copy(path, place if path.is_dir() and len(paths) == 1 else place / path.name)
+
+
+def _copy(source: Path, target: Path) -> None:
+    """Copies content alone: a read-only source must not make a read-only workspace."""
+    if source.is_dir():
+        for child in source.iterdir():
+            if not child.name.startswith("."):
+                _copy(child, target / child.name)
+    else:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, target)
+
+
+def _copy_releases(locations: Sequence[str], draft: Path) -> list[str]:
+    names: list[str] = []
+    for location in locations:
+        with opened_releases(location) as releases:
+            for release in releases:
+                require_intact(release)
+                if (name := read_manifest(release)[0].name) in names:
+                    raise InputError(f"{location}: more than one {name} release. Name one version's folder.")
+                _copy(release, draft / dag.BRANCHES[name].freeze.out)
+                names.append(name)
+    return names
+
+
+def _move_in(draft: Path, folder: Path) -> list[Path]:
+    # dvc.yaml marks a workspace, so it goes last.
+    names = sorted(
+        (p.relative_to(draft) for p in draft.rglob("*") if p.is_file()), key=lambda p: p.name == "dvc.yaml"
+    )
+    for name in names:
+        if (folder / name).exists():
+            raise InputError(
+                f"{folder / name}: already there, and init overwrites nothing. Choose a new folder."
+            )
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (draft / name).rename(folder / name)
+    return [folder / name for name in names]
+
+
+if __name__ == "__main__":
+    for file_name, content in checkout_files().items():
+        (ROOT / file_name).parent.mkdir(exist_ok=True)
+        (ROOT / file_name).write_bytes(content.encode())

@@ -1,0 +1,76 @@
+import pytest
+import torch
+from torch import nn
+
+from corpus.errors import InputError
+from train.loop import Run, fit
+from train.loop_settings import LoopSettings
+
+
+class Regression:
+    """y = 2a - b, learnt through dropout so that the random state matters."""
+
+    steps_per_epoch = 8
+
+    def __init__(self, scores=None, dropout=0.2):
+        torch.manual_seed(1)
+        self.model = nn.Sequential(nn.Dropout(dropout), nn.Linear(2, 1))
+        self.x = torch.randn(64, 2)
+        self.y = self.x @ torch.tensor([[2.0], [-1.0]])
+        self.scores, self.weights = scores, []
+
+    def batches(self, epoch, rng):
+        return rng.permutation(64).reshape(8, 8)
+
+    def loss(self, rows):
+        return nn.functional.mse_loss(self.model(self.x[rows]), self.y[rows])
+
+    def validate(self):
+        self.weights.append(self.model[1].weight.clone())
+        return {"error": self.scores.pop(0) if self.scores else self.loss(slice(None)).item()}
+
+
+def test_learns_the_known_coefficients():
+    task = Regression(dropout=0)
+    fit(task.model, task, LoopSettings(epochs=30, learning_rate=0.1, schedule="linear", patience=30))
+    assert task.model[1].weight[0].tolist() == pytest.approx([2, -1], abs=0.01)
+
+
+@pytest.mark.parametrize(("maximise", "epochs", "kept"), [(False, 4, 1), (True, 3, 0)])
+def test_stops_early_and_keeps_the_best_epoch(maximise, epochs, kept):
+    task = Regression(scores=[5, 1, 3, 1, 0, 9])
+    curve = fit(task.model, task, LoopSettings(epochs=6, patience=2), maximise=maximise)
+    assert len(curve) == epochs
+    assert torch.equal(task.model[1].weight, task.weights[kept])
+
+
+@pytest.mark.parametrize("killed_at", [2, 8, 9, 21, 32])
+def test_a_resumed_run_ends_with_the_same_weights(tmp_path, killed_at):
+    settings = LoopSettings(epochs=4, schedule="linear", clip=1, weight_decay=0.01)
+    whole = Regression()
+    expected = fit(whole.model, whole, settings)
+
+    def kill(done, total):
+        if done == killed_at:
+            raise KeyboardInterrupt
+
+    killed, resumed, steps = Regression(), Regression(), []
+    with pytest.raises(KeyboardInterrupt):
+        fit(killed.model, killed, settings, Run(tmp_path, 0, kill))
+    curve = fit(resumed.model, resumed, settings, Run(tmp_path, 0, lambda done, total: steps.append(done)))
+    assert steps[0] == killed_at
+    assert curve == expected
+    assert torch.equal(resumed.model[1].weight, whole.model[1].weight)
+
+
+def test_a_diverged_loss_is_an_error():
+    task = Regression()
+    task.y[0] = float("nan")
+    with pytest.raises(InputError, match="diverged in epoch 1"):
+        fit(task.model, task, LoopSettings())
+
+
+def test_a_missing_gpu_is_named():
+    task = Regression()
+    with pytest.raises(InputError, match="cuda:99"):
+        fit(task.model, task, LoopSettings(device="cuda:99"))
