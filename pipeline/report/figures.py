@@ -1,0 +1,63 @@
+"""Lays nested metrics out as tables."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+MISSING = "–"
+
+
+class FigureTable(NamedTuple):
+    title: str
+    columns: list[str]  # empty for a plain list of figures
+    rows: dict[str, list[str]]
+
+
+def words(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def number(value: Any) -> str:
+    if value is None:
+        return MISSING
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        return ", ".join(map(number, value))
+    if isinstance(value, float):
+        return f"{value:,.3f}" if abs(value) < 10 else f"{value:,.1f}"
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def figure_tables(metrics: Mapping[str, Any], path: tuple[str, ...] = ()) -> Iterator[FigureTable]:
+    """Groups that share a figure, such as a model and its baselines, become the columns of one table."""
+    title = " · ".join(map(words, path))
+    groups = {name: group for name, group in metrics.items() if isinstance(group, Mapping) and group}
+    if plain := _cells(metrics):
+        yield FigureTable(title, [], {name: [cell] for name, cell in plain.items()})
+    flat = {name: _cells(group) for name, group in groups.items() if _is_flat(group)}
+    columns = {
+        name: cells
+        for name, cells in flat.items()
+        if any(cells.keys() & flat[other].keys() for other in flat if other != name)
+    }
+    if columns:
+        names = dict.fromkeys(name for cells in columns.values() for name in cells)
+        rows = {name: [cells.get(name, MISSING) for cells in columns.values()] for name in names}
+        yield FigureTable(title, [words(name) for name in columns], rows)
+    for name, group in groups.items():
+        if name not in columns:
+            yield from figure_tables(group, (*path, name))
+
+
+def _is_flat(group: Mapping[str, Any]) -> bool:
+    return not any(isinstance(value, Mapping) for value in group.values())
+
+
+def _cells(group: Mapping[str, Any]) -> dict[str, str]:
+    """The group's own figures as text, each with its confidence interval if it has one."""
+    figures = {name: value for name, value in group.items() if not isinstance(value, Mapping)}
+    cells = {name: number(value) for name, value in figures.items()}
+    for name in figures:
+        if f"{name}_ci95" in figures:
+            cells[name] += " ± " + cells.pop(f"{name}_ci95")
+    return {words(name): cell for name, cell in cells.items()}

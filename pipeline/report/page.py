@@ -1,0 +1,79 @@
+"""Renders releases, models and evaluations as one HTML page that needs no other file and runs no script.
+
+The page is made from releases, never from the stages' own folders, so it cannot show what cleaning removed.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from corpus.errors import InputError
+from kg.iri import iri_label
+from pipeline.outputs import METRICS, PROVENANCE, read_json
+from pipeline.release.manifest import read_manifest
+from pipeline.release.verify import require_intact
+from pipeline.report import charts, figures
+from pipeline.report.graph import summarise_graph
+from pipeline.report.links import summarise_links
+from pipeline.report.models import read_curves, read_evaluation
+from pipeline.report.triples import summarise_triples
+
+COUNTS = ("rows_in", "rows_out", "dropped")
+
+
+def render_report(
+    releases: Sequence[Path], models: Sequence[Path] = (), evaluations: Sequence[Path] = ()
+) -> str:
+    page: dict[str, Any] = {"releases": [], "stages": {}, "curves": {}, "evaluations": {}}
+    for release in releases:
+        release_id, manifest = require_intact(release), read_manifest(release)[0]
+        page["releases"].append((manifest, release_id))
+        page["stages"] |= {stage: record.metrics for stage, record in manifest.stages.items()}
+        if "item_links" in manifest.tables:
+            page["links"] = summarise_links(release)
+        if "edges" in manifest.tables:
+            page["graph"] = summarise_graph(release)
+        if "positions" in manifest.tables:
+            page["triples"] = summarise_triples(release)
+    for model in models:
+        stage = _stage_of(model, "train-")
+        page["stages"][stage] = read_json(model / METRICS)
+        page["curves"][stage] = read_curves(model)
+    for folder in evaluations:
+        page["evaluations"][_stage_of(folder, "evaluate-")] = read_evaluation(folder)
+    return _environment().get_template("page.html").render(page, stylesheet="style.css")
+
+
+def _stage_of(folder: Path, prefix: str) -> str:
+    stage = read_json(folder / PROVENANCE)["stage"] if (folder / PROVENANCE).is_file() else ""
+    if not stage.startswith(prefix):
+        raise InputError(
+            f"{folder}: not the output of a {prefix}* stage. Name such a folder, or run `dvc repro`."
+        )
+    return stage
+
+
+def _without_counts(metrics: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in metrics.items() if name not in COUNTS}
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("pipeline.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "bars": charts.bars,
+        "largest": charts.largest,
+        "figure_tables": figures.figure_tables,
+        "number": figures.number,
+        "words": figures.words,
+        "iri_label": iri_label,
+        "without_counts": _without_counts,
+    }
+    return environment

@@ -1,0 +1,47 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pipeline import workspace
+
+
+def run(
+    release: Annotated[list[Path] | None, typer.Option(help="A data release; repeat for each.")] = None,
+    model: Annotated[
+        list[Path] | None, typer.Option(help="A trained model's folder; repeat for each.")
+    ] = None,
+    evaluation: Annotated[
+        list[Path] | None, typer.Option(help="An evaluation's folder; repeat for each.")
+    ] = None,
+    out: Annotated[Path, typer.Option(help="File to write.")] = workspace.REPORT,
+) -> None:
+    """Write one offline HTML page about releases, models and evaluations: by default, all in the workspace.
+
+    Example: dialoom report --release release/knowledge --out knowledge.html
+    """
+    from corpus.errors import InputError
+    from pipeline.console import say
+    from pipeline.outputs import replacing_file
+    from pipeline.release.manifest import find_releases
+    from pipeline.report.page import render_report
+
+    if out.is_dir():
+        raise InputError(f"{out}: is a folder. Name the file to write, such as {out / 'report.html'}.")
+    if release or model or evaluation:
+        releases = [found for path in release or () for found in find_releases(path)]
+        page = render_report(releases, model or (), evaluation or ())
+    else:
+        page = render_report(
+            _built(workspace.KNOWLEDGE_RELEASE, workspace.PROFILES_RELEASE)
+            or find_releases(workspace.RELEASE),
+            _built(workspace.RECOMMENDER, workspace.RESPONDER, workspace.PROFILE_BOT),
+            _built(workspace.KBRD_EVALUATION, workspace.PROFILE_EVALUATION),
+        )
+    with replacing_file(out) as draft:
+        draft.write_bytes(page.encode())
+    say(f"Wrote {out}. Open it in a browser.")
+
+
+def _built(*folders: Path) -> list[Path]:
+    return [folder for folder in folders if folder.is_dir()]

@@ -1,0 +1,88 @@
+"""A workspace small enough to check by hand, with markup wherever data can hold text."""
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pipeline import workspace
+from pipeline.outputs import PROVENANCE, write_json, write_metrics
+from pipeline.release.build import freeze
+from pipeline.release.settings import Credits, ReleaseSettings
+
+MARKUP = """"'><b id=injected>&amp;</b><script>document.title='ran'</script>{{7*7}}"""
+REMOVED = "a row that cleaning dropped"
+IRI = "http://example.org/"
+
+
+def stage(folder, name, rows=(0, 0), dropped=None, **figures):
+    folder.mkdir(parents=True)
+    write_json(folder / PROVENANCE, {"stage": name, "parameters": {}})
+    write_metrics(folder, *rows, dropped, {reason: [REMOVED] for reason in dropped or ()}, **figures)
+    return folder
+
+
+def write_table(folder, name, columns, rows):
+    table = pa.Table.from_pylist([dict(zip(columns.split(), row, strict=True)) for row in rows])
+    schema = pa.schema([field.with_metadata({"description": field.name}) for field in table.schema])
+    pq.write_table(table.cast(schema), folder / f"{name}.parquet")
+
+
+def knowledge(root):
+    folder = stage(root / workspace.LINKS, "link-entities", (1200, 1197), {"empty_text": 2, MARKUP: 1})
+    catalogue = [("1", "Alien", 1979), ("2", MARKUP, None), ("3", "Dune", None), ("4", "Heat", 1995)]
+    write_table(folder, "catalogue", "item_id title year", catalogue)
+    links = [
+        ("1", IRI + "Alien_(film)", "linked", 1.0, [IRI + "Alien_(game)"], [0.1]),
+        ("2", None, "absent", 0.0, [], []),
+        ("3", None, "ambiguous", 0.7, [IRI + "Dune_(1984)", MARKUP], [0.7, 0.7]),
+        ("4", IRI + "Heat", "linked", 0.9, [IRI + "Heat_(1986)"], [0.75]),
+    ]
+    write_table(folder, "item_links", "item_id iri status score runners_up runner_up_scores", links)
+    messages = [
+        ("a", "train", 0, "seeker", "😱 I liked @1 by ridley scott"),
+        ("a", "train", 1, "recommender", "Try @2"),
+        (MARKUP, "test", 0, "seeker", MARKUP + "x" * 300),
+    ]
+    write_table(folder, "messages", "dialog_id split position role text", messages)
+    mentions = [
+        ("a", 0, 16, 28, IRI + "Ridley_Scott" + MARKUP, None, "person", False),
+        ("a", 0, 10, 12, IRI + "Alien_(film)", "1", "item", True),
+        ("a", 1, 4, 6, None, "2", "item", True),
+    ]
+    write_table(folder, "mentions", "dialog_id position start end iri item_id kind marked", mentions)
+    entities = [(number, f"{IRI}{number}", label) for number, label in enumerate(["Alien", MARKUP, "B", "C"])]
+    write_table(folder, "entities", "entity_id iri label", entities)
+    relations = [(0, IRI + "starring", False, 0, 2), (1, IRI + "starring", True, 2, 2)]
+    write_table(folder, "relations", "relation_id iri inverse offset edges", relations)
+    write_table(folder, "edges", "relation_id head tail", [(0, 0, 1), (0, 0, 2), (1, 1, 0), (1, 2, 0)])
+    freeze("knowledge", [folder], root / workspace.KNOWLEDGE_RELEASE, ReleaseSettings(), Credits())
+
+    model = stage(root / workspace.RECOMMENDER, "train-recommender")
+    (model / "curves.csv").write_text(
+        "step,phase,epoch,train_loss,recall\n1,train,1,5,0.1\n2,train,2,2,nan\n3,train,3,1,0.3\n4,refit,1,2,\n"
+    )
+    scores = {"model": {"recall@10": 0.19, "recall@10_ci95": 0.012}, "popularity": {"recall@10": 0.057}}
+    evaluation = stage(root / workspace.KBRD_EVALUATION, "evaluate-kbrd", recommendation=scores)
+    write_json(
+        evaluation / "samples.json",
+        [{"context": ["seeker: " + MARKUP], "reply": MARKUP, "reference": MARKUP}],
+    )
+
+
+def profiles(root):
+    folder = stage(root / workspace.POSITIONS, "label-positions", (3, 3))
+    triples = [
+        (0, "hobby", "钢琴", "你会什么", ["我", "非常", "擅长", "小提琴"]),
+        (1, "hobby", MARKUP, MARKUP, [MARKUP]),
+        (2, "age", "18岁", "你多大", ["我", "18", "岁"]),
+    ]
+    write_table(folder, "triples", "triple_id key value post response_tokens", triples)
+    positions = [
+        (2, 1, 3, [0.0, 0.9, 0.8], 0.9, False),
+        (0, 3, 4, [-0.1, 0.2, 0.5, 0.9], 0.4, False),
+        (1, None, None, [0.0], 0.0, True),
+    ]
+    write_table(folder, "positions", "triple_id position token_end cosines margin doubtful", positions)
+    freeze("profiles", [folder], root / workspace.PROFILES_RELEASE, ReleaseSettings(), Credits())
+
+    evaluation = stage(root / workspace.PROFILE_EVALUATION, "evaluate-profile", **{MARKUP: 0.5})
+    write_json(evaluation / "samples.json", [{"post": MARKUP, "reply": "我是泉州人", "key": "city"}])
