@@ -24,7 +24,7 @@ MAX_LINE_CHARS = 16_000_000
 MAX_EXPANSION = 200
 FREE_EXPANSION_BYTES = 100_000_000
 SAMPLE_BYTES = 200_000
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
 DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".gz": gzip.open,
     ".tgz": gzip.open,
@@ -77,7 +77,7 @@ class InputFile:
         )["encoding"]
         if found is None:
             raise InputError(f"{self}: this is not a text file. Save it as UTF-8 text, such as 'CSV UTF-8'.")
-        return found
+        return "utf-8" if found == "ascii" else found  # an ASCII beginning says nothing about the rest
 
     @contextmanager
     def open_text(self) -> Iterator[IO[str]]:
