@@ -12,7 +12,7 @@ import rdflib
 from kg.errors import GraphError
 from kg.iri import normalise_iri
 from kg.sources.lines import BLANK_NODE, Tally
-from kg.sources.store import Triple, triples_table
+from kg.sources.store import Triple, sorted_table
 from kg.sources.streams import Document
 from kg.sources.syntax import JSON_LD, RDF_XML, TURTLE
 
@@ -36,7 +36,7 @@ def parse_document(document: Document, syntax: str) -> tuple[pa.Table, Tally]:
     tally = Tally()
     try:
         rows = _rows(_graph(content.removeprefix(codecs.BOM_UTF8), syntax), tally)
-        return triples_table(sorted(rows, key=lambda row: (*row[:4], row[4] or ""))), tally
+        return sorted_table(rows), tally
     except GraphError as error:
         raise GraphError(f"{document.name}: {error}") from None
     except RecursionError:

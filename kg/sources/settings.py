@@ -1,5 +1,7 @@
 from pydantic import BaseModel, Field
 
+from kg.predicates import Predicate, PredicatePattern
+
 # Bulky on DBpedia, and read by neither the linker nor the default adjacency.
 BULKY_PREDICATES = (
     "dbo:abstract",
@@ -26,10 +28,10 @@ class GraphSettings(BaseModel, extra="forbid", frozen=True):
     endpoint_language: str = Field(
         "en", pattern=r"^[a-z]+(-[a-z0-9]+)*$", description="Literals in other languages are not fetched."
     )
-    endpoint_skip: tuple[str, ...] = Field(
+    endpoint_skip: tuple[PredicatePattern, ...] = Field(
         BULKY_PREDICATES, description="Predicates that are not fetched. A final * matches any ending."
     )
-    endpoint_backward: tuple[str, ...] = Field(
+    endpoint_backward: tuple[Predicate, ...] = Field(
         (), description="Predicates that are also followed from object to subject."
     )
     endpoint_batch: int = Field(200, ge=1, le=2000, description="IRIs or labels in one query.")

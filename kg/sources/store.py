@@ -10,11 +10,7 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
 from kg.errors import GraphError
-
-
-def described(name: str, kind: pa.DataType, description: str) -> pa.Field:
-    return pa.field(name, kind, metadata={"description": description})
-
+from kg.schemas import described
 
 TRIPLES = pa.schema(
     [
@@ -36,6 +32,10 @@ _SEARCH_TASKS = 16
 def triples_table(rows: Iterable[Triple]) -> pa.Table:
     columns = list(zip(*rows, strict=True))
     return pa.table(columns, schema=TRIPLES) if columns else TRIPLES.empty_table()
+
+
+def sorted_table(rows: set[Triple]) -> pa.Table:
+    return triples_table(rows).sort_by([(name, "ascending") for name in TRIPLES.names])
 
 
 def parts_writer(path: Path) -> pq.ParquetWriter:
@@ -69,8 +69,9 @@ class TripleStore:
         objects: Iterable[str] | None = None,
         literal: bool | None = None,
         columns: Sequence[str] | None = None,
+        refine: pc.Expression | None = None,
     ) -> pa.Table:
-        """The triples that meet every condition given."""
+        """The triples that meet every condition given. `refine` is tried last, so it may be a costly one."""
         wanted = pc.scalar(True) if literal is None else pc.field("literal") == literal
         for column, values in (("predicate", predicates), ("subject", subjects), ("object", objects)):
             if values is not None:
@@ -78,12 +79,17 @@ class TripleStore:
         size = -(-len(self.parts) // _SEARCH_TASKS)
         search = dask.delayed(_search, pure=False)
         tasks = [
-            search(self.parts[start : start + size], wanted, columns and list(columns))
+            search(self.parts[start : start + size], wanted, refine, list(columns or TRIPLES.names))
             for start in range(0, len(self.parts), size)
         ]
         return pa.concat_tables(dask.compute(*tasks))
 
 
-def _search(parts: list[Path], wanted: pc.Expression, columns: list[str] | None) -> pa.Table:
+def _search(
+    parts: list[Path], wanted: pc.Expression, refine: pc.Expression | None, columns: list[str]
+) -> pa.Table:
     dataset = ds.dataset(parts, schema=TRIPLES)
-    return dataset.to_table(columns, wanted, use_threads=False, batch_readahead=1, fragment_readahead=1)
+    batches = dataset.to_batches(filter=wanted, use_threads=False, batch_readahead=1, fragment_readahead=1)
+    found = (batch if refine is None else batch.filter(refine) for batch in batches if len(batch))
+    schema = TRIPLES.empty_table().select(columns).schema
+    return pa.Table.from_batches((batch.select(columns) for batch in found), schema)

@@ -105,7 +105,32 @@ def _import_endpoint(
     domain: Path | None,
     overrides: Path | None,
 ) -> "Imported":
-    raise NotImplementedError
+    import pyarrow.parquet as pq
+
+    from kg.errors import GraphError
+    from kg.sources.dumps import Imported
+    from kg.sources.endpoint import import_endpoint
+    from pipeline.console import progress
+    from pipeline.domain_file import load_domain
+
+    path = dialogs / "catalogue.parquet"
+    if not path.exists():
+        raise GraphError(
+            f"{path}: not found. An endpoint is asked about the catalogue: run `dialoom import-dialogs`."
+        )
+    catalogue = pq.read_table(path)
+    chosen: list[str] = []
+    with progress("Asking the endpoint", "queries") as on_progress:
+        tally = import_endpoint(
+            catalogue,
+            load_domain(params, domain),
+            folder,
+            settings,
+            workspace.ENDPOINT_CACHE,
+            chosen,
+            on_progress,
+        )
+    return Imported(str(settings.endpoint), "SPARQL", tally)
 
 
 def _no_triples(imported: list["Imported"]) -> Exception:
@@ -130,7 +155,10 @@ def _report(folder: Path, imported: list["Imported"]) -> None:
     for item in imported:
         dropped += item.tally.dropped
         for reason, found in item.tally.examples.items():
-            lines = [f"{Path(item.name).name}, line {line}: {text}" for line, text in found]
+            lines = [
+                Path(item.name).name + (f", line {line}" if line else "") + f": {text}"
+                for line, text in found
+            ]
             examples[reason] = (examples.get(reason, []) + lines)[:EXAMPLES]
         if not item.syntax:
             say(f"{item.name}: not RDF, passed over.")

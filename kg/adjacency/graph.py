@@ -1,0 +1,71 @@
+"""The adjacency's four tables."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from kg.errors import GraphError
+from kg.schemas import described
+
+ITEM_NAMESPACE = "urn:dialoom:item:"
+
+ENTITIES = pa.schema(
+    [
+        described("entity_id", pa.int32(), "The row's number. Rows are sorted by IRI."),
+        described("iri", pa.string(), f"Normalised IRI; {ITEM_NAMESPACE}<item_id> for an item with no link."),
+        described("label", pa.string(), "The graph's label, else the item's title or the name in the IRI."),
+    ]
+)
+ITEM_ENTITIES = pa.schema(
+    [
+        described("item_id", pa.string(), "Catalogue id. Every item has a row."),
+        described("entity_id", pa.int32(), "The item's entity. Two items may share one."),
+    ]
+)
+RELATIONS = pa.schema(
+    [
+        described("relation_id", pa.int32(), "The row's number. Rows are sorted by IRI, then by `inverse`."),
+        described("iri", pa.string(), "The predicate."),
+        described("inverse", pa.bool_(), "Whether the edges run from object to subject."),
+        described("offset", pa.int64(), "The relation's first row in edges.parquet."),
+        described("edges", pa.int64(), "Its number of rows there."),
+    ]
+)
+EDGES = pa.schema(
+    [
+        described("relation_id", pa.int32(), "The relation. Rows are sorted by relation, head and tail."),
+        described("head", pa.int32(), "The entity that the edge leaves."),
+        described("tail", pa.int32(), "The entity that it reaches, never the head itself."),
+    ]
+)
+
+
+def item_iri(item_id: str) -> str:
+    return ITEM_NAMESPACE + quote(item_id, safe="")
+
+
+@dataclass(frozen=True)
+class Adjacency:
+    entities: pa.Table
+    items: pa.Table
+    relations: pa.Table
+    edges: pa.Table
+
+    FILES = ("entities.parquet", "item_entities.parquet", "relations.parquet", "edges.parquet")
+
+    @classmethod
+    def load(cls, folder: Path | str) -> "Adjacency":
+        """Read the tables from a stage's output or from a release."""
+        paths = [Path(folder) / name for name in cls.FILES]
+        for path in paths:
+            if not path.exists():
+                raise GraphError(f"{path}: not found. Run `dialoom build-adjacency` first.")
+        return cls(*(pq.ParquetFile(path).read() for path in paths))
+
+    def save(self, folder: Path) -> None:
+        tables = self.entities, self.items, self.relations, self.edges
+        for name, table in zip(self.FILES, tables, strict=True):
+            pq.write_table(table.combine_chunks(), folder / name, compression="zstd")

@@ -1,0 +1,173 @@
+"""Fetches from a SPARQL endpoint the part of its graph that the linker and the adjacency read."""
+
+from collections.abc import Callable, Iterable
+from itertools import compress, count
+from pathlib import Path
+
+import pyarrow as pa
+import pyoxigraph as ox
+import rdflib
+
+from kg.errors import GraphError
+from kg.iri import DBO, expand_iri, iri_label, normalise_iri
+from kg.linking.domain import Domain
+from kg.linking.spellings import candidate_iris, candidate_labels, matching_names
+from kg.sources.client import Client, Row
+from kg.sources.lines import BAD_SYNTAX, Tally
+from kg.sources.settings import GraphSettings
+from kg.sources.store import PARTS_FOLDER, Triple, sorted_table, write_triples
+from kg.sources.whole_answers import WholeAnswers
+
+# A disambiguation page lists namesakes. Those that matter are candidates in their own right.
+_DISAMBIGUATES = DBO + "wikiPageDisambiguates"
+# The linker reads the other names of the candidates and of their neighbours.
+_HOPS_WITH_ALIASES = 2
+_SUBJECTS_PER_PART = 5000
+
+
+def import_endpoint(
+    catalogue: pa.Table,
+    domain: Domain,
+    folder: Path,
+    settings: GraphSettings,
+    cache: Path,
+    chosen: Iterable[str] = (),
+    on_progress: Callable[[int, int | None], None] = lambda done, total: None,
+) -> Tally:
+    """Write the triples around the catalogue's candidates under `folder`. `chosen` IRIs are candidates too."""
+    if not settings.endpoint:
+        raise GraphError("No endpoint is set. Give its URL as import_graph.endpoint.")
+    queries = count(1)
+    answers = WholeAnswers(
+        Client(settings.endpoint, settings, cache), lambda: on_progress(next(queries), None)
+    )
+    crawl = _Crawl(answers, domain, settings, folder)
+
+    frontier = crawl.candidates(catalogue) | set(chosen)
+    for hop in range(settings.endpoint_hops):
+        frontier = crawl.visit(frontier, with_aliases=hop < _HOPS_WITH_ALIASES) | set(domain.fixed_iris)
+    crawl.visit(frontier, names_only=True)
+    return crawl.tally
+
+
+class _Crawl:
+    """Nodes are held as the endpoint spells them, since only that spelling finds them again."""
+
+    def __init__(self, answers: WholeAnswers, domain: Domain, settings: GraphSettings, folder: Path) -> None:
+        self.answers, self.domain, self.folder = answers, domain, folder
+        self.backward = [expand_iri(name) for name in settings.endpoint_backward]
+        self.language = settings.endpoint_language
+        self.in_language = f'FILTER(!isLiteral(?o) || LANG(?o) = "" || LCASE(LANG(?o)) = "{self.language}")'
+        self.not_skipped = " ".join(map(_skipping, settings.endpoint_skip))
+        self.visited: set[str] = set()
+        self.tally = Tally()
+        self.part_numbers = count()
+
+    def candidates(self, catalogue: pa.Table) -> set[str]:
+        """Nodes that are spelt as a title would be, and works whose name comes to the same as a title."""
+        items = catalogue.select(["title", "year"]).to_pylist()
+        guesses = {iri for item in items for iri in candidate_iris(item["title"], item["year"], self.domain)}
+        labels = {
+            name for item in items for name in candidate_labels(item["title"], item["year"], self.domain)
+        }
+        literals = [
+            rdflib.Literal(name, lang=tag).n3() for name in sorted(labels) for tag in (self.language, None)
+        ]
+
+        names = [name for pattern in self._works() for name in self._names(pattern)]
+        fits = matching_names([name for _, name in names], catalogue)
+        rows = self.answers.select_each("?s", "?s", _terms(guesses), "?s ?p ?o .")
+        for predicate in _terms(self.domain.label_predicates):
+            rows += self.answers.select_each("?s", "?o", literals, f"?s {predicate} ?o .")
+        return {row["s"].value for row in rows} | {iri for iri, _ in compress(names, fits)}
+
+    def visit(self, nodes: set[str], with_aliases: bool = False, names_only: bool = False) -> set[str]:
+        """Store the nodes' triples, and those of the nodes they redirect to. Return their neighbours."""
+        redirect = self.domain.redirect_predicate
+        naming = _with_predicates([*self.domain.label_predicates, redirect]) + self.in_language
+        outgoing = naming if names_only else f"?s ?p ?o . {self.in_language} {self.not_skipped}"
+        neighbours: set[str] = set()
+        while fresh := sorted((nodes | set(map(normalise_iri, nodes))) - self.visited):
+            self.visited.update(fresh)
+            nodes = set()
+            for start in range(0, len(fresh), _SUBJECTS_PER_PART):
+                terms = _terms(fresh[start : start + _SUBJECTS_PER_PART])
+                rows = self._triples("?s", terms, outgoing)
+                for row in rows:
+                    if row["o"].type == "uri" and row["p"].value not in (
+                        self.domain.type_predicate,
+                        _DISAMBIGUATES,
+                    ):
+                        (nodes if row["p"].value == redirect else neighbours).add(row["o"].value)
+                if with_aliases:
+                    aliases = self._triples("?o", terms, _with_predicates([redirect]))
+                    rows += self._triples("?s", _terms(row["s"].value for row in aliases), naming)
+                if self.backward and not names_only:
+                    incoming = self._triples("?o", terms, _with_predicates(self.backward))
+                    neighbours.update(row["s"].value for row in incoming)
+                    rows += incoming
+                self._store(rows)
+        return neighbours
+
+    def _works(self) -> list[str]:
+        """Patterns for everything that may be an item, and for the pages that redirect to those."""
+        kinds = self.domain.items, self.domain.related
+        typed = _terms([self.domain.type_predicate])[0]
+        signs = [f"{{ ?work {typed} {name} }}" for kind in kinds for name in _terms(kind.types)]
+        signs += [f"{{ ?work {name} ?value }}" for kind in kinds for name in _terms(kind.predicates)]
+        if not signs:
+            return []
+        works = f"{{ SELECT DISTINCT ?work WHERE {{ {' UNION '.join(signs)} }} }}"
+        redirect = _terms([self.domain.redirect_predicate])[0]
+        return [works.replace("?work ", "?s "), f"{works} ?s {redirect} ?work ."]
+
+    def _names(self, nodes: str) -> list[tuple[str, str]]:
+        """Each IRI of the pattern's ?s, with the name that it spells and with its labels."""
+        nodes += " FILTER(isIRI(?s))"
+        names = [(row["s"].value, iri_label(row["s"].value)) for row in self.answers.select("?s", nodes)]
+        for predicate in _terms(self.domain.label_predicates):
+            rows = self.answers.select("?s ?o", f"{nodes} ?s {predicate} ?o . {self.in_language}")
+            names += [(row["s"].value, row["o"].value) for row in rows]
+        return names
+
+    def _triples(self, key: str, terms: list[str], pattern: str) -> list[Row]:
+        return self.answers.select_each(
+            "?s ?p ?o", key, terms, f"{pattern} FILTER(!isBlank(?s) && !isBlank(?o))"
+        )
+
+    def _store(self, rows: list[Row]) -> None:
+        triples: set[Triple] = set()
+        for row in sorted(rows, key=lambda row: [row[name].value for name in "spo"]):
+            iris = [row[name].value for name in "spo" if row[name].type == "uri"]
+            if not all(map(_is_iri, iris)):
+                self.tally.drop(BAD_SYNTAX, 0, f"invalid IRI: {' '.join(iris)[:200]!r}")
+                continue
+            subject, predicate, *linked = map(normalise_iri, iris)
+            language = row["o"].language and row["o"].language.lower()
+            triples.add((subject, predicate, linked[0] if linked else row["o"].value, not linked, language))
+        self.tally.kept += len(triples)
+        path = self.folder / PARTS_FOLDER / f"endpoint-{next(self.part_numbers):05}.parquet"
+        write_triples(sorted_table(triples), path)
+
+
+def _is_iri(text: str) -> bool:
+    try:
+        ox.NamedNode(text)
+    except ValueError:
+        return False
+    return True
+
+
+def _terms(iris: Iterable[str]) -> list[str]:
+    """IRIs in SPARQL's syntax. An invalid one is left out: it could end the term and become query text."""
+    return [rdflib.URIRef(iri).n3() for iri in sorted(set(iris)) if _is_iri(iri)]
+
+
+def _with_predicates(predicates: list[str]) -> str:
+    return f"VALUES ?p {{ {' '.join(_terms(predicates))} }} ?s ?p ?o . "
+
+
+def _skipping(pattern: str) -> str:
+    iri = expand_iri(pattern)
+    text = rdflib.Literal(iri.removesuffix("*")).n3()
+    return f"FILTER(!STRSTARTS(STR(?p), {text}))" if iri.endswith("*") else f"FILTER(STR(?p) != {text})"

@@ -1,0 +1,28 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pipeline import workspace
+
+
+def run(
+    out: Annotated[Path, typer.Argument(help="File to write: .nt for N-Triples, .ttl for Turtle.")],
+    adjacency: Annotated[
+        Path, typer.Option(help="Adjacency, or a release that has one.")
+    ] = workspace.ADJACENCY,
+) -> None:
+    """Write the subgraph, its labels and the item map as RDF.
+
+    Example: dialoom export-rdf subgraph.ttl --adjacency release/knowledge
+    """
+    from kg.adjacency.export import rdf_format, to_rdf
+    from kg.adjacency.graph import Adjacency
+    from pipeline.console import say
+    from pipeline.outputs import replacing_file
+
+    syntax = rdf_format(out)
+    graph = to_rdf(Adjacency.load(adjacency))
+    with replacing_file(out) as draft:
+        draft.write_bytes(graph.serialize(format=syntax, encoding="utf-8"))
+    say(f"Wrote {len(graph):,} triples to {out}.")

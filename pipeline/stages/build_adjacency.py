@@ -1,0 +1,51 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pipeline import workspace
+from pipeline.options import Out, ParamsFile
+
+
+def run(
+    graph: Annotated[Path, typer.Option(help="Output of import-graph.")] = workspace.GRAPH,
+    dialogs: Annotated[Path, typer.Option(help="Output of import-dialogs.")] = workspace.DIALOGS,
+    links: Annotated[Path, typer.Option(help="Output of link-entities.")] = workspace.LINKS,
+    out: Out = workspace.ADJACENCY,
+    params: ParamsFile = None,
+) -> None:
+    """Build the relation-typed subgraph around the catalogue and the mentioned entities.
+
+    Example: dialoom build-adjacency --graph graph --dialogs dialogs --links links --out adjacency
+    """
+    import pyarrow.parquet as pq
+
+    from kg.adjacency.build import build_adjacency
+    from kg.adjacency.settings import AdjacencySettings
+    from kg.errors import GraphError
+    from kg.sources.store import TripleStore
+    from pipeline.cluster import dask_scheduler
+    from pipeline.console import say
+    from pipeline.outputs import stage_output, write_metrics
+    from pipeline.params import Params
+
+    given = Params(params)
+    settings = given.section("build_adjacency", AdjacencySettings)
+    store = TripleStore(graph)
+    paths = dialogs / "catalogue.parquet", links / "item_links.parquet", links / "mentions.parquet"
+    for path in paths:
+        if not path.exists():
+            raise GraphError(f"{path}: not found. Run `dialoom import-dialogs` and `link-entities` first.")
+    catalogue, item_links, mentions = map(pq.read_table, paths)
+    mentioned = mentions["iri"].drop_null().unique().to_pylist()
+
+    with (
+        stage_output(out, "build-adjacency", settings) as folder,
+        dask_scheduler(given, "Searching the graph"),
+    ):
+        adjacency, drops = build_adjacency(store, catalogue, item_links, mentioned, settings)
+        adjacency.save(folder)
+        sizes = {name: len(getattr(adjacency, name)) for name in ("entities", "relations", "edges")}
+        kept = sizes["edges"] // (2 if settings.inverse_edges else 1)
+        write_metrics(folder, kept + drops.counts.total(), kept, drops.counts, drops.examples, **sizes)
+    say("Built " + ", ".join(f"{size:,} {name}" for name, size in sizes.items()) + ".")
