@@ -1,0 +1,72 @@
+"""Mines and labels new pairs as the stages did the corpus."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+from pydantic import BaseModel
+
+from corpus.errors import InputError
+from corpus.profiles.miner import Finding, Miner
+from corpus.profiles.positions import COLUMNS, PositionLabeller
+from corpus.profiles.schemas import TRIPLES
+from corpus.text.preparer import Prepared, TextPreparer
+
+LABELLER_INPUT = pa.schema(TRIPLES.field(name) for name in COLUMNS)
+
+
+class Pair(BaseModel):
+    post: str
+    response: str
+    key: str | None = None
+
+
+@dataclass(frozen=True)
+class ProfileAnnotator:
+    preparer: TextPreparer
+    miner: Miner
+    labeller: PositionLabeller
+
+    def annotate(self, pairs: Sequence[Pair]) -> list[dict[str, Any]]:
+        """For each pair, the key that it asks for and answers, and the value's span in the response as given.
+
+        A pair's own `key` is taken as true. A value that nobody asked for is reported under "statement".
+        """
+        for pair in pairs:
+            if pair.key is not None and pair.key not in self.miner.spec.keys:
+                raise InputError(f"unknown key '{pair.key}'. The spec has: {', '.join(self.miner.spec.keys)}.")
+        readings = self.miner.read_posts(pa.array(self.preparer.clean([pair.post for pair in pairs]), pa.string()))
+        responses = [self.preparer.prepare(pair.response) for pair in pairs]
+        findings = [
+            self._answer(pair.key, response) if pair.key else self.miner.find(readings.get(row), response.text)
+            for row, (pair, response) in enumerate(zip(pairs, responses, strict=True))
+        ]
+        triples = [
+            _triple(row, pair.key, finding, response)
+            for row, (pair, finding, response) in enumerate(zip(pairs, findings, responses, strict=True))
+            if pair.key or finding
+        ]
+        labels = self.labeller.label(pa.Table.from_pylist(triples, LABELLER_INPUT)).to_pylist()
+
+        answers: list[dict[str, Any]] = [{"key": None, "start": None, "end": None} for _ in pairs]
+        for triple, label in zip(triples, labels, strict=True):
+            row = triple["triple_id"]
+            labelled = {"key": triple["key"], "start": None, "end": None, "doubtful": label["doubtful"]}
+            if label["position"] is not None:
+                start, end = responses[row].original_span(label["start"], label["end"])
+                labelled |= {"start": start, "end": end, "value": pairs[row].response[start:end]}
+            finding = findings[row]
+            answers[row] |= {"statement": labelled} if finding and finding.origin == "statement" else labelled
+        return answers
+
+    def _answer(self, key: str, response: Prepared) -> Finding | None:
+        claim = self.miner.values.answer(key, response.text)
+        return Finding(claim, "answer") if claim else None
+
+
+def _triple(row: int, key: str | None, finding: Finding | None, response: Prepared) -> dict[str, Any]:
+    triple = {"triple_id": row, "key": key, "response_tokens": response.tokens}
+    if finding:
+        triple |= {"key": finding.claim.key, "value_start": finding.claim.start, "value_end": finding.claim.end}
+    return triple

@@ -1,0 +1,111 @@
+"""Decides what a post asks for, and whether its pair is a profile triple."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import pyarrow as pa
+
+from corpus.profiles.classifier import QuestionClassifier
+from corpus.profiles.grammar import LISTENER
+from corpus.profiles.questions import Question, QuestionFinder
+from corpus.profiles.settings import MiningSettings
+from corpus.profiles.spec import ProfileSpec
+from corpus.profiles.values import SELF, Claim, ValueFinder
+
+SETTINGS_FILE = "mining_settings.json"
+MAX_TRAINING_POSTS = 5000
+# The spec's examples are right, while a post that matches no pattern is only probably no question.
+EXAMPLE_IMPORTANCE = 5.0
+SURELY_NEGATIVE = 0.7
+YOU = re.compile(LISTENER)
+
+
+class Reading(NamedTuple):
+    """What a post on a key's topic asks for."""
+
+    key: str | None
+    questions: list[Question]
+    positive: bool | None  # None: too unsure to train on
+    labelled_by: str
+
+
+class Finding(NamedTuple):
+    claim: Claim
+    origin: str
+
+
+@dataclass(frozen=True)
+class Miner:
+    spec: ProfileSpec
+    settings: MiningSettings
+    finder: QuestionFinder
+    classifier: QuestionClassifier
+
+    @classmethod
+    def fit(cls, spec: ProfileSpec, settings: MiningSettings, posts: pa.Array) -> Self:
+        """Train the classifier on the spec's examples, and on distinct `posts` as the patterns label them."""
+        finder = QuestionFinder(spec, ValueFinder(spec))
+        names = list(spec.keys)
+        none = len(names)
+        rows = []
+        for label, key in enumerate(spec.keys.values()):
+            rows += [(post, label, EXAMPLE_IMPORTANCE) for post in key.questions]
+            rows += [(post, none, EXAMPLE_IMPORTANCE) for post in key.negatives]
+        topics = list(finder.topics(posts, settings.max_post_length).items())[:MAX_TRAINING_POSTS]
+        for row, keys in topics:
+            post = posts[row].as_py()
+            questions = finder.questions(post, keys)
+            if not questions or questions[0].clear:
+                rows.append((post, names.index(questions[0].key) if questions else none, 1.0))
+        texts, labels, importance = zip(*rows, strict=True)
+        return cls(spec, settings, finder, QuestionClassifier.fit(texts, labels, importance, none + 1))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        spec = ProfileSpec.load(folder)
+        settings = MiningSettings.model_validate_json((folder / SETTINGS_FILE).read_bytes())
+        classifier = QuestionClassifier.load(folder, len(spec.keys) + 1)
+        return cls(spec, settings, QuestionFinder(spec, ValueFinder(spec)), classifier)
+
+    def save(self, folder: Path) -> None:
+        self.spec.save(folder)
+        self.classifier.save(folder)
+        (folder / SETTINGS_FILE).write_bytes(self.settings.model_dump_json(indent=1).encode() + b"\n")
+
+    @property
+    def values(self) -> ValueFinder:
+        return self.finder.values
+
+    def read_posts(self, posts: pa.Array) -> dict[int, Reading]:
+        """A reading for each cleaned post that is on a key's topic, by row."""
+        topics = self.finder.topics(posts, self.settings.max_post_length)
+        texts = posts.take(pa.array(topics, pa.int64())).to_pylist()
+        chances = self.classifier.probabilities(texts)
+        names = [*self.spec.keys, None]
+        guesses = zip(chances.argmax(axis=1).tolist(), chances.max(axis=1).tolist(), strict=True)
+        readings = {}
+        for (row, keys), post, (guess, chance) in zip(topics.items(), texts, guesses, strict=True):
+            if questions := self.finder.questions(post, keys):
+                readings[row] = Reading(questions[0].key, questions, questions[0].clear or None, "pattern")
+            elif keys:
+                readings[row] = self._classified(post, keys, names[guess], chance)
+        return readings
+
+    def find(self, reading: Reading | None, response: str) -> Finding | None:
+        """The pair's triple: the answer to the post's question, else what the speaker states unasked."""
+        for question in reading.questions if reading else ():
+            claim = self.values.answer(question.key, response)
+            if claim and (question.clear or SELF.search(response, 0, claim.start)):
+                return Finding(claim, "answer")
+        claims = self.values.claims(response) if self.settings.statements else []
+        return Finding(claims[0], "statement") if claims else None
+
+    def _classified(self, post: str, topics: list[str], guess: str | None, chance: float) -> Reading:
+        if guess is None:
+            return Reading(topics[0], [], False if chance >= SURELY_NEGATIVE else None, "pattern")
+        if guess in topics and chance > self.settings.classifier_threshold:
+            question = Question(guess, clear=YOU.search(post) is not None)
+            return Reading(guess, [question], question.clear or None, "classifier")
+        return Reading(topics[0], [], None, "classifier")

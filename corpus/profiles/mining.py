@@ -1,0 +1,183 @@
+"""Mines an imported corpus on Dask, one row group to a task, and streams the two tables to disk."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import dask
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from corpus.errors import InputError
+from corpus.pairs.schema import PAIRS_FILE
+from corpus.profiles.miner import Finding, Miner, Reading
+from corpus.profiles.questions import Question
+from corpus.profiles.schemas import POST_LABELS, POST_LABELS_FILE, TRIPLES, TRIPLES_FILE
+from corpus.profiles.settings import MiningSettings
+from corpus.profiles.spec import ProfileSpec
+from corpus.profiles.values import agree
+from corpus.text.preparer import TextPreparer
+
+SPEAKER_COLUMNS = ["speaker_gender", "speaker_city"]
+# The token columns are most of the file. Segmenting the few mined rows again is faster than reading them.
+COLUMNS = ["pair_id", "split", "post", "response", "given_key", "given_positive", *SPEAKER_COLUMNS]
+GROUPS_AT_ONCE = 32
+EXAMPLES_PER_REASON = 5
+
+
+@dataclass
+class MiningCounts:
+    pairs: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)
+    examples: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    figures: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+
+    @property
+    def triples(self) -> int:
+        return self.pairs - self.dropped.total()
+
+
+@dataclass(frozen=True)
+class Part:
+    """What one row group gave."""
+
+    pairs: int
+    labels: pa.Table
+    triples: pa.Table
+    dropped: dict[str, int]
+    examples: dict[str, list[str]]
+
+
+def mine_profiles(pairs: Path, spec: ProfileSpec, settings: MiningSettings, out: Path) -> MiningCounts:
+    """Write post labels, triples and the miner to the folder `out`, from the folder of an imported corpus."""
+    if not (pairs / PAIRS_FILE).is_file():
+        raise InputError(f"{pairs / PAIRS_FILE}: not found. Run `dialoom import-pairs` first.")
+    file = pq.ParquetFile(pairs / PAIRS_FILE)
+    # The import orders pairs by a hash, so its first row group is a fair sample.
+    sample = file.read_row_groups(range(min(1, file.num_row_groups)), ["post"])["post"].unique()
+    miner = Miner.fit(spec, settings, sample)
+    miner.save(out)
+
+    counts, last_post = MiningCounts(), None
+    shared = dask.delayed(miner, name="miner", traverse=False)
+    groups = range(file.num_row_groups)
+    with (
+        pq.ParquetWriter(out / POST_LABELS_FILE, POST_LABELS, compression="zstd") as label_writer,
+        pq.ParquetWriter(out / TRIPLES_FILE, TRIPLES, compression="zstd") as triple_writer,
+    ):
+        for first in groups[::GROUPS_AT_ONCE]:
+            wave = groups[first : first + GROUPS_AT_ONCE]
+            for part in dask.compute(*(dask.delayed(mine_group)(shared, pairs.resolve(), group) for group in wave)):
+                # Pairs of one post are adjacent, and may lie on both sides of a row group's end.
+                repeated = len(part.labels) > 0 and part.labels["post"][0] == last_post
+                labels = part.labels[int(repeated) :]
+                if len(labels):
+                    label_writer.write_table(labels)
+                    last_post = labels["post"][-1]
+                if len(part.triples):
+                    ids = pa.array(np.arange(len(part.triples)) + counts.triples)
+                    triple_writer.write_table(part.triples.set_column(0, TRIPLES.field("triple_id"), ids))
+                _count(counts, part, labels)
+    return counts
+
+
+def mine_group(miner: Miner, pairs: Path, group: int) -> Part:
+    table = pq.ParquetFile(pairs / PAIRS_FILE, read_dictionary=["post"]).read_row_group(group, COLUMNS, False)
+    posts = table["post"].combine_chunks()
+    by_post = miner.read_posts(posts.dictionary)
+    post_of = posts.indices.to_numpy()
+    on_topic = np.flatnonzero(np.isin(post_of, list(by_post)))
+    readings = {row: by_post[post] for row, post in zip(on_topic.tolist(), post_of[on_topic].tolist(), strict=True)}
+    readings |= _given_readings(table, miner.spec)
+
+    asking = [row for row, reading in readings.items() if reading.questions]
+    stating = np.flatnonzero(pc.match_substring_regex(table["response"], miner.values.statement_filter()))
+    rows = np.union1d(stating, np.array(asking, np.int64))
+    responses = zip(rows.tolist(), table["response"].take(rows).to_pylist(), strict=True)
+    findings = {row: found for row, response in responses if (found := miner.find(readings.get(row), response))}
+
+    reasons = np.zeros(len(table), np.int8)
+    reasons[list(readings)], reasons[asking], reasons[list(findings)] = 1, 2, -1
+    names = ("off_topic", "not_asking_the_listener", "no_value_in_reply")
+    dropped = {name: np.flatnonzero(reasons == code) for code, name in enumerate(names) if code in reasons}
+    labelled = {post_of[row]: row for row in sorted(readings, reverse=True) if readings[row].positive is not None}
+    preparer = TextPreparer.load(pairs)
+    return Part(
+        len(table),
+        _label_table(table, {row: readings[row] for row in sorted(labelled.values())}, preparer),
+        _triple_table(table, findings, miner.spec, preparer),
+        {name: len(rows) for name, rows in dropped.items()},
+        {name: _shown(table.take(rows[:EXAMPLES_PER_REASON])) for name, rows in dropped.items()},
+    )
+
+
+def _given_readings(table: pa.Table, spec: ProfileSpec) -> dict[int, Reading]:
+    """Labels that came with the corpus replace ours, unless they are for a key that the spec lacks."""
+    rows = np.flatnonzero(table["given_positive"].is_valid())
+    keys, labels = (table[name].take(rows).to_pylist() for name in ("given_key", "given_positive"))
+    return {
+        row: Reading(key if key in spec.keys else None, [Question(key)] if positive else [], positive, "given")
+        for row, key, positive in zip(rows.tolist(), keys, labels, strict=True)
+        if key in spec.keys or not positive
+    }
+
+
+def _columns(table: pa.Table, rows: list[int], names: list[str]) -> dict[str, list[Any]]:
+    picked = table.select(names).take(pa.array(rows, pa.int64()))
+    return {name: picked[name].cast(TRIPLES.field(name).type).to_pylist() for name in names}
+
+
+def _label_table(table: pa.Table, readings: dict[int, Reading], preparer: TextPreparer) -> pa.Table:
+    columns = _columns(table, list(readings), ["pair_id", "split", "post"])
+    columns["post_tokens"] = preparer.segment(columns["post"])
+    for name in ("key", "positive", "labelled_by"):
+        columns[name] = [getattr(reading, name) for reading in readings.values()]
+    return pa.table(columns, POST_LABELS)
+
+
+def _triple_table(
+    table: pa.Table, findings: dict[int, Finding], spec: ProfileSpec, preparer: TextPreparer
+) -> pa.Table:
+    columns = _columns(table, list(findings), ["pair_id", "split", "post", "response", *SPEAKER_COLUMNS])
+    claims = [finding.claim for finding in findings.values()]
+    nobody = [None] * len(claims)
+    own = [columns.get(f"speaker_{claim.key}", nobody)[row] for row, claim in enumerate(claims)]
+    columns |= {
+        "triple_id": nobody,
+        "key": [claim.key for claim in claims],
+        "value": [claim.value for claim in claims],
+        "value_start": [claim.start for claim in claims],
+        "value_end": [claim.end for claim in claims],
+        "origin": [finding.origin for finding in findings.values()],
+        "post_tokens": preparer.segment(columns["post"]),
+        "response_tokens": preparer.segment(columns["response"]),
+        "contradiction": [
+            bool(value) and not agree(spec.keys[claim.key], claim.value, value)
+            for claim, value in zip(claims, own, strict=True)
+        ],
+    }
+    return pa.table(columns, TRIPLES)
+
+
+def _shown(pairs: pa.Table) -> list[str]:
+    return [f"{pair['post']} -> {pair['response']}" for pair in pairs.select(["post", "response"]).to_pylist()]
+
+
+def _count(counts: MiningCounts, part: Part, labels: pa.Table) -> None:
+    counts.pairs += part.pairs
+    counts.dropped.update(part.dropped)
+    for reason, examples in part.examples.items():
+        counts.examples[reason] = (counts.examples[reason] + examples)[:EXAMPLES_PER_REASON]
+    positive = labels.filter(labels["positive"])
+    for name, column in {
+        "triples_per_key": part.triples["key"],
+        "triples_per_origin": part.triples["origin"],
+        "contradictions": part.triples["key"].filter(part.triples["contradiction"]),
+        "positive_posts": positive["key"],
+        "positive_posts_labelled_by": positive["labelled_by"],
+        "negative_posts": labels["key"].filter(pc.invert(labels["positive"])).fill_null("no_key"),
+    }.items():
+        counts.figures[name].update(column.to_pylist())

@@ -1,0 +1,115 @@
+"""Labels the token of each response that a profile value replaces. No step loops over tokens in Python."""
+
+from collections import Counter
+from pathlib import Path
+
+import dask
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from corpus.profiles.anchors import GuidedCosines, PaperCosines
+from corpus.profiles.schemas import POSITIONS, POSITIONS_FILE, TRIPLES_FILE
+from corpus.profiles.settings import PositionSettings
+from corpus.profiles.spec import ProfileSpec
+from corpus.vectors.table import WordVectors
+
+COLUMNS = ["triple_id", "key", "value_start", "value_end", "response_tokens"]
+# Added to the cosine of the tokens in which mining found the value.
+MINED_BONUS = 0.6
+# Stands in for the cosine of such a token when not even its characters have vectors.
+NEUTRAL_COSINE = 0.3
+TRIPLES_PER_TASK = 100_000
+TASKS_AT_ONCE = 16
+
+
+class PositionLabeller:
+    def __init__(self, spec: ProfileSpec, vectors: WordVectors, settings: PositionSettings) -> None:
+        self.keys = pa.array(spec.keys)
+        self.settings = settings
+        self.guided = settings.method == "guided"
+        self.cosines = (GuidedCosines if self.guided else PaperCosines)(spec, vectors)
+
+    def label(self, triples: pa.Table) -> pa.Table:
+        """A row of POSITIONS for each row of `triples`, whose value span may be null. Ties go to the left."""
+        responses = triples["response_tokens"].combine_chunks()
+        tokens = responses.flatten().dictionary_encode()
+        words = tokens.indices.to_numpy()
+        offsets = np.concatenate([[0], np.cumsum(responses.value_lengths().to_numpy())])
+        owner = np.repeat(np.arange(len(triples)), np.diff(offsets))
+        keys = pc.index_in(triples["key"], self.keys).to_numpy()
+        cosines = self.cosines.table(tokens.dictionary.to_pylist())[words, keys[owner]]
+
+        # Characters are counted through all responses, as if they were one text.
+        edges = np.concatenate([[0], np.cumsum(pc.utf8_length(tokens.dictionary).to_numpy()[words])])
+        origin = edges[offsets[:-1]]
+        start, end = (origin + triples[name].fill_null(0).to_numpy() for name in ("value_start", "value_end"))
+        was_mined = (end > start) & self.guided
+        first, after = np.searchsorted(edges, start, "right") - 1, np.searchsorted(edges, end)
+
+        scores = np.nan_to_num(cosines, nan=-np.inf)
+        mined = _ranges(first[was_mined], after[was_mined])
+        scores[mined] = np.nan_to_num(cosines[mined], nan=NEUTRAL_COSINE) + MINED_BONUS
+        best = _maxima(scores, offsets)
+        found = np.isfinite(best)
+        winners = np.flatnonzero(scores == best[owner])
+        winner = np.append(winners, 0)[np.searchsorted(winners, offsets[:-1])]
+
+        confirmed = was_mined & (first <= winner) & (winner < after)
+        first, after = np.where(confirmed, first, winner), np.where(confirmed, after, winner + found)
+        start, end = np.where(confirmed, start, edges[first]), np.where(confirmed, end, edges[after])
+        scores[_ranges(first[found], after[found])] = -np.inf
+        margin = np.where(found, best - np.maximum(_maxima(scores, offsets), 0), 0).round(4)
+
+        spans = (first - offsets[:-1], after - offsets[:-1], start - origin, end - origin)
+        columns = [
+            triples["triple_id"],
+            *(pa.array(span, pa.int32(), mask=~found) for span in spans),
+            pa.ListArray.from_arrays(offsets, np.nan_to_num(cosines)),
+            margin,
+            ~found | (margin < self.settings.min_margin) | (self.guided & ~confirmed),
+        ]
+        return pa.table(columns, schema=POSITIONS)
+
+
+def label_positions(mined: Path, vectors: WordVectors, settings: PositionSettings, out: Path) -> Counter[str]:
+    """Write the labels of the triples in the folder `mined` to the folder `out`, and count them by outcome."""
+    labeller = PositionLabeller(ProfileSpec.load(mined), vectors, settings)
+    shared = dask.delayed(labeller, name="labeller", traverse=False)
+    path = (mined / TRIPLES_FILE).resolve()
+    tasks = [dask.delayed(_label_groups)(shared, path, groups) for groups in _runs(pq.read_metadata(path))]
+    counts: Counter[str] = Counter()
+    with pq.ParquetWriter(out / POSITIONS_FILE, POSITIONS, use_dictionary=False) as writer:
+        for first in range(0, len(tasks), TASKS_AT_ONCE):
+            for labels in dask.compute(*tasks[first : first + TASKS_AT_ONCE]):
+                writer.write_table(labels)
+                doubtful, unlabelled = labels["doubtful"].combine_chunks().true_count, labels["position"].null_count
+                counts.update(sure=len(labels) - doubtful, doubtful=doubtful - unlabelled, no_vector=unlabelled)
+    return counts
+
+
+def _label_groups(labeller: PositionLabeller, path: Path, groups: list[int]) -> pa.Table:
+    return labeller.label(pq.ParquetFile(path).read_row_groups(groups, COLUMNS, use_threads=False))
+
+
+def _runs(file: pq.FileMetaData) -> list[list[int]]:
+    """Neighbouring row groups that are worth a task together."""
+    runs: dict[int, list[int]] = {}
+    rows = 0
+    for group in range(file.num_row_groups):
+        runs.setdefault(rows // TRIPLES_PER_TASK, []).append(group)
+        rows += file.row_group(group).num_rows
+    return list(runs.values())
+
+
+def _ranges(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """The indices of all the ranges, one after another."""
+    lengths = ends - starts
+    return np.repeat(ends - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
+
+
+def _maxima(scores: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Each response's best score; minus infinity for an empty response."""
+    maxima = np.maximum.reduceat(np.append(scores, np.float32(-np.inf)), offsets[:-1])
+    return np.where(np.diff(offsets) > 0, maxima, -np.inf)

@@ -1,0 +1,217 @@
+"""Finds the profile values that a text gives for its own speaker."""
+
+import re
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+import rjieba
+
+from corpus.profiles import grammar
+from corpus.profiles.grammar import ADVERB, BREAK, OPENER, PARTICLE, SPEAKER, any_of, either
+from corpus.profiles.numbers import as_number, is_number
+from corpus.profiles.spec import SLOT, KeySpec, ProfileSpec
+
+# Frames are matched with this character in the value's place, so they need not list the values.
+MARK = "\ue000"
+CONTEXT = 24
+
+CLAUSE_END = f"{PARTICLE}*(?:$|{BREAK}|不过|但是|可是|[你我]|现在)"
+FREE_WORD = "[^\\W我你您他她它们的了是不没什么啥谁这那吗呢啊呀吧哦啦就都也很]{1,6}?"
+
+FUNCTION_CHARACTER = re.compile("[我你您他她别叫是不啊呀啦哈嗯]")
+SELF = re.compile(SPEAKER)
+QUESTIONED = re.compile(rf"[的人座生岁斤]?(?:{PARTICLE}*\?|[吗么]|还是)")
+LEAD_IN = re.compile(
+    f"(?:^|{SPEAKER}|{PARTICLE})(?:{OPENER}|{ADVERB}|[是在叫有快满]|不到|接近)*$|是\\w{{1,10}}的$"
+)
+GOVERNED = re.compile("(?:[给跟和与让叫对比被替帮像当把说问猜找陪]|觉得|认为|知道|的)$")
+
+
+class Claim(NamedTuple):
+    key: str
+    value: str
+    start: int
+    end: int
+
+
+class Evidence(IntEnum):
+    """How plainly a clause gives a value."""
+
+    MENTIONED = 0  # A listed value, somewhere.
+    OPENS_CLAUSE = 1  # "二十出头"
+    FILLS_CLAUSE = 2  # "二十啦"
+    FRAMED = 3  # "我今年二十岁"
+
+
+class KeyValues:
+    """The values of one key."""
+
+    def __init__(self, name: str, key: KeySpec) -> None:
+        self.name = name
+        self.tags = frozenset(key.value_tags)
+        self.listed = frozenset(grammar.listed_values(key))
+        self.pattern = re.compile(grammar.value_pattern(key))
+        self.not_values = re.compile(key.not_values or either([]), re.ASCII)
+        self.unit = re.compile(any_of(key.units))
+        self.trailing_unit = re.compile(f"(?<=.){any_of(key.units)}$")
+        self.rest_of_clause = re.compile(f"{any_of(key.units)}?{CLAUSE_END}")
+        self.replies = [
+            re.compile(f"(?:{frame.replace(SLOT, f'(?P<value>{FREE_WORD})')}){PARTICLE}*") for frame in key.replies
+        ]
+        self.frames = key.states or _frames_in(key.answers)
+        marked = [f"(?:{frame.replace(SLOT, MARK)})" for frame in self.frames]
+        self.stated = [re.compile(frame + CLAUSE_END) for frame in marked]
+        self.claimed = re.compile(f"{SPEAKER}{ADVERB}*的?{either(marked)}(?P<end>{CLAUSE_END})?")
+
+    def statement_filter(self) -> str:
+        """An RE2 pattern that every text with a strict claim matches."""
+        value = either([self.pattern.pattern, *([r"[\p{Han}A-Za-z]{2,8}"] if self.tags else [])])
+        return either(f"(?:{frame.replace(SLOT, value)})" for frame in self.frames)
+
+    def claims(self, text: str, strict: bool) -> Iterator[Claim]:
+        for claim in self._candidates(text):
+            before, after = _around(text, claim)
+            for found in self.claimed.finditer(before + MARK + after):
+                if MARK not in found[0] or QUESTIONED.match(after):
+                    continue
+                lead = _clause(before[: found.start()])
+                plain = found["end"] is not None and not GOVERNED.search(lead) and not grammar.UNREAL.search(lead)
+                if plain or not strict:
+                    yield claim
+
+    def answer(self, text: str) -> tuple[Evidence, Claim] | None:
+        """The best value of a reply to a question for this key. Earlier frames win, then earlier words."""
+        found = [(self._evidence(text, claim), claim) for claim in self._candidates(text)]
+        ranked = [(*evidence, claim) for evidence, claim in found if evidence]
+        if not any(evidence == Evidence.FRAMED for evidence, _, _ in ranked):
+            ranked += [(Evidence.FILLS_CLAUSE, 0, claim) for claim in self._free_words(text)]
+        if not ranked:
+            return None
+        evidence, _, claim = min(ranked, key=lambda row: (-row[0], row[1], row[2].start))
+        return evidence, claim
+
+    def _evidence(self, text: str, claim: Claim) -> tuple[Evidence, int] | None:
+        before, after = _around(text, claim)
+        lead = _clause(before)
+        if not _of_the_speaker(lead) or QUESTIONED.match(after):
+            return None
+        for order, frame in enumerate(self.stated):
+            if any(MARK in found[0] for found in frame.finditer(lead + MARK + after)):
+                return Evidence.FRAMED, order
+        led_in, ends_clause = LEAD_IN.search(lead), self.rest_of_clause.match(after)
+        if led_in and ends_clause:
+            return Evidence.FILLS_CLAUSE, 0
+        if not self.pattern.fullmatch(claim.value) and not self.unit.match(after):
+            return None
+        if led_in and (claim.value in self.listed or is_number(claim.value)):
+            return Evidence.OPENS_CLAUSE, 0
+        if self.unit.match(after) or (claim.value in self.listed and not is_number(claim.value)):
+            return Evidence.MENTIONED, 0
+        return None
+
+    def _candidates(self, text: str) -> list[Claim]:
+        spans = [found.span() for found in self.pattern.finditer(text) if not _inside_number(text, *found.span())]
+        if self.tags:
+            spans = _joined(spans + list(self._tagged(text)))
+        return self._claims_at(text, spans)
+
+    def _tagged(self, text: str) -> Iterator[tuple[int, int]]:
+        start = 0
+        for word, tag in rjieba.tag(text):
+            if tag in self.tags and len(word) > 1 and not FUNCTION_CHARACTER.search(word):
+                yield start, start + len(word)
+            start += len(word)
+
+    def _free_words(self, text: str) -> list[Claim]:
+        spans = []
+        for clause in re.finditer(r"\w+", text) if self.replies else ():
+            for frame in self.replies:
+                found = frame.fullmatch(text, *clause.span())
+                if found and not grammar.NEGATED.search(text, clause.start(), found.start("value")):
+                    spans.append(found.span("value"))
+        return [claim for claim in self._claims_at(text, spans) if not QUESTIONED.match(text, claim.end)]
+
+    def _claims_at(self, text: str, spans: list[tuple[int, int]]) -> list[Claim]:
+        ruled_out = [found.span() for found in self.not_values.finditer(text)] if spans else []
+        claims = []
+        for start, end in spans:
+            if not any(low < end and start < high for low, high in ruled_out):
+                value = text[start:end]
+                value = value if value in self.listed else self.trailing_unit.sub("", value)
+                claims.append(Claim(self.name, value, start, start + len(value)))
+        return claims
+
+
+class ValueFinder:
+    """Takes cleaned text: simplified script and half-width punctuation."""
+
+    def __init__(self, spec: ProfileSpec) -> None:
+        self.keys = {name: KeyValues(name, key) for name, key in spec.keys.items()}
+
+    def claims(self, text: str, strict: bool = True) -> list[Claim]:
+        """What the text says of its speaker unasked, as in "我是北京人", from left to right.
+
+        Without `strict`, claims that are supposed, reported or part of a longer clause count too.
+        """
+        if not SELF.search(text):
+            return []
+        text = grammar.blank_emoticons(text)
+        found = [claim for values in self.keys.values() for claim in values.claims(text, strict)]
+        return sorted(found, key=lambda claim: claim.start)
+
+    def answer(self, key: str, text: str, at_least: Evidence = Evidence.MENTIONED) -> Claim | None:
+        """The value that the text gives in reply to a question for `key`. A dodge gives none."""
+        found = self.keys[key].answer(grammar.blank_emoticons(text))
+        return found[1] if found and found[0] >= at_least else None
+
+    def statement_filter(self) -> str:
+        """An RE2 pattern that lets Arrow discard nearly all texts without a strict claim."""
+        frames = either(values.statement_filter() for values in self.keys.values())
+        return f"{SPEAKER}{ADVERB}*的?{frames}"
+
+
+def agree(key: KeySpec, one: str, other: str) -> bool:
+    """Whether two values can describe one person: 帅哥 and 男, 十八 and 18岁, 山东聊城 and 聊城."""
+    unit = f"(?<=.){any_of(key.units)}$"
+    one, other = (key.canonical(re.sub(unit, "", value.replace(" ", ""))).casefold() for value in (one, other))
+    if is_number(one) and is_number(other):
+        return as_number(one) == as_number(other)
+    return one in other or other in one
+
+
+def _frames_in(answers: list[str]) -> list[str]:
+    """For a key without `states`: its answers that begin with "I", less that word and what trails the clause."""
+    clauses = (re.match(f"{SPEAKER}的?([\\w]*{SLOT}\\w*?){PARTICLE}*(?:\\W|$)", answer) for answer in answers)
+    return [grammar.literal_frame(found[1]) for found in clauses if found and found[1] != SLOT]
+
+
+def _around(text: str, claim: Claim) -> tuple[str, str]:
+    return text[max(0, claim.start - CONTEXT) : claim.start], text[claim.end : claim.end + CONTEXT]
+
+
+def _clause(before: str) -> str:
+    return re.split(BREAK, before)[-1]
+
+
+def _of_the_speaker(lead: str) -> bool:
+    """The words before a value neither deny it nor give it to somebody else."""
+    if grammar.NEGATED.search(lead) or grammar.UNREAL.search(lead):
+        return False
+    others = [found.end() for found in grammar.OTHER_PERSON.finditer(lead)]
+    return not others or SELF.search(lead, others[-1]) is not None
+
+
+def _inside_number(text: str, start: int, end: int) -> bool:
+    return any(0 < edge < len(text) and is_number(text[edge - 1 : edge + 1]) for edge in (start, end))
+
+
+def _joined(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Spans that touch become one, as a province and its city do."""
+    joined: list[tuple[int, int]] = []
+    for start, end in sorted(spans):
+        if joined and start <= joined[-1][1]:
+            joined[-1] = joined[-1][0], max(end, joined[-1][1])
+        else:
+            joined.append((start, end))
+    return joined

@@ -1,0 +1,54 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from pipeline import workspace
+from pipeline.options import Jsonl, ParamsFile
+
+
+def run(
+    post: Annotated[str | None, typer.Argument(help="The post. Default: ask at a prompt.")] = None,
+    response: Annotated[str | None, typer.Argument(help="The response. Default: ask at a prompt.")] = None,
+    key: Annotated[str | None, typer.Option(help="Take this key as true and only label the position.")] = None,
+    release: Annotated[
+        Path | None, typer.Option(help="Profile release to use. Default: this workspace's artifacts.")
+    ] = None,
+    jsonl: Jsonl = False,
+    params: ParamsFile = None,
+) -> None:
+    """Say whether a post and its response are a profile triple, and where the value stands.
+
+    Example: dialoom annotate profiles 你是哪里人 我是苏州人呀
+    """
+    from corpus.profiles.annotator import Pair, ProfileAnnotator
+    from corpus.profiles.miner import Miner
+    from corpus.profiles.positions import PositionLabeller
+    from corpus.profiles.settings import PositionSettings
+    from corpus.text.preparer import TextPreparer
+    from corpus.vectors.table import WordVectors
+    from pipeline.params import Params
+    from pipeline.serving import serve_jsonl, typed_lines
+
+    if release is None and not workspace.MINED.exists() and workspace.PROFILES_RELEASE.exists():
+        release = workspace.PROFILES_RELEASE
+    miner = Miner.load(release or workspace.MINED)
+    settings = Params(params).section("label_positions", PositionSettings)
+    labeller = PositionLabeller(miner.spec, WordVectors.load(release or workspace.VECTORS), settings)
+    annotator = ProfileAnnotator(TextPreparer.load(release or workspace.PAIRS), miner, labeller)
+    if jsonl:
+        serve_jsonl(Pair, annotator.annotate)
+        return
+    for asked, said in zip(typed_lines(post, "post> "), typed_lines(response, "response> "), strict=False):
+        print(_readable(said, annotator.annotate([Pair(post=asked, response=said, key=key)])[0]))
+
+
+def _readable(response: str, answer: dict[str, Any]) -> str:
+    label = answer.get("statement", answer)
+    if label["key"] is None:
+        return "No profile triple."
+    if label["start"] is None:
+        return f"{label['key']}: no word of the response has a vector, so there is no position."
+    marked = f"{response[: label['start']]}【{label['value']}】{response[label['end'] :]}"
+    notes = " (stated unasked)" * ("statement" in answer) + " (doubtful)" * label["doubtful"]
+    return f"{label['key']}: {marked}{notes}"
