@@ -1,0 +1,89 @@
+"""JSON Lines, and JSON documents of any size: a list of records, or an object of such lists."""
+
+from collections.abc import Iterator
+from typing import IO, Any
+
+import ijson
+import orjson
+
+from corpus.errors import InputError
+from corpus.files import MAX_LINE_CHARS, InputFile
+from corpus.pairs.records import RawPair, malformed, record_pairs
+
+MAX_NESTING = 32
+
+
+def is_record(line: str) -> bool:
+    """Whether a line holds one whole record, as in JSON Lines, and not a document or the start of one."""
+    try:
+        record = orjson.loads(line)
+    except orjson.JSONDecodeError:
+        return False
+    if isinstance(record, list):
+        return bool(record) and all(isinstance(turn, str) for turn in record)
+    return next(record_pairs(0, record))[1] is not None
+
+
+def read_json_lines(file: InputFile) -> Iterator[RawPair]:
+    for number, line in enumerate(file.lines(), 1):
+        if line.strip():
+            try:
+                yield from record_pairs(number, orjson.loads(line))
+            except orjson.JSONDecodeError:
+                yield malformed(number)
+
+
+def read_json_document(file: InputFile) -> Iterator[RawPair]:
+    number = 0
+    with file.open_text() as text:
+        source = _RecordSource(text)
+        try:
+            events = ijson.basic_parse(source, use_float=True, multiple_values=True, buf_size=500_000)
+            for number, record in enumerate(_records(events), 1):
+                source.chars_in_record = 0
+                yield from record_pairs(number, record)
+        except (ijson.JSONError, OverflowError) as error:
+            cause = str(error).splitlines()[0].rstrip(". ")
+            raise InputError(
+                f"{file}, record {number + 1}: {cause}. Fix the JSON, or get a whole copy."
+            ) from None
+
+
+def _records(events: Iterator[tuple[str, Any]]) -> Iterator[Any]:
+    """The items of the outermost lists. Only one item at a time is held in memory."""
+    for event, _ in events:
+        if event == "start_array":
+            yield from _items(events, 1)
+
+
+def _items(events: Iterator[tuple[str, Any]], depth: int) -> Iterator[Any]:
+    for event, value in events:
+        if event == "end_array":
+            return
+        yield value if event == "string" else _value(event, value, events, depth)
+
+
+def _value(event: str, value: Any, events: Iterator[tuple[str, Any]], depth: int) -> Any:
+    if depth > MAX_NESTING:
+        raise OverflowError(f"nested over {MAX_NESTING} deep")
+    if event == "start_array":
+        return list(_items(events, depth + 1))
+    if event == "start_map":
+        value = {}
+        while (key := next(events))[0] != "end_map":
+            value[key[1]] = _value(*next(events), events, depth + 1)
+    return value
+
+
+class _RecordSource:
+    """Feeds the parser UTF-8, whatever the file's encoding, and stops it inside an endless record."""
+
+    def __init__(self, text: IO[str]) -> None:
+        self.text = text
+        self.chars_in_record = 0
+
+    def read(self, size: int) -> bytes:
+        self.chars_in_record += size
+        if self.chars_in_record > MAX_LINE_CHARS:
+            raise OverflowError(f"over {MAX_LINE_CHARS:,} characters long")
+        return self.text.read(size).encode()

@@ -1,0 +1,97 @@
+"""Step 3 of the import: the choices that need the whole corpus, made on hashes and never on input order."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from corpus.pairs.settings import PairSettings
+
+# A group this large would swamp a held-out split. Short posts such as 哈哈 chain many dialogs into one.
+LARGEST_HELD_OUT_SHARE = 0.002
+LARGEST_HELD_OUT_FLOOR = 50
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The kept rows in output order, their splits as indices into SPLITS, and the dropped rows by reason."""
+
+    rows: np.ndarray
+    splits: np.ndarray
+    dropped: dict[str, np.ndarray]
+
+
+def select_pairs(column: Callable[[str], np.ndarray], settings: PairSettings) -> Selection:
+    """`column` loads one column of all the screened parts."""
+    posts, responses = column("post_hash"), column("response_hash")
+    pair_hashes = _scramble(_scramble(posts) + responses)
+    order = _order_by(posts, pair_hashes, ~column("precedence"))
+    posts, responses, pair_hashes = posts[order], responses[order], pair_hashes[order]
+    new_post = _starts_run(posts)
+    duplicate = ~(new_post | _starts_run(responses))
+
+    # A bot's stock phrase answers anything. Which of its pairs stay is a lottery on their hashes.
+    candidates = np.flatnonzero(column("long_response")[order] & ~duplicate)
+    candidates = candidates[_order_by(responses[candidates], pair_hashes[candidates])]
+    stock = np.zeros(len(order), bool)
+    stock[candidates[_rank_in_run(responses[candidates]) >= settings.max_response_repeats]] = True
+    kept = ~(duplicate | stock)
+    del responses, pair_hashes, candidates
+
+    post_ids = np.cumsum(new_post) - 1
+    groups = _first_connected_post(post_ids, column("dialog")[order])[post_ids[kept]]
+    lots = _scramble(posts[new_post][groups] + np.uint64(settings.seed)) / 2.0**64
+    splits = np.select(
+        [lots < settings.test_share, lots < settings.test_share + settings.valid_share], [2, 1]
+    )
+    largest = max(LARGEST_HELD_OUT_FLOOR, LARGEST_HELD_OUT_SHARE * len(groups))
+    splits[np.bincount(groups)[groups] > largest] = 0
+    dropped = {"duplicate": np.sort(order[duplicate]), "stock_response": np.sort(order[stock])}
+    return Selection(order[kept], splits.astype(np.int8), dropped)
+
+
+def _first_connected_post(post_ids: np.ndarray, dialogs: np.ndarray) -> np.ndarray:
+    """For each post, the lowest post that a chain of shared dialogs reaches."""
+    count = int(post_ids[-1]) + 1
+    rows = np.flatnonzero(dialogs)
+    if not len(rows):
+        return np.arange(count)
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    rows = rows[np.argsort(dialogs[rows])]
+    continues = np.flatnonzero(~_starts_run(dialogs[rows]))
+    links = (post_ids[rows[continues - 1]], post_ids[rows[continues]])
+    _, components = connected_components(
+        coo_array((np.ones(len(continues), bool), links), (count, count)), False
+    )
+    return np.unique(components, return_index=True)[1][components]
+
+
+def _order_by(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
+    """np.lexsort, but the other keys are sorted only where the first has ties."""
+    order = np.argsort(first)
+    alone = _starts_run(first[order])
+    tied = np.flatnonzero(~(alone & np.roll(alone, -1)))
+    rows = order[tied]
+    order[tied] = rows[np.lexsort([key[rows] for key in (*reversed(others), first)])]
+    return order
+
+
+def _starts_run(values: np.ndarray) -> np.ndarray:
+    starts = np.ones(len(values), bool)
+    starts[1:] = values[1:] != values[:-1]
+    return starts
+
+
+def _rank_in_run(values: np.ndarray) -> np.ndarray:
+    positions = np.arange(len(values))
+    return positions - np.maximum.accumulate(np.where(_starts_run(values), positions, 0))
+
+
+def _scramble(values: np.ndarray) -> np.ndarray:
+    """SplitMix64: hashes that are next to each other come out unrelated."""
+    values = values + np.uint64(0x9E3779B97F4A7C15)
+    values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return values ^ (values >> np.uint64(31))

@@ -1,0 +1,20 @@
+from pydantic import Field
+
+from corpus.text.settings import TextSettings
+
+
+class PairSettings(TextSettings, extra="forbid", frozen=True):
+    """Reading, cleaning and splitting Chinese post and response pairs."""
+
+    drop_obscene: bool = Field(True, description="Drop pairs with obscene words.")
+    blocked_words: tuple[str, ...] = Field((), description="Also drop pairs that hold any of these words.")
+    max_chars: int = Field(200, ge=1, le=5000, description="Drop pairs with a longer post or response.")
+    max_response_repeats: int = Field(
+        5, ge=1, description="How many pairs may share one response of 8 or more characters."
+    )
+    max_malformed_share: float = Field(
+        0.05, ge=0, le=1, description="Refuse a file with a larger share of unreadable rows."
+    )
+    valid_share: float = Field(0.03, ge=0, le=0.4, description="Share of posts and dialogs for validation.")
+    test_share: float = Field(0.03, ge=0, le=0.4, description="Share of posts and dialogs for testing.")
+    seed: int = Field(0, ge=0, lt=2**32, description="Seed of the split.")

@@ -1,0 +1,120 @@
+"""Works out the format of each of the user's files."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path, PurePosixPath
+
+from corpus.delimited import SAMPLE_LINES, Layout, find_layout
+from corpus.errors import InputError
+from corpus.files import SAMPLE_BYTES, InputFile, list_files
+from corpus.pairs.json_formats import is_record, read_json_document, read_json_lines
+from corpus.pairs.parquet_format import read_parquet
+from corpus.pairs.records import COLUMNS, RawPair
+from corpus.pairs.text_formats import read_blank_line_dialogs, read_parallel, read_table
+
+_NOT_DATA = re.compile(r"(readme|licen[sc]e)(\.txt)?|.*\.(md|dvc)", re.IGNORECASE)
+_PARALLEL = re.compile(
+    r"(?P<stem>|.*[._-])(?:(?P<post>posts?|src)|(?P<response>resp|responses?|tgt)|(?P<keys>keys))(\.txt)?",
+    re.IGNORECASE,
+)
+_LONGEST_LONE_DIALOG = 30
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, or a set of parallel files. `unit` is what its pairs' places count."""
+
+    file: InputFile
+    format: str
+    read: Callable[[], Iterator[RawPair]]
+    expected: str
+    unit: str = "line"
+
+
+def find_sources(paths: Iterable[Path]) -> list[Source]:
+    """The sources at or under `paths`. Only the beginning of each file is read."""
+    paths = [path.absolute() for path in paths]
+    files = [file for file in list_files(paths) if not _NOT_DATA.fullmatch(file.name)]
+    parallel: dict[tuple[str, str], dict[str, InputFile]] = {}
+    sources = []
+    for file in files:
+        if match := _PARALLEL.fullmatch(file.name):
+            role = next(role for role in ("post", "response", "keys") if match[role])
+            group = parallel.setdefault((str(PurePosixPath(str(file)).parent), match["stem"].lower()), {})
+            if group.setdefault(role, file) != file:
+                raise InputError(f"{file}: {group[role]} has the same role. Keep one of the two.")
+        elif source := _single_source(file):
+            sources.append(source)
+    sources += [source for group in parallel.values() if (source := _parallel_source(group))]
+    if not sources:
+        raise InputError(
+            f"{', '.join(map(str, paths))}: no pairs here. Add a CSV file with columns post,response."
+        )
+    return sources
+
+
+def _parallel_source(group: dict[str, InputFile]) -> Source | None:
+    if "post" in group and "response" in group:
+        name = "parallel files with keys" if "keys" in group else "parallel files"
+        read = partial(read_parallel, group["post"], group["response"], group.get("keys"))
+        return Source(group["post"], name, read, "one text")
+    file, *others = group.values()
+    if file.suffix == ".txt" and not others:  # such as post_response.txt
+        return _single_source(file)
+    missing = ".resp" if "post" in group else ".post"
+    raise InputError(f"{file}: there is no {missing} file of the same name beside it. Give both files.")
+
+
+def _single_source(file: InputFile) -> Source | None:
+    """None for an empty file."""
+    if file.suffix in (".parquet", ".pq"):
+        return Source(file, "Parquet", partial(read_parquet, file), "text in each column", "row")
+    if file.suffix in (".xlsx", ".xls", ".ods"):
+        raise InputError(f"{file}: spreadsheets are not read. Save the sheet as 'CSV UTF-8'.")
+    with file.open_text() as text:
+        head = text.read(SAMPLE_BYTES).strip().split("\n")
+    if head == [""]:
+        return None
+    record = 'a list of turns, or {"post": ..., "response": ...}'
+    opens_document = head[0].strip() in ("[", "{") or len(head) == 1
+    if is_record(head[0]) or (file.suffix in (".jsonl", ".ndjson") and not opens_document):
+        return Source(file, "JSON Lines", partial(read_json_lines, file), record)
+    if file.suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*[\[{]\s*[\[{"]', "".join(head[:3])):
+        return Source(file, "JSON", partial(read_json_document, file), record, "record")
+    return _text_source(file)
+
+
+def _text_source(file: InputFile) -> Source:
+    layout = find_layout(file, COLUMNS, ("post", "response"))
+    named_table = file.suffix in (".csv", ".tsv")
+    head = [line.strip() for line in islice(file.lines(), SAMPLE_LINES)]
+    has_gaps = "\n\n" in "\n".join(head).strip()
+    if layout and (named_table or layout.columns or _is_no_prose(layout, head, has_gaps)):
+        return _table_source(file, layout)
+    if named_table or (not has_gaps and len(head) > _LONGEST_LONE_DIALOG and "" not in head[1:-1]):
+        raise InputError(
+            f"{file}: found neither two columns nor blank lines between dialogs. "
+            "Write a post, a tab and a response on each line."
+        )
+    return Source(file, "dialogs between blank lines", partial(read_blank_line_dialogs, file), "a turn")
+
+
+def _is_no_prose(layout: Layout, head: list[str], has_gaps: bool) -> bool:
+    """Sentences hold commas and semicolons too, so those separate columns only if every line has one."""
+    return layout.separator not in ",;" or (
+        not has_gaps and all(layout.separator in line for line in head if line)
+    )
+
+
+def _table_source(file: InputFile, layout: Layout) -> Source:
+    if not layout.columns and layout.width != 2:
+        raise InputError(
+            f"{file}, line {layout.first_line}: {layout.width} columns, and no header says which to read. "
+            "Add a header row that names two of them post and response."
+        )
+    name = f"table split by {layout.separator!r}, {'with' if layout.columns else 'without'} a header"
+    expected = f"{layout.width} cells split by {layout.separator!r}, in double quotes if they hold one"
+    return Source(file, name, partial(read_table, file, layout), expected)

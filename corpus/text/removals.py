@@ -1,0 +1,111 @@
+"""The patterns of what cleaning removes. They see folded text: half-width, and one kind of space."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+PERSONAL = ("email", "handle", "id_number", "phone", "user_id")
+KINDS = ("repost_chain", "url", *PERSONAL, "template_mark", "boilerplate", "markup")
+
+
+@dataclass(frozen=True)
+class Removal:
+    """`pattern` is tried only on lines that hold `hint`, which is far quicker to look for."""
+
+    kind: str
+    hint: str
+    pattern: str
+
+    def spans(self, text: str) -> Iterator[tuple[int, int]]:
+        """Where the pattern matches in `text`, whose every line ends in a line break."""
+        hint, end = re.compile(self.hint), 0
+        while found := hint.search(text, end):
+            start, end = text.rfind("\n", 0, found.start()) + 1, text.index("\n", found.start())
+            for match in self._compiled().finditer(text, start, end):
+                yield match.span()
+
+    def _compiled(self) -> re.Pattern[str]:
+        return re.compile(self.pattern, re.IGNORECASE | re.MULTILINE)
+
+
+_NAME = r"[\w·-]"
+_REPLY = "回 ?[复覆復] ?"
+_HANDLE = "|".join(
+    [
+        rf"(?!_@){_NAME}{{1,30}}(?: ?:)?",
+        # A segmenter has put a space after the @, and maybe more inside the name.
+        rf" (?:{_NAME} ?){{1,30}}:",
+        rf" (?:{_NAME}{{1,30}} ){{1,5}} ",
+        rf" (?:{_NAME} ){{2,30}}{_NAME}(?!{_NAME})",
+        rf" {_NAME}{{1,30}}(?: [a-z0-9_-]{{1,30}}){{0,4}}",
+    ]
+)
+_DOMAINS = "com|cn|net|org|edu|gov|cc|tv|io|info|hk|tw|me|ly"
+_MAIL_HOST = rf"(?:[a-z0-9-]{{1,63}}(?: ?\. ?|。|点)){{1,5}}(?:{_DOMAINS})(?![a-z])"
+_IN_URL = r"[a-z0-9/._?=&%#~+:@-]"
+_ACCOUNT = r"qq|扣扣|企鹅|q号|q群|群号|加q|微信|威信|薇信|v信|vx|wx|weixin|wechat|uid|user_?id|id|[账帐]号|学号|工号|卡号"
+_LABEL_END = r"(?:号码|号|群)?(?:是|为)?[:= ]?"
+_DIGITS = "[0-9][0-9 .()-]{6}"
+
+# Spaces end a handle, so these run while the spaces are still there.
+WHILE_SPACED = (
+    Removal("markup", "<", r"< ?/? ?(?:br|p|a|b|i|span|div|img|font)(?: [^<>]{0,500})?/? ?>"),
+    Removal(
+        "repost_chain", "/ ?/", rf"(?<!:)(?<!: )/ ?/ ?(?:@|{_NAME}{{2,30}} ?:(?! ?/)).*|/ ?/ ?@.*|/ ?/ *$"
+    ),
+    Removal(
+        "email",
+        "@",
+        rf"(?:[a-z0-9]{{1,64}}+ ?[._+-]{{1,2}} ?){{0,5}}[a-z0-9]{{1,64}}+[_-]? ?@ ?"
+        rf"(?:{_MAIL_HOST}|[a-z0-9-]{{1,63}}(?: ?\. ?[a-z]{{2,63}}){{1,5}})",
+    ),
+    Removal("handle", "@", rf"(?:{_REPLY}|(?<![a-z])via[ .:]{{0,3}})?@(?:{_HANDLE})"),
+)
+
+UNSPACED = (
+    Removal("url", "://", rf"(?:我在这里:|我在:)?(?:https?|ftp)?://{_IN_URL}*"),
+    Removal("email", "#", rf"[a-z0-9._-]{{3,64}}+#{_MAIL_HOST}"),
+    Removal(
+        "url",
+        r"\.[A-Za-z]",
+        rf"(?<![a-z0-9-])(?:www\.|(?:[a-z0-9-]{{1,63}}\.){{1,5}}(?:{_DOMAINS})(?![a-z])){_IN_URL}*",
+    ),
+    Removal("url", "alink|网页链接", r"(?<![a-z])alink(?![a-z])|o?网页链接"),
+    Removal(
+        "id_number",
+        _DIGITS,
+        r"(?<!\d)(?:\d{6}[ -]?(?:19|20)\d{6}[ -]?\d{3}[\dx](?!\d)|\d{15,}x?|(?:\d{4}[ -]){3}\d{4,7})",
+    ),
+    Removal(
+        "phone",
+        _DIGITS,
+        r"(?<!\d)(?:(?:\(?(?:\+|00)?86\)?[ -]?)?1[3-9]\d(?:[ .-]?\d){8}"
+        r"|\(?0\d{2,3}\)?[ -]?\d{3,4}[ -]?\d{4}|[48]00(?:[ -]?\d){7}|\d{3}-\d{3}-\d{4}"
+        r"|\+\d{1,3}(?:[ ()-]{0,2}\d){7,12})(?!\d)"
+        r"|(?:(?<=电话)|(?<=手机)|(?<=热线)|(?<=号码)|(?<=tel))[是:]?\d{3,4}[ -]?\d{4}(?!\d)",
+    ),
+    Removal(
+        "user_id",
+        "[0-9][0-9]{4}",
+        rf"(?<![a-z])(?:{_ACCOUNT}|(?:手机)?用户){_LABEL_END}[a-z_]{{0,20}}\d{{5,}}[a-z0-9_]*"
+        # Any other long number, unless it is a date, a round amount, a decimal or laughter (2333).
+        r"|(?<!\d)(?<!\d\.)(?!(?:19|20)\d\d[01]\d[0-3]\d(?!\d)|\d{1,4}0{5,}(?!\d)|2?(\d)\1{6,}(?!\d))\d{8,}",
+    ),
+    Removal(
+        "user_id",
+        "[信号是为:][A-Za-z]|wxid_",
+        rf"(?<![a-z])(?:{_ACCOUNT})(?:(?:号码|号)?[是为:]{{1,2}}|号|(?=[a-z_-]{{1,20}}\d))[a-z][a-z0-9_-]{{4,30}}|wxid_[a-z0-9]+",
+    ),
+    Removal("template_mark", r"\{", r"\{(?:face:\d+|r[+-]|br)\}"),
+    Removal(
+        "boilerplate",
+        "转发微博|轉發微博|分享|来自|Repost|回复",
+        r"(?:转发微博|轉發微博)[。.]?|^repost$|^分享图片|\((?:分享自|来自)[^()]{0,40}\)|^回复[^:,。]{0,20}:",
+    ),
+)
+
+# What the removals above leave behind, and rows of one emoticon.
+LEFTOVERS = (
+    Removal("markup", r"\(\)|【】", r"\(\)|【】"),
+    Removal("markup", r"\]\[", r"(\[\w{1,10}\])(?=\1)"),
+)

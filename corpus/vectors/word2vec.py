@@ -1,0 +1,86 @@
+"""Reads a user's word2vec file: text, with or without its header line, or binary."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from corpus.errors import InputError
+from corpus.files import InputFile
+from corpus.vectors.table import WordVectors, unit_rows
+
+MAX_WIDTH = 10_000
+MAX_WORD_BYTES = 1000
+_HEADER = re.compile(r"\s*([0-9]{1,12})[ \t]+([0-9]{1,5})\s*")
+
+
+def read_word2vec(file: InputFile, word_counts: pa.Table, max_words: int) -> tuple[WordVectors, int]:
+    """The vectors kept, and how many the file has. Zero and non-finite vectors are left out.
+
+    Up to `max_words` are kept: the corpus's words by falling count, then the file's first other words.
+    """
+    counts = dict(zip(*word_counts.slice(0, max_words).to_pydict().values(), strict=True))
+    kept: dict[str, np.ndarray] = {}
+    total = 0
+    for word, numbers in _binary_rows(file) if file.suffix == ".bin" else _text_rows(file):
+        total += 1
+        if word not in kept and (word in counts or total <= max_words):
+            vector = numbers if isinstance(numbers, np.ndarray) else _parse(file, word, numbers)
+            if vector.any() and np.isfinite(vector).all():
+                kept[word] = vector
+    if not kept.keys() & counts.keys():
+        raise InputError(
+            f"{file}: none of its {total:,} words is in the pairs. Give vectors of Chinese words."
+        )
+    words = sorted(kept, key=lambda word: -counts.get(word, 0))[:max_words]
+    matrix = unit_rows(np.stack([kept[word] for word in words]))
+    return WordVectors(words, np.array([counts.get(word, 0) for word in words], np.int64), matrix), total
+
+
+def _text_rows(file: InputFile) -> Iterator[tuple[str, list[str]]]:
+    promised, width, rows = None, 0, 0
+    for number, line in enumerate(file.lines(), 1):
+        if not line.strip():
+            continue
+        if not width and (header := _HEADER.fullmatch(line)):
+            promised, width = int(header[1]), int(header[2])
+            continue
+        line = line.replace("\t", " ").rstrip(" ")
+        width = width or line.count(" ")
+        word, *numbers = line.rsplit(" ", width)
+        if len(numbers) != width or not width:
+            raise InputError(
+                f"{file}, line {number}: expected a word and {width or 'its'} numbers, split by spaces. "
+                "Give a whole word2vec file."
+            )
+        rows += 1
+        yield word, numbers
+    if promised is not None and rows < promised:
+        raise InputError(
+            f"{file}: has {rows:,} of the {promised:,} words that it announces. Get a whole copy."
+        )
+
+
+def _parse(file: InputFile, word: str, numbers: list[str]) -> np.ndarray:
+    try:
+        return np.array(numbers, np.float32)
+    except ValueError:
+        raise InputError(
+            f"{file}, word {word[:50]!r}: its vector holds something that is no number. Fix it."
+        ) from None
+
+
+def _binary_rows(file: InputFile) -> Iterator[tuple[str, np.ndarray]]:
+    with file.open_bytes() as stream:
+        header = _HEADER.fullmatch(stream.readline(100).decode("ascii", "replace"))
+        if not header or not 0 < int(header[2]) <= MAX_WIDTH:
+            raise InputError(f"{file}: not a binary word2vec file. Export the model in word2vec format.")
+        size, ahead = 4 * int(header[2]), b""
+        for row in range(int(header[1])):
+            ahead += stream.read(MAX_WORD_BYTES + size - len(ahead))
+            word, _, ahead = ahead.lstrip(b"\n").partition(b" ")
+            if len(ahead) < size:
+                raise InputError(f"{file}, word {row + 1}: the file is cut off or damaged. Get a whole copy.")
+            yield word.decode(errors="replace"), np.frombuffer(ahead[:size], "<f4")
+            ahead = ahead[size:]

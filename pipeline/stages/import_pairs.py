@@ -1,0 +1,70 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pipeline import workspace
+from pipeline.options import Out, ParamsFile
+
+if TYPE_CHECKING:
+    from pipeline.params import Params
+
+ROWS_TO_CHECK = 1000
+
+
+def run(
+    pairs: Annotated[
+        list[Path] | None, typer.Argument(help="Files, archives or folders. Default: inputs.pairs.")
+    ] = None,
+    out: Out = workspace.PAIRS,
+    params: ParamsFile = None,
+) -> None:
+    """Read, clean, segment and split Chinese post and response pairs.
+
+    Example: dialoom import-pairs chats.csv more-chats/ --out artifacts/pairs
+    """
+    from corpus.pairs.importing import import_pairs
+    from corpus.pairs.settings import PairSettings
+    from corpus.pairs.sources import find_sources
+    from pipeline.cluster import dask_scheduler
+    from pipeline.console import say
+    from pipeline.outputs import stage_output, write_metrics
+    from pipeline.params import Params
+
+    given = Params(params)
+    settings = given.section("import_pairs", PairSettings)
+    paths = pairs or [given.inputs.pairs]
+    sources = find_sources(paths)
+    with stage_output(out, "import-pairs", settings, sources=paths) as folder:
+        with dask_scheduler(given, "Importing pairs"):
+            summary = import_pairs(sources, folder, settings)
+        write_metrics(
+            folder,
+            summary.rows_in,
+            summary.rows_out,
+            summary.dropped,
+            summary.examples,
+            removed=summary.removed,
+            splits=summary.splits,
+        )
+    dropped = ", ".join(f"{count:,} {reason}" for reason, count in summary.dropped.most_common())
+    say(f"Kept {summary.rows_out:,} of {summary.rows_in:,} pairs. Dropped: {dropped or 'none'}.")
+
+
+def describe(params: "Params") -> list[str]:
+    """Each source's format, from its first rows."""
+    from itertools import islice
+
+    from corpus.pairs.reading import refuse_if_malformed
+    from corpus.pairs.settings import PairSettings
+    from corpus.pairs.sources import find_sources
+
+    settings = params.section("import_pairs", PairSettings)
+    lines = []
+    for source in find_sources([params.inputs.pairs]):
+        rows = list(islice(source.read(), ROWS_TO_CHECK))
+        bad = [place for place, post, *_ in rows if post is None]
+        refuse_if_malformed(source, len(rows), len(bad), bad, settings.max_malformed_share)
+        count = f"{len(rows):,} pairs{' or more' if len(rows) == ROWS_TO_CHECK else ''}"
+        lines.append(f"{source.file.name}: {source.format}; {count}")
+    return lines
