@@ -10,7 +10,7 @@ from kg.iri import DBR, RDF_TYPE, RDFS_LABEL, REDIRECT, expand_iri
 FILMS = Path(__file__).with_name("films.yaml")
 
 
-def _absolute(name: str) -> str:
+def absolute_iri(name: str) -> str:
     iri = expand_iri(name)
     if "://" not in iri and not iri.startswith("urn:"):
         raise ValueError(f"'{name}' is no IRI; write it in full or with a known prefix such as dbr:")
@@ -21,7 +21,7 @@ def _split_commas(value: object) -> object:
     return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
 
 
-Iri = Annotated[str, AfterValidator(_absolute)]
+Iri = Annotated[str, AfterValidator(absolute_iri)]
 Phrases = Annotated[tuple[str, ...], BeforeValidator(_split_commas)]
 
 
@@ -64,6 +64,9 @@ class Domain(BaseModel, extra="forbid", frozen=True):
     vague_types: tuple[Iri, ...] = Field((), description="Types that say nothing about the kind of work.")
 
     groups: tuple[Group, ...] = ()
+    neighbour_predicates: tuple[Iri, ...] = Field(
+        (), description="Further ways from an item to such entities."
+    )
     aliases: dict[str, tuple[Alias, ...]] = Field({}, description="By kind of mention.")
     nouns: Phrases = Field((), description="What speakers call an item.")
     title_cues: Phrases = Field((), description="Words that often stand before a title.")
@@ -73,3 +76,14 @@ class Domain(BaseModel, extra="forbid", frozen=True):
     def fixed_iris(self) -> list[str]:
         """Every IRI that an alias may stand for."""
         return sorted({iri for aliases in self.aliases.values() for alias in aliases for iri in alias.iris})
+
+    @property
+    def group_predicates(self) -> set[str]:
+        return {predicate for group in self.groups for predicate in group.predicates}
+
+    @property
+    def predicates(self) -> set[str]:
+        """Every predicate that the linker reads."""
+        signs = (*self.items.predicates, *self.related.predicates, *self.foreign_predicates)
+        naming = (*self.label_predicates, self.type_predicate, self.redirect_predicate)
+        return {*signs, *naming, *self.year_predicates, *self.neighbour_predicates, *self.group_predicates}

@@ -3,7 +3,7 @@ namespace: http://dbpedia.org/resource/
 language: en
 label_predicates: [rdfs:label]
 # A category such as "1994 films" gives a year, as a date does.
-year_predicates: [dbo:releaseDate, dbp:released, dct:subject]
+year_predicates: [dbo:releaseDate, dct:subject]
 
 items:
   types: [dbo:Film, schema:Movie]
@@ -27,6 +27,7 @@ groups:
   - kind: studio
     predicates: [dbo:distributor, dbo:productionCompany, dbo:company, dbo:network]
     suffixes: Pictures, Studios, Studio, Films, Entertainment, Productions, Animation, Company, Inc
+neighbour_predicates: [dbo:basedOn, dbo:subsequentWork, dbo:previousWork, dbo:genre]
 
 nouns: movie, movies, film, films, flick, flicks, genre, genres, ones, series, stuff, type, fan
 title_cues: seen, saw, see, watch, watched, watching, called, liked, loved, enjoyed, recommend, suggest, like, love

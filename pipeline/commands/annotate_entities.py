@@ -1,0 +1,53 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pipeline import workspace
+from pipeline.options import Jsonl
+
+
+def run(
+    text: Annotated[
+        str | None, typer.Argument(help="A message. Without one, a prompt reads a dialog.")
+    ] = None,
+    links: Annotated[
+        Path | None, typer.Option(help="Output of link-entities, or a release. Default: the workspace's.")
+    ] = None,
+    jsonl: Jsonl = False,
+) -> None:
+    """Find the titles, people, genres and studios in text, and give their IRIs.
+
+    With --jsonl, send {"text": ...}, and "context": [earlier messages] to resolve surnames.
+
+    Example: dialoom annotate entities "any good sci fi with harrison ford?"
+    """
+    from pydantic import BaseModel
+
+    from kg.linking.linker import Linker
+    from pipeline.serving import Answer, serve_jsonl, typed_lines
+
+    class Request(BaseModel):
+        text: str
+        context: list[str] = []
+
+    only_release = workspace.KNOWLEDGE_RELEASE.exists() and not workspace.LINKS.exists()
+    linker = Linker.load(links or (workspace.KNOWLEDGE_RELEASE if only_release else workspace.LINKS))
+
+    def answer(request: Request) -> Answer:
+        return {"mentions": [m._asdict() for m in linker.link_dialog([*request.context, request.text])[-1]]}
+
+    if jsonl:
+        serve_jsonl(Request, lambda requests: list(map(answer, requests)))
+        return
+    dialog = []
+    for line in typed_lines(text):
+        dialog.append(line)
+        mentions = linker.link_dialog(dialog)[-1]
+        for mention in mentions:
+            item = f" (@{mention.item_id})" if mention.item_id and not mention.marked else ""
+            typer.echo(
+                f"{line[mention.start : mention.end]}: {mention.kind}{item}, {mention.iri or 'not in the graph'}"
+            )
+        if not mentions:
+            typer.echo("No mentions.")

@@ -1,0 +1,79 @@
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pipeline import workspace
+from pipeline.options import Out, ParamsFile
+
+if TYPE_CHECKING:
+    from pipeline.params import Params
+
+
+def run(
+    dialogs: Annotated[Path, typer.Option(help="Output of import-dialogs.")] = workspace.DIALOGS,
+    graph: Annotated[Path, typer.Option(help="Output of import-graph.")] = workspace.GRAPH,
+    domain: Annotated[
+        Path | None, typer.Option(help="Domain file. Default: the workspace's, else films.")
+    ] = None,
+    overrides: Annotated[Path | None, typer.Option(help="CSV of item_id,iri rows that win.")] = None,
+    out: Out = workspace.LINKS,
+    params: ParamsFile = None,
+) -> None:
+    """Link the catalogue, and the people, genres, studios and titles in the dialogs, to the graph.
+
+    Example: dialoom link-entities --dialogs dialogs --graph graph --overrides fixes.csv --out links
+    """
+    import pyarrow.parquet as pq
+
+    from corpus.errors import InputError
+    from kg.linking.build import build_linker, link_messages
+    from kg.linking.settings import LinkSettings
+    from kg.sources.store import TripleStore
+    from pipeline.cluster import dask_scheduler
+    from pipeline.domain_file import load_domain
+    from pipeline.outputs import stage_output, write_metrics
+    from pipeline.overrides_file import load_overrides
+    from pipeline.params import Params
+
+    parameters = Params(params)
+    settings = parameters.section("link_entities", LinkSettings)
+    if not (dialogs / "messages.parquet").is_file():
+        raise InputError(f"{dialogs}: no imported dialogs here. Run `dialoom import-dialogs` first.")
+    catalogue, messages = (pq.read_table(dialogs / f"{name}.parquet") for name in ("catalogue", "messages"))
+    knowledge = load_domain(parameters, domain)
+    decided = load_overrides(parameters, overrides, set(catalogue["item_id"].to_pylist()))
+    with stage_output(out, "link-entities", settings) as folder, dask_scheduler(parameters, "Linking"):
+        linker = build_linker(catalogue, messages, TripleStore(graph), knowledge, decided, settings)
+        mentions = link_messages(linker, messages)
+        linker.lexicon.save(folder)
+        pq.write_table(mentions, folder / "mentions.parquet", compression="zstd")
+        statuses = Counter(linker.lexicon.tables["item_links"]["status"].to_pylist())
+        marked = mentions["marked"].to_pylist()
+        typed = Counter(
+            kind for kind, mark in zip(mentions["kind"].to_pylist(), marked, strict=True) if not mark
+        )
+        write_metrics(
+            folder,
+            len(catalogue),
+            len(catalogue),
+            items={status: statuses[status] for status in ("linked", "ambiguous", "absent")},
+            overrides=len(decided),
+            messages=len(messages),
+            marked_mentions=sum(marked),
+            typed_mentions=dict(sorted(typed.items())),
+        )
+
+
+def describe(params: "Params") -> list[str]:
+    """What the domain and overrides files hold."""
+    from pipeline.domain_file import load_domain
+    from pipeline.overrides_file import load_overrides
+
+    domain = load_domain(params)
+    kinds = sorted({*domain.aliases, *(group.kind for group in domain.groups)})
+    return [
+        f"domain: {len(domain.items.types)} item types; links titles, {', '.join(kinds) or 'and nothing else'}",
+        f"overrides: {len(load_overrides(params))} items",
+    ]
