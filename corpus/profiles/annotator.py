@@ -36,10 +36,11 @@ class ProfileAnnotator:
         for pair in pairs:
             if pair.key is not None and pair.key not in self.miner.spec.keys:
                 raise InputError(f"unknown key '{pair.key}'. The spec has: {', '.join(self.miner.spec.keys)}.")
-        readings = self.miner.read_posts(pa.array(self.preparer.clean([pair.post for pair in pairs]), pa.string()))
+        posts = self.preparer.clean([pair.post for pair in pairs])
+        readings = self.miner.read_posts(pa.array(posts, pa.string()))
         responses = [self.preparer.prepare(pair.response) for pair in pairs]
         findings = [
-            self._answer(pair.key, response) if pair.key else self.miner.find(readings.get(row), response.text)
+            self._answer(pair.key, response) if pair.key else self.miner.find(posts[row], readings.get(row), response.text)
             for row, (pair, response) in enumerate(zip(pairs, responses, strict=True))
         ]
         triples = [

@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from corpus.profiles.classifier import QuestionClassifier
 from corpus.profiles.grammar import LISTENER
-from corpus.profiles.questions import Question, QuestionFinder
+from corpus.profiles.questions import Question, QuestionFinder, about_another
 from corpus.profiles.settings import MiningSettings
 from corpus.profiles.spec import ProfileSpec
-from corpus.profiles.values import SELF, Claim, ValueFinder
+from corpus.profiles.values import SELF, Claim, Evidence, ValueFinder
 
 SETTINGS_FILE = "mining_settings.json"
 MAX_TRAINING_POSTS = 5000
@@ -93,18 +93,25 @@ class Miner:
                 readings[row] = self._classified(post, keys, names[guess], chance)
         return readings
 
-    def find(self, reading: Reading | None, response: str) -> Finding | None:
+    def find(self, post: str, reading: Reading | None, response: str) -> Finding | None:
         """The pair's triple: the answer to the post's question, else what the speaker states unasked."""
         for question in reading.questions if reading else ():
-            claim = self.values.answer(question.key, response)
+            needed = Evidence.FILLS_CLAUSE if question.guess else Evidence.MENTIONED
+            claim = self.values.answer(question.key, response, needed)
             if claim and (question.clear or SELF.search(response, 0, claim.start)):
                 return Finding(claim, "answer")
-        claims = self.values.claims(response) if self.settings.statements else []
-        return Finding(claims[0], "statement") if claims else None
+        claims = self.values.claims(response)
+        # "我是白羊" shows that "小雨也是摩羯吧" was said to 小雨, which the post alone cannot.
+        for claim in claims if reading and reading.labelled_by != "given" else ():
+            if self.finder.hints_at(post, claim.key):
+                return Finding(claim, "answer")
+        return Finding(claims[0], "statement") if claims and self.settings.statements else None
 
     def _classified(self, post: str, topics: list[str], guess: str | None, chance: float) -> Reading:
         if guess is None:
             return Reading(topics[0], [], False if chance >= SURELY_NEGATIVE else None, "pattern")
+        if about_another(post):
+            return Reading(topics[0], [], None, "pattern")
         if guess in topics and chance > self.settings.classifier_threshold:
             question = Question(guess, clear=YOU.search(post) is not None)
             return Reading(guess, [question], question.clear or None, "classifier")

@@ -96,18 +96,17 @@ def mine_group(miner: Miner, pairs: Path, group: int) -> Part:
     asking = [row for row, reading in readings.items() if reading.questions]
     stating = np.flatnonzero(pc.match_substring_regex(table["response"], miner.values.statement_filter()))
     rows = np.union1d(stating, np.array(asking, np.int64))
-    responses = zip(rows.tolist(), table["response"].take(rows).to_pylist(), strict=True)
-    findings = {row: found for row, response in responses if (found := miner.find(readings.get(row), response))}
+    texts = zip(rows.tolist(), *_columns(table, rows.tolist(), ["post", "response"]).values(), strict=True)
+    findings = {row: found for row, post, reply in texts if (found := miner.find(post, readings.get(row), reply))}
 
     reasons = np.zeros(len(table), np.int8)
     reasons[list(readings)], reasons[asking], reasons[list(findings)] = 1, 2, -1
     names = ("off_topic", "not_asking_the_listener", "no_value_in_reply")
     dropped = {name: np.flatnonzero(reasons == code) for code, name in enumerate(names) if code in reasons}
-    labelled = {post_of[row]: row for row in sorted(readings, reverse=True) if readings[row].positive is not None}
     preparer = TextPreparer.load(pairs)
     return Part(
         len(table),
-        _label_table(table, {row: readings[row] for row in sorted(labelled.values())}, preparer),
+        _label_table(table, _one_per_post(readings, findings, post_of), preparer),
         _triple_table(table, findings, miner.spec, preparer),
         {name: len(rows) for name, rows in dropped.items()},
         {name: _shown(table.take(rows[:EXAMPLES_PER_REASON])) for name, rows in dropped.items()},
@@ -123,6 +122,18 @@ def _given_readings(table: pa.Table, spec: ProfileSpec) -> dict[int, Reading]:
         for row, key, positive in zip(rows.tolist(), keys, labels, strict=True)
         if key in spec.keys or not positive
     }
+
+
+def _one_per_post(
+    readings: dict[int, Reading], findings: dict[int, Finding], post_of: np.ndarray
+) -> dict[int, Reading]:
+    """Each post's first sure reading. A post that somebody answered with their own value is no negative."""
+    answered = {post_of[row] for row, finding in findings.items() if finding.origin == "answer"}
+    firsts: dict[int, int] = {}
+    for row, reading in sorted(readings.items()):
+        if reading.positive or (reading.positive is False and post_of[row] not in answered):
+            firsts.setdefault(post_of[row], row)
+    return {row: readings[row] for row in firsts.values()}
 
 
 def _columns(table: pa.Table, rows: list[int], names: list[str]) -> dict[str, list[Any]]:

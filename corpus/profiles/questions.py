@@ -11,7 +11,7 @@ from corpus.profiles import grammar
 from corpus.profiles.grammar import ADDRESS, ADVERB, BREAK, HEDGE, LISTENER, OPENER, PARTICLE, YES_OR_NO, any_of, either
 from corpus.profiles.numbers import is_number
 from corpus.profiles.spec import SLOT, KeySpec, ProfileSpec
-from corpus.profiles.values import Evidence, ValueFinder
+from corpus.profiles.values import SELF, Evidence, ValueFinder
 
 # Much chat has no punctuation, so a final particle or the next pronoun also ends a question.
 QUESTION_END = f"(?:{PARTICLE}*{YES_OR_NO}?(?:$|{BREAK}|{LISTENER}|我)|[的了]?[啊呀呢])"
@@ -24,7 +24,7 @@ INTERROGATIVE = re.compile(r"[几多哪那谁啥何咩吗么贵?]|神马|还是|
 ASKING_VERB = re.compile(f"(?:^|{BREAK}|{OPENER}|{ADDRESS}|[问说下]|知道|好奇)$")
 ALREADY_KNOWN = re.compile("(?:(?<![不想])知道|以为|猜到|不管|无论)$")
 A_NOT_A = re.compile(r"(.)不\1|不会")
-SOMETHING_ELSE = re.compile("那[个是只种款位家]|[这他她它]")
+SOMETHING_ELSE = re.compile("那[个是只种款位家]|这(?![么样])|[他她它]")
 FUNCTION_WORDS = re.compile(
     f"{LISTENER}|{HEDGE}|{PARTICLE}|{YES_OR_NO}|{OPENER}|什么|怎么|多少|哪[个里种些]?|[啥几我是有在不没家]|{BREAK}"
 )
@@ -35,6 +35,7 @@ MAX_OTHER_CHARACTERS = 4
 class Question(NamedTuple):
     key: str
     clear: bool = True  # "在哪里" may as well be about a shop, and then only the reply can tell.
+    guess: bool = False  # A reply to "你在北京吗" often names a city without giving its speaker's.
 
 
 class KeyQuestions:
@@ -47,16 +48,18 @@ class KeyQuestions:
         asks = either(key.asks).replace(SLOT, values)
         examples = either(_predicates(key.questions))
         guesses = either(key.guesses or _predicates([check.rstrip("吗么吧?") for check in key.checks]))
+        guesses = guesses.replace(SLOT, values)
         self.addressed = re.compile(f"{YOU}的?(?:{asks}|{examples}){QUESTION_END}")
-        self.bare = re.compile(f"{CLAUSE_START}{ADVERB}*(?P<question>{asks}){QUESTION_END}")
-        self.guessed = re.compile(f"{YOU}{guesses.replace(SLOT, values)}(?:(?P<marked>{GUESS_END})|{QUESTION_END})")
+        self.bare = re.compile(f"{CLAUSE_START}(?P<question>{ADVERB}*{asks}){QUESTION_END}")
+        self.guessed = re.compile(f"{YOU}{guesses}(?:(?P<marked>{GUESS_END})|{QUESTION_END})")
+        self.hinted = re.compile(f"(?:{asks}{QUESTION_END}|(?:[也都还]|{CLAUSE_START}){guesses}{GUESS_END})")
         self.unclear = re.compile(key.unclear or either([]))
 
     def find(self, post: str) -> Question | None:
         if (found := self.addressed.search(post)) and _really_asked(post[: found.start()], found[0]):
             return Question(self.name)
         if (found := self.guessed.search(post)) and (found["marked"] or A_NOT_A.search(found[0])):
-            return Question(self.name)
+            return Question(self.name, guess=True)
         if found := self.bare.search(post):
             rest = post[: found.start()] + post[found.end() :]
             if re.search(f"{LISTENER}$", found[0]) and not post[found.end() :][:1].isalnum():
@@ -90,6 +93,11 @@ class QuestionFinder:
         post = grammar.blank_emoticons(post)
         return [found for key in topics if (found := self.keys[key].find(post))] or self._asked_back(post)
 
+    def hints_at(self, post: str, key: str) -> bool:
+        """Whether the post has the words of a question for `key`, and names nobody else whom it could be about."""
+        found = self.keys[key].hinted.search(post)
+        return found is not None and not about_another(post[: found.start()])
+
     def _asked_back(self, post: str) -> list[Question]:
         """The question of a post such as "我二十,你呢", which gives a value and asks for the listener's."""
         found = ASKED_BACK.search(post)
@@ -104,6 +112,12 @@ class QuestionFinder:
             and (len(claim.value) < 3 if is_number(claim.value) else claim.value in values.listed)
         ]
         return [Question(claim.key) for claim in claims if len(told) - claim.end <= MAX_OTHER_CHARACTERS][:1]
+
+
+def about_another(post: str) -> bool:
+    """Whether the last subject of the last clause is the speaker, or some third person or thing."""
+    after_listener = re.split(LISTENER, re.split(BREAK, post.rstrip("?!。.~ "))[-1])[-1]
+    return any(subject.search(after_listener) for subject in (SELF, grammar.OTHER_PERSON, SOMETHING_ELSE))
 
 
 def _really_asked(before: str, question: str) -> bool:

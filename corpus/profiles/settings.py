@@ -11,7 +11,7 @@ class MiningSettings(BaseModel, extra="forbid", frozen=True):
     )
     statements: bool = Field(True, description="Also mine what speakers say of themselves unasked.")
     classifier_threshold: float = Field(
-        0.8, gt=0.5, le=1, description="Probability at which the classifier adds a question; 1 turns it off."
+        0.9, gt=0.5, le=1, description="Probability at which the classifier adds a question; 1 turns it off."
     )
 
 

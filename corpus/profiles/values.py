@@ -19,13 +19,14 @@ CONTEXT = 24
 CLAUSE_END = f"{PARTICLE}*(?:$|{BREAK}|不过|但是|可是|[你我]|现在)"
 FREE_WORD = "[^\\W我你您他她它们的了是不没什么啥谁这那吗呢啊呀吧哦啦就都也很]{1,6}?"
 
-FUNCTION_CHARACTER = re.compile("[我你您他她别叫是不啊呀啦哈嗯]")
+FUNCTION_CHARACTER = re.compile(r"[我你您他她别叫是不啊呀啦哈嗯\W]")
+DESCRIBES_ANOTHER = re.compile("[你您他她它]就?是")
 SELF = re.compile(SPEAKER)
 QUESTIONED = re.compile(rf"[的人座生岁斤]?(?:{PARTICLE}*\?|[吗么]|还是)")
 LEAD_IN = re.compile(
     f"(?:^|{SPEAKER}|{PARTICLE})(?:{OPENER}|{ADVERB}|[是在叫有快满]|不到|接近)*$|是\\w{{1,10}}的$"
 )
-GOVERNED = re.compile("(?:[给跟和与让叫对比被替帮像当把说问猜找陪]|觉得|认为|知道|的)$")
+GOVERNED = re.compile("(?:[给跟和与让叫对比被替帮像当把说问猜找陪自老主]|觉得|认为|知道|的)$")
 
 
 class Claim(NamedTuple):
@@ -128,7 +129,7 @@ class KeyValues:
         for clause in re.finditer(r"\w+", text) if self.replies else ():
             for frame in self.replies:
                 found = frame.fullmatch(text, *clause.span())
-                if found and not grammar.NEGATED.search(text, clause.start(), found.start("value")):
+                if found and _of_the_speaker(text[clause.start() : found.start("value")]):
                     spans.append(found.span("value"))
         return [claim for claim in self._claims_at(text, spans) if not QUESTIONED.match(text, claim.end)]
 
@@ -196,14 +197,16 @@ def _clause(before: str) -> str:
 
 def _of_the_speaker(lead: str) -> bool:
     """The words before a value neither deny it nor give it to somebody else."""
-    if grammar.NEGATED.search(lead) or grammar.UNREAL.search(lead):
+    if grammar.NEGATED.search(lead) or grammar.UNREAL.search(lead) or DESCRIBES_ANOTHER.match(lead):
         return False
     others = [found.end() for found in grammar.OTHER_PERSON.finditer(lead)]
     return not others or SELF.search(lead, others[-1]) is not None
 
 
 def _inside_number(text: str, start: int, end: int) -> bool:
-    return any(0 < edge < len(text) and is_number(text[edge - 1 : edge + 1]) for edge in (start, end))
+    """Whether the span is only a piece of a number. After a whole Chinese number, 一 may begin the next word."""
+    cuts = [start] if text[end : end + 1] == "一" else [start, end]
+    return any(0 < cut < len(text) and is_number(text[cut - 1 : cut + 1]) for cut in cuts)
 
 
 def _joined(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
