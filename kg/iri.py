@@ -33,7 +33,7 @@ _UNPRINTABLE = "\x00-\x20\x7f-\x9f\udc80-\udcff"
 _ENCODED_IN_NAME = re.compile(f"[{re.escape(DBPEDIA_ENCODED)}{_UNPRINTABLE}]")
 _ENCODED_ANYWHERE = re.compile(f'["<>\\\\^`{{|}}{_UNPRINTABLE}]|%(?![0-9A-Fa-f]{{2}})')
 _DBPEDIA_RESOURCE = re.compile(r"https?://((?:[a-z-]+\.)?dbpedia\.org)/(?:resource|page)/(.*)", re.DOTALL)
-_PERCENT_RUN = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
+_PERCENT_RUN = re.compile(r"((?:%[0-9A-Fa-f]{2})+)")
 _RESERVED = re.compile(r"[^A-Za-z0-9._~\-\xa0-\udc7f\udd00-\U0010ffff]")
 _QUALIFIER = re.compile(r"(.+?)\s*\(([^()]*)\)")
 
@@ -61,7 +61,8 @@ def normalise_iri(iri: str) -> str:
         return resource_iri(_decode(resource[2]), f"http://{resource[1]}/resource/")
     iri = _ENCODED_ANYWHERE.sub(_encode, iri)
     iri = _PERCENT_RUN.sub(lambda run: _RESERVED.sub(_encode, _decode(run[0])), iri)
-    return unicodedata.normalize("NFC", iri)
+    # Piece by piece, or an accent could combine with the last digit of an escape.
+    return "".join(unicodedata.normalize("NFC", piece) for piece in _PERCENT_RUN.split(iri))
 
 
 def expand_iri(name: str) -> str:

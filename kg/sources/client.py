@@ -64,9 +64,8 @@ class Client:
         if path.exists():
             return Answer.model_validate_json(gzip.decompress(path.read_bytes()))
         answer = self._ask_patiently(query)
-        # A cut-off answer is kept too: a resumed run then splits the query in the same way. An empty one may
-        # come from a server in trouble, and asking again costs little.
-        if answer.rows or not answer.interrupted:
+        # An interruption says how busy the server was, so it is not kept.
+        if not answer.interrupted:
             self.cache.mkdir(parents=True, exist_ok=True)
             draft = path.with_name(f".{uuid.uuid4().hex}")
             draft.write_bytes(gzip.compress(answer.model_dump_json(by_alias=True).encode(), compresslevel=1))

@@ -1,6 +1,6 @@
 """Fetches from a SPARQL endpoint the part of its graph that the linker and the adjacency read."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from itertools import compress, count
 from pathlib import Path
 
@@ -58,7 +58,7 @@ class _Crawl:
         self.backward = [expand_iri(name) for name in settings.endpoint_backward]
         self.language = settings.endpoint_language
         self.in_language = f'FILTER(!isLiteral(?o) || LANG(?o) = "" || LCASE(LANG(?o)) = "{self.language}")'
-        self.not_skipped = " ".join(map(_skipping, settings.endpoint_skip))
+        self.not_skipped = _not_skipped(settings.endpoint_skip, domain.predicates)
         self.visited: set[str] = set()
         self.tally = Tally()
         self.part_numbers = count()
@@ -167,7 +167,18 @@ def _with_predicates(predicates: list[str]) -> str:
     return f"VALUES ?p {{ {' '.join(_terms(predicates))} }} ?s ?p ?o . "
 
 
-def _skipping(pattern: str) -> str:
-    iri = expand_iri(pattern)
-    text = rdflib.Literal(iri.removesuffix("*")).n3()
-    return f"FILTER(!STRSTARTS(STR(?p), {text}))" if iri.endswith("*") else f"FILTER(STR(?p) != {text})"
+def _not_skipped(patterns: Iterable[str], needed: Collection[str]) -> str:
+    """A filter that leaves out the patterns' predicates, except those that the linker needs."""
+    conditions = []
+    for pattern in patterns:
+        iri = expand_iri(pattern)
+        if iri.endswith("*"):
+            spared = [
+                f" || ?p = {term}" for term in _terms(name for name in needed if name.startswith(iri[:-1]))
+            ]
+            conditions.append(
+                f"FILTER(!STRSTARTS(STR(?p), {rdflib.Literal(iri[:-1]).n3()}){''.join(spared)})"
+            )
+        elif iri not in needed:
+            conditions += [f"FILTER(?p != {term})" for term in _terms([iri])]
+    return " ".join(conditions)

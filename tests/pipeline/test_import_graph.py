@@ -1,0 +1,80 @@
+import bz2
+import io
+import json
+import zipfile
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+
+from kg.errors import GraphError
+from pipeline import workspace
+from pipeline.outputs import read_json
+from pipeline.params import Params
+from pipeline.presets import PRESETS
+from pipeline.stages import import_dialogs, import_graph
+from tests.loopback import serving
+
+LINES = "".join(f"<urn:film:{n}> <urn:genre> <urn:comedy> .\n" for n in range(40))
+
+
+@pytest.fixture(autouse=True)
+def graph_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in "graph", "dialogs":
+        Path("data", name).mkdir(parents=True)
+        Path("data", name, ".gitkeep").touch()
+    return Path("data/graph")
+
+
+def test_a_folder_is_imported_with_its_drops_recorded(graph_folder, capsys):
+    (graph_folder / "films.nt").write_text(LINES + "<urn:cut")
+    (graph_folder / "README.md").write_text("Films.")
+    assert import_graph.describe(Params()) == [
+        "data/graph/README.md: not RDF, passed over",
+        "data/graph/films.nt: N-Triples; 40 triples and 1 bad lines at its start",
+    ]
+    import_graph.run()
+    metrics = read_json(workspace.GRAPH / "metrics.json")
+    assert metrics == {"rows_in": 41, "rows_out": 40, "dropped": {"bad_syntax": 1}, "sources": 1}
+    assert read_json(workspace.GRAPH / "drop_examples.json")["bad_syntax"][0].startswith(
+        "films.nt, line 41: "
+    )
+    assert "bad lines skipped: 1" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        (".hidden", "", "no files here"),
+        ("films.nt", "# started\n", "no triples found"),
+        ("films.nt", "", "no triples found"),
+        ("edges.csv", "a,b,c\n", "no triples found"),
+    ],
+)
+def test_empty_input_is_explained_and_writes_nothing(graph_folder, name, content, message):
+    (graph_folder / name).write_text(content)
+    with pytest.raises(GraphError, match=message):
+        import_graph.run()
+    assert not workspace.GRAPH.exists()
+
+
+def test_the_published_preset_with_its_hosts_replaced_by_loopback():
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as members:
+        for path in (workspace.SAMPLE / "dialogs").iterdir():
+            members.write(path, path.name)
+
+    def answer(path, _):
+        return 200, {}, archive.getvalue() if path.endswith(".zip") else bz2.compress(LINES.encode())
+
+    with serving(answer) as server:
+        params = {
+            stage: {"urls": {server + urlsplit(url).path: digest for url, digest in section["urls"].items()}}
+            for stage, section in PRESETS["published"].items()
+        }
+        workspace.PARAMS.write_text(json.dumps(params))
+        import_dialogs.run()
+        import_graph.run()
+    assert read_json(workspace.DIALOGS / "metrics.json")["rows_out"] > 1000
+    assert read_json(workspace.GRAPH / "metrics.json")["rows_out"] == 40 * len(params["import_graph"]["urls"])
