@@ -1,0 +1,157 @@
+"""Packs dialogs into tensors. A dialog is one row, however many replies it has."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from train.responder.layers import Layout
+from train.responder.vocabulary import END
+
+
+class EncodedTurn(NamedTuple):
+    """`reply` is the row of the user vector before this turn, if the turn is to be predicted."""
+
+    by_recommender: bool
+    ids: list[int]
+    reply: int | None = None
+
+
+Window = list[EncodedTurn]
+
+# Every row opens with this turn, so that a reply without context has something to attend to.
+OPENING = EncodedTurn(False, [END])
+
+# torch compiles a bfloat16 kernel for each new shape, so sizes are rounded up to make shapes recur.
+TOKEN_STEP, ROW_STEP = 64, 8
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """N packed tokens, each with its place in its turn, its turn's number and its speaker.
+
+    Filler tokens round N up, and the grid's padding points at one. Their turn is later than any other, so
+    no real token attends to them.
+    """
+
+    ids: Tensor
+    positions: Tensor
+    turns: Tensor
+    by_recommender: Tensor
+    layout: Layout
+    real: int
+
+    @classmethod
+    def pack(cls, rows: Sequence[Sequence[tuple[int, EncodedTurn]]], device: torch.device) -> Self:
+        """From each row's turns and their numbers."""
+        numbers, turns = zip(*(numbered for row in rows for numbered in row), strict=True)
+        turn_sizes = np.array([len(turn.ids) for turn in turns])
+        row_sizes = np.array([sum(len(turn.ids) for _, turn in row) for row in rows])
+        real, length = int(row_sizes.sum()), _round_up(int(row_sizes.max()), ROW_STEP)
+        slots = _count_within(row_sizes) + np.repeat(np.arange(len(rows)) * length, row_sizes)
+        table = np.tile([[END], [0], [max(numbers) + 1], [0], [0]], _round_up(real + 1, TOKEN_STEP))
+        table[:, :real] = (
+            [token for turn in turns for token in turn.ids],
+            _count_within(turn_sizes),
+            np.repeat(numbers, turn_sizes),
+            np.repeat([turn.by_recommender for turn in turns], turn_sizes),
+            slots,
+        )
+        token_of_slot = np.full(len(rows) * length, real)
+        token_of_slot[slots] = np.arange(real)
+        ids, positions, turn_numbers, speakers, slot_of_token = torch.from_numpy(table).to(device)
+        layout = Layout(len(rows), length, slot_of_token, torch.from_numpy(token_of_slot).to(device))
+        return cls(ids, positions, turn_numbers, speakers, layout, real)
+
+
+@dataclass(frozen=True)
+class Batch:
+    context: Tokens
+    replies: Tokens  # each reply after an END, which starts it
+    targets: Tensor  # [N]: each reply before an END
+    users: Tensor  # [replies, user width]
+    reply_of_token: Tensor  # [N]
+
+
+def _round_up(size: int, step: int) -> int:
+    return size + -size % step
+
+
+def _count_within(sizes: np.ndarray) -> np.ndarray:
+    """[2, 3] -> [0, 1, 0, 1, 2]"""
+    return np.arange(sizes.sum()) - np.repeat(sizes.cumsum() - sizes, sizes)
+
+
+def pack_contexts(contexts: Sequence[Window], device: torch.device) -> Tokens:
+    return Tokens.pack([list(enumerate([OPENING, *context])) for context in contexts], device)
+
+
+def pack_batch(windows: Sequence[Window], users: Tensor, device: torch.device) -> Batch:
+    rows = [
+        [(number, turn) for number, turn in enumerate(window, 1) if turn.reply is not None]
+        for window in windows
+    ]
+    replies = Tokens.pack(
+        [[(number, turn._replace(ids=[END, *turn.ids])) for number, turn in row] for row in rows], device
+    )
+    return Batch(
+        context=pack_contexts([window[:-1] for window in windows], device),
+        replies=replies,
+        targets=replies.ids.roll(-1),  # the END that starts one reply closes the one before
+        users=users[[turn.reply for row in rows for _, turn in row]].to(device),
+        reply_of_token=((replies.positions == 0).cumsum(0) - 1).clamp(max=sum(map(len, rows)) - 1),
+    )
+
+
+def count_tokens(window: Window) -> int:
+    return sum(len(turn.ids) for turn in window)
+
+
+def count_replies(window: Window) -> int:
+    return sum(turn.reply is not None for turn in window)
+
+
+def latest_turns(turns: Window, limit: int) -> Window:
+    """As many of the last turns as fit in `limit` tokens."""
+    fitting = np.cumsum([len(turn.ids) for turn in reversed(turns)]) <= limit
+    return turns[len(turns) - int(fitting.sum()) :]
+
+
+def split_windows(turns: Window, limit: int) -> Iterator[Window]:
+    """Cut a dialog into windows of at most `limit` tokens that end in a reply. Each reply is in one.
+
+    Most dialogs are one window. A later window opens with the turns before it, as context only.
+    """
+    window: Window = []
+    end = 0
+    for turn in turns:
+        if count_tokens(window) + len(turn.ids) > limit:
+            if end:
+                yield window[:end]
+            window, end = [earlier._replace(reply=None) for earlier in latest_turns(window, limit // 2)], 0
+        window.append(turn)
+        if turn.reply is not None:
+            end = len(window)
+    if end:
+        yield window[:end]
+
+
+def group_by_length(
+    windows: Sequence[Window], replies: int, rng: np.random.Generator | None = None
+) -> list[list[Window]]:
+    """Groups of about `replies` replies from windows of like length. With `rng`, mixed and shuffled."""
+    lengths = np.array([count_tokens(window) for window in windows], float)
+    if rng is not None:
+        lengths *= rng.uniform(0.9, 1.1, len(lengths))
+    groups: list[list[Window]] = []
+    held = replies
+    for index in np.argsort(lengths, kind="stable"):
+        if held >= replies:
+            groups.append([])
+            held = 0
+        groups[-1].append(windows[index])
+        held += count_replies(windows[index])
+    return groups if rng is None else [groups[index] for index in rng.permutation(len(groups))]

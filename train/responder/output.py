@@ -1,0 +1,79 @@
+"""KBRD's steps 5 and 6: words biased by the user's vector, and the switch between a word and an item."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from train.responder.vocabulary import ITEM, RARE
+
+
+class OutputLayer(nn.Module):
+    """P(word) = p softmax(W o + b + F(t)) and P(some item) = 1 - p, where p = sigmoid(w o + b).
+
+    The softmax has two levels. The first covers the `frequent` first ids, of which RARE stands for all the
+    others, and the second shares out RARE's probability. So training scores rare words only where one occurs.
+    """
+
+    def __init__(
+        self, words: int, frequent: int, width: int, user_width: int, bias_hidden: int | None
+    ) -> None:
+        super().__init__()
+        self.frequent = min(frequent, words - 1)
+        self.levels = [self.frequent, words - self.frequent]
+        self.embeddings = nn.Parameter(torch.randn(words, width) * width**-0.5 / 2)
+        self.word_bias = nn.Parameter(torch.zeros(words))
+        self.switch = nn.Linear(width, 1)
+        self.user_layer = self.user_to_words = None
+        if bias_hidden:
+            self.user_layer = nn.Sequential(
+                nn.LayerNorm(user_width), nn.Linear(user_width, bias_hidden), nn.ReLU()
+            )
+            self.user_to_words = nn.ParameterList(torch.zeros(size, bias_hidden) for size in self.levels)
+
+    def bias(self, users: Tensor, level: int) -> Tensor:
+        """b + F(t) for the words of one level: [users, words]."""
+        bias = self.word_bias.split(self.levels)[level]
+        if level == 0:
+            bias = bias.masked_fill(torch.arange(len(bias), device=bias.device) == ITEM, -torch.inf)
+        if self.user_layer is None or self.user_to_words is None:
+            return bias.expand(len(users), -1)
+        return F.linear(self.user_layer(users), self.user_to_words[level], bias)
+
+    def word_log_probs(self, states: Tensor, bias: Tensor, level: int) -> Tensor:
+        logits = torch.addmm(bias, states, self.embeddings.split(self.levels)[level].T)
+        return logits.log_softmax(1, dtype=torch.float32)
+
+    def losses(self, states: Tensor, targets: Tensor, users: Tensor, reply_of_token: Tensor) -> Tensor:
+        """-log P of each target, where ITEM stands for any item: [N]."""
+        is_item, is_rare = targets == ITEM, targets >= self.frequent
+        switch = self.switch(states).squeeze(1).float()
+        losses = F.binary_cross_entropy_with_logits(switch, (~is_item).float(), reduction="none")
+
+        first = self.word_log_probs(states, self.bias(users, 0).index_select(0, reply_of_token), 0)
+        losses = losses + F.nll_loss(
+            first, targets.masked_fill(is_rare, RARE), reduction="none", ignore_index=ITEM
+        )
+
+        rare = is_rare.nonzero().squeeze(1)
+        second = self.word_log_probs(
+            states.index_select(0, rare), self.bias(users[reply_of_token[rare]], 1), 1
+        )
+        return losses.index_add(0, rare, F.nll_loss(second, targets[rare] - self.frequent, reduction="none"))
+
+    def log_probs(self, states: Tensor, biases: list[Tensor]) -> Tensor:
+        """log P of every next token, given `bias` of both levels: [N, words]. Column ITEM is any item."""
+        first, second = (self.word_log_probs(states, bias, level) for level, bias in enumerate(biases))
+        switch = self.switch(states)
+        first = first + F.logsigmoid(switch)
+        log_probs = torch.cat([first, second + first[:, RARE, None]], 1)
+        log_probs[:, RARE] = -torch.inf
+        log_probs[:, ITEM] = F.logsigmoid(-switch).squeeze(1)
+        return log_probs
+
+
+def words_and_items(log_probs: Tensor, item_logits: Tensor) -> Tensor:
+    """Step 6's one distribution: ITEM's probability shared out by the recommender. [N, words + items]"""
+    items = log_probs[:, ITEM, None] + item_logits.log_softmax(1)
+    joint = torch.cat([log_probs, items], 1)
+    joint[:, ITEM] = -torch.inf
+    return joint

@@ -1,0 +1,132 @@
+"""A trained KBRD chatbot: the responder with the recommender it was trained on."""
+
+import json
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import torch
+from safetensors.torch import load_file, save_file
+
+from train.recommender.recommender import Recommender
+from train.responder.batches import Window, count_tokens, latest_turns
+from train.responder.decoding import choose, write_candidates
+from train.responder.examples import encode_turn
+from train.responder.model import ResponderModel
+from train.responder.settings import Decoding, ResponderSettings
+from train.responder.tokens import NEW_ITEM, join_words, tokenize
+from train.responder.vocabulary import Vocabulary
+from train.turns import Message, Turn
+
+CONFIG, WEIGHTS, RECOMMENDER = "responder.json", "responder.safetensors", "recommender"
+FORMAT = 1
+CONTEXTS_PER_BATCH = 32
+
+
+class Item(NamedTuple):
+    """`score` is the recommender's probability of the item among those not yet named."""
+
+    id: str
+    title: str
+    score: float
+
+
+class Reply(NamedTuple):
+    words: list[str]
+    items: list[Item]
+
+    @property
+    def text(self) -> str:
+        return join_words(self.words, (item.title for item in self.items))
+
+    @property
+    def message(self) -> Message:
+        """The reply as the conversation's next message, with its items as `@id`."""
+        return Message(
+            role="recommender", text=join_words(self.words, (f"@{item.id}" for item in self.items))
+        )
+
+
+@dataclass(frozen=True)
+class Responder:
+    model: ResponderModel
+    vocabulary: Vocabulary
+    settings: ResponderSettings
+    recommender: Recommender
+
+    def save(self, folder: Path, recommender_folder: Path) -> None:
+        """Write a folder that chats alone, with a copy of the folder that the recommender was loaded from."""
+        shutil.copytree(recommender_folder, folder / RECOMMENDER, copy_function=shutil.copyfile)
+        config = {"format": FORMAT, "settings": self.settings.model_dump(), "words": self.vocabulary.words}
+        (folder / CONFIG).write_bytes(json.dumps(config, ensure_ascii=False).encode())
+        save_file(self.model.state_dict(), folder / WEIGHTS)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        config = json.loads((folder / CONFIG).read_bytes())
+        settings, vocabulary = ResponderSettings(**config["settings"]), Vocabulary(config["words"])
+        recommender = Recommender.load(folder / RECOMMENDER)
+        model = ResponderModel(settings, len(vocabulary), recommender.width)
+        model.load_state_dict(load_file(folder / WEIGHTS))
+        return cls(model.eval(), vocabulary, settings, recommender)
+
+    def reply(self, messages: Sequence[Message], decoding: Decoding | None = None) -> Reply:
+        """The recommender's next turn in a conversation."""
+        return self.replies([self.recommender.link(messages)], decoding)[0]
+
+    def replies(
+        self,
+        contexts: Sequence[Sequence[Turn]],
+        decoding: Decoding | None = None,
+        on_progress: Callable[[int, int | None], None] = lambda done, total: None,
+    ) -> list[Reply]:
+        """The next turn of each linked conversation, written in batches of like length."""
+        windows = [self._window(context) for context in contexts]
+        order = sorted(range(len(contexts)), key=lambda index: count_tokens(windows[index]))
+        written: dict[int, Reply] = {}
+        for start in range(0, len(order), CONTEXTS_PER_BATCH):
+            batch = order[start : start + CONTEXTS_PER_BATCH]
+            replies = self._write(
+                [contexts[i] for i in batch], [windows[i] for i in batch], decoding or Decoding()
+            )
+            written.update(zip(batch, replies, strict=True))
+            on_progress(len(written), len(contexts))
+        return [written[index] for index in range(len(contexts))]
+
+    def _window(self, context: Sequence[Turn]) -> Window:
+        turns = [encode_turn(turn, self.vocabulary, self.settings.turn_tokens) for turn in tokenize(context)]
+        return latest_turns(turns, self.settings.context_tokens)
+
+    def _write(
+        self, contexts: list[Sequence[Turn]], windows: list[Window], decoding: Decoding
+    ) -> list[Reply]:
+        offers = self._best_items(contexts, decoding.max_items)
+        users, limits = self.recommender.user_vectors(contexts), torch.tensor(list(map(len, offers)))
+        replies = []
+        for candidates, window, items in zip(
+            write_candidates(self.model, windows, users, limits, decoding), windows, offers, strict=True
+        ):
+            words = self.vocabulary.decode(choose(candidates, window, decoding).ids)
+            replies.append(Reply(words, items[: words.count(NEW_ITEM)]))
+        return replies
+
+    def _best_items(self, contexts: list[Sequence[Turn]], count: int) -> list[list[Item]]:
+        """Up to `count` items that are new to each dialog. A catalogue may list one title under two ids."""
+        catalogue = self.recommender.catalogue
+        offers = []
+        for context, log_probs in zip(
+            contexts, self.recommender.item_log_probs(contexts, mask_named=True), strict=True
+        ):
+            named = [catalogue.index[m.item_id] for turn in context for m in turn.mentions if m.item_id]
+            titles = {catalogue.titles[column] for column in named}
+            items: list[Item] = []
+            for column in log_probs.argsort(descending=True, stable=True).numpy():
+                if len(items) == count or not log_probs[column].isfinite():
+                    break
+                if (title := catalogue.titles[column]) not in titles:
+                    titles.add(title)
+                    items.append(Item(catalogue.ids[column], title, log_probs[column].exp().item()))
+            offers.append(items)
+        return offers

@@ -1,0 +1,87 @@
+"""Trains the responder on a frozen recommender."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from corpus.errors import InputError
+from train.loop import Run, fit
+from train.recommender.recommender import Recommender
+from train.responder.batches import Window, group_by_length, pack_batch
+from train.responder.examples import Examples, is_reply, make_examples, reply_contexts
+from train.responder.model import ResponderModel
+from train.responder.responder import Responder
+from train.responder.settings import ResponderSettings
+from train.responder.tokens import TokenizedTurn, tokenize
+from train.responder.vocabulary import SPECIAL, Vocabulary
+from train.text_metrics import perplexity
+from train.turns import Dialog
+
+# A small corpus gets smaller batches, so that the default epochs still make enough updates.
+MIN_STEPS_PER_EPOCH = 80
+
+
+@dataclass
+class ReplyTask:
+    """The loss is step 6's, less the frozen recommender's term, which has no gradient."""
+
+    model: ResponderModel
+    train: Examples
+    valid: Examples
+    batch_size: int
+
+    @property
+    def steps_per_epoch(self) -> int:
+        return len(group_by_length(self.train.windows, self.batch_size))
+
+    def batches(self, epoch: int, rng: np.random.Generator) -> list[list[Window]]:
+        return group_by_length(self.train.windows, self.batch_size, rng)
+
+    def loss(self, batch: list[Window]) -> Tensor:
+        return self.model(pack_batch(batch, self.train.users, self.model.device)).mean()
+
+    def validate(self) -> dict[str, float]:
+        return (
+            {"valid_perplexity": perplexity(*self.valid.total_loss(self.model))} if self.valid.windows else {}
+        )
+
+
+def train_responder(
+    dialogs: Sequence[Dialog], recommender: Recommender, settings: ResponderSettings, run: Run | None = None
+) -> tuple[Responder, dict[str, int]]:
+    """Learn the recommender's turns of the training split. Also returns counts of what was read."""
+    train_dialogs, valid_dialogs = ([d for d in dialogs if d.split == split] for split in ("train", "valid"))
+    train_tokens, valid_tokens = (
+        [tokenize(d.turns) for d in split] for split in (train_dialogs, valid_dialogs)
+    )
+    turns = [turn for dialog in train_tokens for turn in dialog]
+    if not any(map(is_reply, turns)):
+        raise InputError(
+            "No training dialog has a message by the recommender. Check the roles in your dialogs."
+        )
+    vocabulary = Vocabulary.build(turns, settings.min_count, settings.max_words)
+    if vocabulary.unknown == len(SPECIAL):
+        raise InputError(
+            f"No word occurs {settings.min_count} times in the dialogs. Add some, or lower min_count."
+        )
+
+    def examples(split: list[Dialog], tokenized: list[list[TokenizedTurn]]) -> Examples:
+        users = recommender.user_vectors(reply_contexts(split, tokenized)) if split else torch.empty(0)
+        return make_examples(tokenized, users, vocabulary, settings)
+
+    train, valid = examples(train_dialogs, train_tokens), examples(valid_dialogs, valid_tokens)
+    torch.manual_seed(settings.seed)
+    model = ResponderModel(settings, len(vocabulary), recommender.width)
+    batch_size = min(settings.batch_size, max(1, train.replies // MIN_STEPS_PER_EPOCH))
+    fit(model, ReplyTask(model, train, valid, batch_size), settings, run, cpu_bfloat16=True)
+    counts = {
+        "turns": sum(turn.role == "recommender" for turn in turns),
+        "replies": train.replies,
+        "shortened_replies": sum(is_reply(turn) and len(turn.words) > settings.turn_tokens for turn in turns),
+        "words": len(vocabulary),
+        "parameters": sum(parameter.numel() for parameter in model.parameters()),
+    }
+    return Responder(model.cpu(), vocabulary, settings, recommender), counts
