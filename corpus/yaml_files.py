@@ -24,8 +24,10 @@ def read_yaml(path: Path) -> Any:
         raise InputError(
             f"{path}, line {error.problem_mark.line + 1}: {error.problem}. Fix the YAML."
         ) from None
-    except YAMLError as error:
-        raise InputError(f"{path}: {error}") from None
+    except RecursionError:
+        raise InputError(f"{path}: nested too deeply. Check that this is the file you meant.") from None
+    except (YAMLError, ValueError) as error:  # ValueError: a date that does not exist
+        raise InputError(f"{path}: {error}. Fix the YAML.") from None
 
 
 def validate(

@@ -3,7 +3,7 @@ from datetime import date
 from pydantic import BaseModel, Field
 
 
-class ReleaseSettings(BaseModel, extra="forbid", frozen=True, coerce_numbers_to_str=True):
+class ReleaseSettings(BaseModel, extra="forbid", frozen=True):
     """What both releases say about themselves."""
 
     version: str = Field("1.0.0", pattern=r"^\w[\w.+-]*$", description="`publish` files a release under it.")

@@ -1,0 +1,34 @@
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+from pipeline.cli import COMMANDS, GROUPS, build_app
+from tests.conftest import run
+
+
+@pytest.mark.parametrize("command", [*GROUPS, *COMMANDS])
+def test_help_has_an_example(command):
+    shown = CliRunner().invoke(build_app(), [*command.split(), "--help"])
+    assert shown.exit_code == 0
+    assert f"Example: dialoom {command}".strip() in " ".join(shown.output.split())
+
+
+def test_help_loads_no_heavy_library():
+    script = "import sys, pipeline.cli; pipeline.cli.build_app(); print(*sys.modules)"
+    assert not {"numpy", "pyarrow", "pydantic", "torch", "dask"} & set(
+        run(sys.executable, "-c", script).stdout.split()
+    )
+
+
+@pytest.mark.parametrize(
+    "command", [name for name in COMMANDS if name not in ("init", "diff", "fingerprint-code")]
+)
+def test_outside_a_workspace_a_command_says_one_line_and_writes_nothing(command, tmp_path):
+    text = ["x"] if command.startswith(("annotate", "chat", "recommend", "publish")) else []
+    text *= 2 if command == "annotate profiles" else 1
+    done = run("dialoom", *command.split(), *text, cwd=tmp_path, check=False)
+    assert done.returncode == 1
+    assert done.stderr.startswith("Error: ")
+    assert done.stderr.count("\n") == 1
+    assert not [path for path in tmp_path.rglob("[!.]*") if path.is_file()]

@@ -1,0 +1,88 @@
+"""Each stage is stopped while it writes, by a kill and by a disk that takes no more."""
+
+import resource
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from pipeline.dag import stages
+from tests.conftest import run
+from tests.pipeline.workspaces import copy_workspace, hashes
+
+# Python ignores the signal for an over-long file and gets an error. With the default action it dies on the spot.
+DIES_AT_THE_LIMIT = (
+    "import signal; signal.signal(signal.SIGXFSZ, signal.SIG_DFL); from pipeline.cli import main; main()"
+)
+DATA_STAGES = [stage for stage in stages() if not stage.name.startswith(("train", "evaluate"))]
+
+
+@pytest.fixture(scope="module")
+def folder(sample_workspace, tmp_path_factory):
+    return copy_workspace(sample_workspace, tmp_path_factory.mktemp("faults") / "workspace")
+
+
+def run_with_little_disk(command, folder):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (600, 600))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+    return subprocess.run(command, cwd=folder, preexec_fn=limit, capture_output=True, text=True)
+
+
+def output_hashes(folder, stage):
+    return hashes(folder / stage.out.parent)
+
+
+@pytest.mark.parametrize("stage", DATA_STAGES, ids=lambda stage: stage.name)
+def test_a_stopped_stage_loses_nothing_and_the_next_run_gives_the_same_bytes(folder, stage):
+    before, words = output_hashes(folder, stage), stage.command.split()
+
+    killed = run_with_little_disk([sys.executable, "-B", "-c", DIES_AT_THE_LIMIT, *words], folder)
+    assert killed.returncode == -signal.SIGXFSZ
+    visible = {
+        name: digest for name, digest in output_hashes(folder, stage).items() if not name.startswith(".")
+    }
+    assert visible == before
+
+    full = run_with_little_disk(["dialoom", *words], folder)
+    assert full.returncode == 1
+    assert full.stderr.splitlines()[-1].startswith("Error: ")
+    assert "Traceback" not in full.stderr
+    assert output_hashes(folder, stage) == before
+
+    run("dialoom", *words, cwd=folder)
+    assert output_hashes(folder, stage) == before
+
+
+@pytest.mark.parametrize(
+    "stage", [s for s in stages() if s.name.startswith("train")], ids=lambda stage: stage.name
+)
+def test_killed_training_keeps_the_model_and_resumes_to_the_same_weights(folder, stage):
+    before = hashes(folder / stage.out)
+    script = """
+import os, types, train.checkpoint, train.loop, pipeline.cli
+save = train.checkpoint.TrainingState.save
+def save_and_die(state, path):
+    if state.step >= 7:
+        save(state, path)
+        os.kill(os.getpid(), 9)
+train.checkpoint.TrainingState.save = save_and_die
+train.loop.time = types.SimpleNamespace(monotonic=iter(range(0, 10**12, 100)).__next__)
+pipeline.cli.main()
+"""
+    assert run(sys.executable, "-c", script, stage.command, cwd=folder, check=False).returncode == -9
+    assert hashes(folder / stage.out) == before
+    assert "resuming" in run("dialoom", stage.command, cwd=folder).stderr
+    assert hashes(folder / stage.out) == before
+
+
+@pytest.mark.parametrize(
+    ("command", "option"), [(f"import-{name}", f"--{name}") for name in ("dialogs", "graph", "pairs")]
+)
+def test_empty_input_is_named(tmp_path, command, option):
+    (tmp_path / "nothing").mkdir()
+    done = run("dialoom", command, option, "nothing", cwd=tmp_path, check=False)
+    assert done.returncode == 1
+    assert done.stderr.startswith("Error: nothing")

@@ -1,0 +1,133 @@
+import json
+import shutil
+
+import pytest
+
+from corpus.errors import InputError
+from corpus.yaml_files import read_yaml
+from pipeline import workspace
+from pipeline.cli import repeat_open_ended_options
+from pipeline.scaffold import create_workspace
+from pipeline.source_options import gather_sources
+from tests.conftest import run
+from tests.pipeline.workspaces import hashes, repro, set_params
+
+PAIRS = workspace.SAMPLE / "pairs"
+DIALOGS, GRAPH = str(workspace.SAMPLE / "dialogs"), str(workspace.SAMPLE / "graph")
+
+
+def stage_names(folder):
+    return set(read_yaml(folder / "dvc.yaml")["stages"]) - {"fingerprint-code", "report"}
+
+
+def test_a_workspace_has_only_the_branch_it_was_given(tmp_path):
+    create_workspace(tmp_path / "zh", gather_sources(pairs=[PAIRS]))
+    create_workspace(tmp_path / "en", gather_sources([DIALOGS], [GRAPH]))
+    assert not stage_names(tmp_path / "zh") & stage_names(tmp_path / "en")
+    assert "train-profile" in stage_names(tmp_path / "zh")
+    assert "train-responder" in stage_names(tmp_path / "en")
+    for branch in ("zh", "en"):
+        assert "Ready" in run("dialoom", "check", cwd=tmp_path / branch).stdout
+
+
+def test_raw_data_stays_out_of_git(tmp_path):
+    create_workspace(tmp_path, gather_sources(pairs=[PAIRS]))
+    tracked = run("git", "ls-tree", "-r", "--name-only", "HEAD", cwd=tmp_path).stdout.split()
+    assert "params.yaml" in tracked
+    assert "data/pairs/chat.tsv" not in tracked
+    assert run("git", "status", "--porcelain", cwd=tmp_path).stdout == ""
+
+
+def test_an_option_takes_several_paths():
+    words = ["init", "d", "--pairs", "a", "b", "--graph", "c", "--preset", "published"]
+    assert (
+        " ".join(repeat_open_ended_options(words))
+        == "init d --pairs a --pairs b --graph c --preset published"
+    )
+
+
+def test_files_of_one_name_are_both_kept(tmp_path):
+    for name in ("a", "b"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "pairs.csv").write_text(name)
+    create_workspace(
+        tmp_path / "w", gather_sources(pairs=[tmp_path / "a/pairs.csv", tmp_path / "b/pairs.csv"])
+    )
+    assert sorted(path.read_text() for path in (tmp_path / "w/data").rglob("*.csv")) == ["a", "b"]
+
+
+def test_urls_and_an_endpoint_become_parameters(tmp_path):
+    graph = ["http://127.0.0.1/sparql", f"http://127.0.0.1/a.ttl.bz2#sha256={'ab' * 32}"]
+    assert gather_sources([DIALOGS], graph).params["import_graph"] == {
+        "endpoint": "http://127.0.0.1/sparql",
+        "urls": {"http://127.0.0.1/a.ttl.bz2": "ab" * 32},
+    }
+    create_workspace(tmp_path, gather_sources(preset="published"))
+    assert "redial_dataset.zip" in next(iter(read_yaml(tmp_path / "params.yaml")["import_dialogs"]["urls"]))
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"dialogs": [DIALOGS]}, "go together"),
+        ({"pairs": ["absent.csv"]}, "absent.csv: no such file"),
+        ({"pairs": [PAIRS], "releases": ["release"]}, "one or the other"),
+        ({"releases": [GRAPH]}, "no data release"),
+    ],
+)
+def test_a_refused_init_leaves_nothing(tmp_path, options, cause):
+    with pytest.raises(InputError, match=cause):
+        create_workspace(tmp_path / "new", gather_sources(**options))
+    assert not list(tmp_path.iterdir())
+
+
+def test_init_overwrites_nothing(tmp_path):
+    (tmp_path / "params.yaml").write_text("mine")
+    with pytest.raises(InputError, match="overwrites nothing"):
+        create_workspace(tmp_path, gather_sources())
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_check_shows_every_fault_at_once(tmp_path):
+    create_workspace(tmp_path, gather_sources())
+    set_params(tmp_path, train_profile={"epoch": 1})
+    shutil.rmtree(tmp_path / "data/dialogs")
+    done = run("dialoom", "check", cwd=tmp_path, check=False)
+    wrong = "\n".join(line for line in done.stdout.splitlines() if line.startswith("WRONG"))
+    assert done.returncode == 1
+    assert "train_profile.epoch: unknown key" in wrong
+    assert "data/dialogs" in wrong
+    assert "chat.tsv" in done.stdout
+
+
+def test_the_order_of_input_files_leaves_no_trace(tmp_path):
+    header, *rows = (PAIRS / "chat.tsv").read_text("utf-8").splitlines(keepends=True)
+    (tmp_path / "a.tsv").write_text("".join([header, *rows[::2]]), "utf-8")
+    (tmp_path / "b.tsv").write_text("".join([header, *rows[1::2]]), "utf-8")
+    graph = sorted(map(str, (workspace.SAMPLE / "graph").iterdir()))
+    for name, step in (("forward", 1), ("backward", -1)):
+        run(
+            "dialoom",
+            "import-pairs",
+            "--pairs",
+            *["a.tsv", "b.tsv"][::step],
+            "--out",
+            f"{name}/pairs",
+            cwd=tmp_path,
+        )
+        run("dialoom", "import-graph", "--graph", *graph[::step], "--out", f"{name}/graph", cwd=tmp_path)
+    assert hashes(tmp_path / "forward") == hashes(tmp_path / "backward")
+
+
+def test_both_models_train_from_a_published_release_alone(sample_workspace, tmp_path):
+    run("dialoom", "publish", tmp_path / "shelf", "--archive", cwd=sample_workspace)
+    folder = tmp_path / "trained"
+    run("dialoom", "init", folder, "--release", tmp_path / "shelf/1.0.0.zip")
+    trained = {"train-recommender", "train-responder", "train-profile", "evaluate-kbrd", "evaluate-profile"}
+    assert repro(folder) == trained | {"report"}
+    assert not (folder / "data").exists()
+    assert hashes(folder / "models") == hashes(sample_workspace / "models")
+    linked = run(
+        "dialoom", "annotate", "entities", "--jsonl", cwd=folder, stdin='{"text": "I like Tom Hanks"}'
+    )
+    assert json.loads(linked.stdout)["mentions"][0]["iri"].endswith("/Tom_Hanks")

@@ -1,0 +1,202 @@
+import getpass
+import json
+import shutil
+import zipfile
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from corpus.errors import InputError
+from pipeline.dag import BRANCHES
+from pipeline.release.build import freeze
+from pipeline.release.diff import diff
+from pipeline.release.fetch import opened_releases
+from pipeline.release.manifest import read_manifest
+from pipeline.release.publish import publish
+from pipeline.release.settings import Credits, ReleaseSettings
+from pipeline.release.tables import describe_table
+from pipeline.release.verify import problems
+from tests.conftest import run
+
+ROWS = st.lists(
+    st.fixed_dictionaries({"a": st.none() | st.text(), "b": st.none() | st.lists(st.text(max_size=2))})
+)
+SCHEMA = pa.schema([("a", pa.string()), ("b", pa.list_(pa.string()))])
+
+
+@pytest.fixture
+def release(sample_workspace, tmp_path):
+    return shutil.copytree(sample_workspace / "release/knowledge", tmp_path / "release/knowledge")
+
+
+@pytest.fixture
+def refreeze(sample_workspace, tmp_path):
+    """Freezes a copy of the sample's knowledge artifacts, which a test may first change."""
+    shutil.copytree(sample_workspace / "artifacts", tmp_path / "artifacts")
+
+    def refrozen(name, licences=None, **settings):
+        folders = [tmp_path / folder for folder in BRANCHES["knowledge"].freeze.reads]
+        freeze(
+            "knowledge",
+            folders,
+            tmp_path / name,
+            ReleaseSettings(**settings),
+            Credits(licences=licences or {}),
+        )
+        return tmp_path / name
+
+    return refrozen
+
+
+@given(ROWS, ROWS)
+def test_the_content_hash_sees_rows_and_not_storage(tmp_path_factory, first, second):
+    path = tmp_path_factory.getbasetemp() / "table.parquet"
+
+    def content(rows, **storage):
+        pq.write_table(pa.Table.from_pylist(rows, SCHEMA), path, **storage)
+        return describe_table(path).content_sha256
+
+    assert content(first) == content(first, row_group_size=2, compression="gzip", use_dictionary=False)
+    assert (content(first) == content(second)) == (first == second)
+
+
+def test_verify_names_each_changed_missing_and_extra_file(release):
+    assert "intact" in run("dialoom", "verify", release.parent).stdout
+    with (release / "edges.parquet").open("ab") as file:
+        file.write(b"x")
+    (release / "catalogue.parquet").unlink()
+    (release / "notes.txt").touch()
+    done = run("dialoom", "verify", release.parent, check=False)
+    assert done.returncode == 1
+    named = [line.removeprefix(f"{release}/") for line in done.stdout.splitlines()]
+    assert named == ["catalogue.parquet: missing", "edges.parquet: changed", "notes.txt: extra"]
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        ({"format": 99}, "format 99 is newer"),
+        ({"version": "2"}, "changed since"),
+        ({"format": "x"}, "damaged"),
+    ],
+)
+def test_an_edited_manifest_is_refused(release, edit, cause):
+    (release / "manifest.json").write_text(
+        json.dumps(json.loads((release / "manifest.json").read_bytes()) | edit)
+    )
+    with pytest.raises(InputError, match=cause):
+        problems(release)
+
+
+def test_training_refuses_a_damaged_release(release, tmp_path):
+    (release / "edges.parquet").write_bytes(b"")
+    done = run("dialoom", "train-recommender", cwd=tmp_path, check=False)
+    assert done.returncode == 1
+    assert done.stderr.count("\n") == 1
+    assert "edges.parquet: changed" in done.stderr
+    assert not (tmp_path / "models/recommender").exists()
+
+
+def test_a_release_names_no_local_path_or_user(sample_workspace):
+    for path in (sample_workspace / "release").glob("*/*"):
+        for private in (str(sample_workspace.parent), "site-packages", f"/{getpass.getuser()}/"):
+            assert private.encode() not in path.read_bytes(), path
+
+
+def test_licences_are_stated_or_unknown_and_dbpedias_terms_are_carried(refreeze):
+    release = refreeze("credited", {"train_*": "CC-BY-4.0"})
+    manifest, _ = read_manifest(release)
+    licences = {source.name: source.licence for source in manifest.sources}
+    assert licences.pop("train_data.jsonl") == "cc-by-4.0"
+    assert set(licences.values()) == {"unknown"}
+    assert manifest.licences == ["cc-by-4.0", "cc-by-sa-3.0", "unknown"]
+    assert "share this release and works adapted from it" in (release / "README.md").read_text()
+
+
+def test_users_text_stays_text_in_the_card(refreeze):
+    card = (refreeze("marked", creator="<img src=x>\n# [a](b)") / "README.md").read_text()
+    assert r"Creator: \<img src=x\> \# \[a\](b)." in card
+
+
+@pytest.mark.parametrize("name", BRANCHES)
+def test_datasets_loads_every_table(sample_workspace, tmp_path, monkeypatch, name):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    import datasets
+
+    release = shutil.copytree(sample_workspace / "release" / name, tmp_path / name)
+    for table in read_manifest(release)[0].tables:
+        loaded = datasets.load_dataset(str(release), table, split="train", cache_dir=str(tmp_path / "cache"))
+        assert loaded.to_list() == pq.read_table(release / f"{table}.parquet").to_pylist()
+
+
+@pytest.mark.parametrize("name", BRANCHES)
+def test_mlcroissant_validates_and_loads_every_table(sample_workspace, name):
+    import mlcroissant
+
+    release = sample_workspace / "release" / name
+    required = {"conformsTo", "name", "description", "license", "url", "creator", "datePublished"}
+    assert required <= json.loads((release / "croissant.json").read_bytes()).keys()
+    dataset = mlcroissant.Dataset(release / "croissant.json")
+    assert not dataset.metadata.ctx.issues.errors
+    for table, described in read_manifest(release)[0].tables.items():
+        records = list(dataset.records(table))
+        assert len(records) == described.rows
+        column, value = next(iter(pq.read_table(release / f"{table}.parquet").to_pylist()[0].items()))
+        assert records[0][f"{table}/{column}"] == (value.encode() if isinstance(value, str) else value)
+
+
+@pytest.mark.parametrize("archive", [False, True])
+@pytest.mark.parametrize("scheme", ["", "memory://"])
+def test_publish_never_overwrites_a_version(refreeze, tmp_path, archive, scheme):
+    first, destination = refreeze("first"), f"{scheme}{tmp_path}/published"
+    [place] = publish([first], destination, archive)
+    assert place == destination + ("/1.0.0.zip" if archive else "/1.0.0/knowledge")
+    assert publish([first], destination, archive) == [place]
+    with pytest.raises(InputError, match="already published with other content"):
+        publish([refreeze("second", creator="another lab")], destination, archive)
+    publish([refreeze("third", creator="another lab", version="1.1.0")], destination, archive)
+    with opened_releases(place) as [copy]:
+        assert not problems(copy)
+        assert read_manifest(copy) == read_manifest(first)
+
+
+def test_publish_finishes_a_copy_that_stopped(release, tmp_path):
+    publish([release], str(tmp_path / "out"))
+    for name in ("manifest.json", "edges.parquet"):
+        (tmp_path / "out/1.0.0/knowledge" / name).unlink()
+    publish([release], str(tmp_path / "out"))
+    assert not problems(tmp_path / "out/1.0.0/knowledge")
+
+
+def test_an_archive_member_cannot_land_outside(tmp_path):
+    with zipfile.ZipFile(tmp_path / "release.zip", "w") as archive:
+        archive.writestr(zipfile.ZipInfo(str(tmp_path / "outside.txt")), "x")
+    with pytest.raises(InputError, match="leaves the archive"), opened_releases(tmp_path / "release.zip"):
+        pass
+    assert not (tmp_path / "outside.txt").exists()
+
+
+def test_diff_names_sources_parameters_rows_and_links(refreeze, tmp_path):
+    old = refreeze("old")
+    assert diff([old], [refreeze("same")]) == []
+    path = tmp_path / "artifacts/links/item_links.parquet"
+    links = pq.read_table(path)
+    rows = [row for row in links.to_pylist() if row["iri"]]
+    item, was = rows[0]["item_id"], rows[0]["iri"]
+    rows[0]["iri"] = "http://example.org/other"
+    pq.write_table(pa.Table.from_pylist(rows, links.schema), path)
+    record = json.loads((path := tmp_path / "artifacts/adjacency/provenance.json").read_bytes())
+    hops = record["parameters"]["hops"]
+    record["parameters"]["hops"] = 7
+    record["sources"] = [{"name": "more.nt", "sha256": "ab" * 32, "bytes": 1}]
+    path.write_text(json.dumps(record))
+
+    lines = diff([old], [refreeze("new")])
+    gone = len(links) - len(rows) + 1
+    assert f"knowledge: parameter build-adjacency.hops: {hops} -> 7" in lines
+    assert "knowledge: source more.nt: added (abababababab)" in lines
+    assert f"knowledge: rows of item_links: {len(links)} -> {len(rows)} (1 new, {gone} gone)" in lines
+    assert f"knowledge: link of item {item}: {was} -> http://example.org/other" in lines

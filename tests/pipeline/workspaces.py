@@ -1,0 +1,33 @@
+"""Helpers for tests that change a workspace."""
+
+import re
+import shutil
+
+from ruamel.yaml import YAML
+
+from pipeline.outputs import sha256
+from tests.conftest import run
+
+
+def copy_workspace(source, target):
+    return shutil.copytree(source, target, symlinks=True)
+
+
+def repro(folder, *targets, env=None):
+    """The stages that `dvc repro` ran, less the one that always runs."""
+    output = run("dvc", "repro", *targets, cwd=folder, env=env).stdout
+    return set(re.findall(r"Running stage '([\w-]+)'", output)) - {"fingerprint-code"}
+
+
+def set_params(folder, **sections):
+    yaml = YAML()
+    params = yaml.load(folder / "params.yaml")
+    for name, value in sections.items():
+        params[name] = {**params[name], **value} if isinstance(value, dict) else value
+    yaml.dump(params, folder / "params.yaml")
+
+
+def hashes(folder):
+    files = [path for path in folder.rglob("*") if path.is_file() and not path.name.startswith(".")]
+    assert files, f"{folder} is empty"
+    return {path.relative_to(folder).as_posix(): sha256(path) for path in files}
