@@ -4,7 +4,6 @@ Nothing is ever unpacked to disk, so an archive's member names can't place a fil
 """
 
 import bz2
-import gzip
 import io
 import lzma
 import tarfile
@@ -17,6 +16,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 import chardet
+from isal import igzip, isal_zlib
 
 from corpus.errors import InputError
 
@@ -26,13 +26,21 @@ FREE_EXPANSION_BYTES = 100_000_000
 SAMPLE_BYTES = 200_000
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
 DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
-    ".gz": gzip.open,
-    ".tgz": gzip.open,
+    ".gz": igzip.open,
+    ".tgz": igzip.open,
     ".bz2": bz2.open,
     ".bzip2": bz2.open,
     ".xz": lzma.open,
 }
-DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
+DAMAGE = (
+    EOFError,
+    OSError,
+    zlib.error,
+    isal_zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+)
 SYSTEM_FILES = (".", "__MACOSX", "~$", "Thumbs.db", "desktop.ini")
 
 

@@ -25,6 +25,7 @@ from corpus.text.preparer import TextPreparer
 from corpus.text.removals import KINDS
 
 EXAMPLES_PER_REASON = 3
+WAVES = 4
 
 
 @dataclass
@@ -63,11 +64,12 @@ def import_pairs(sources: Sequence[Source], folder: Path, settings: PairSettings
         paths = [part.path for _, part in parts]
         starts = np.cumsum([0, *(part.rows for _, part in parts)])[:-1]
         _select(parts, starts, scratch / "selection", settings, summary)
-        groups = _run(
+        tasks = [
             partial(build_group, scratch / "selection", first, paths, starts, settings.segmenter)
             for first in range(0, summary.rows_out, GROUP_ROWS)
-        )
-        join_groups(groups, folder / PAIRS_FILE)
+        ]
+        size = max(2, len(tasks) // WAVES)
+        join_groups((_run(tasks[at : at + size]) for at in range(0, len(tasks), size)), folder / PAIRS_FILE)
     TextPreparer(settings).save(folder)
     return summary
 

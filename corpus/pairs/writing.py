@@ -1,6 +1,7 @@
 """Step 4 of the import: gather and segment each row group, then join them into one Parquet file."""
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -42,16 +43,24 @@ def build_group(
     return path
 
 
-def join_groups(groups: Iterable[Path], out: Path) -> None:
+def join_groups(waves: Iterable[Sequence[Path]], out: Path) -> None:
+    """Each wave of groups is written on a thread of its own, while `waves` makes the next."""
     few_values = ["split", *DETAIL_COLUMNS]
-    with pq.ParquetWriter(
-        out, PAIRS, compression="zstd", use_dictionary=few_values, write_statistics=["pair_id"]
-    ) as writer:
-        for path in groups:
-            group = read_part(path)
-            writer.write_table(pa.table([_decoded(group[name]) for name in PAIRS.names], schema=PAIRS))
-            del group
-            path.unlink()
+    with (
+        pq.ParquetWriter(
+            out, PAIRS, compression="zstd", use_dictionary=few_values, write_statistics=["pair_id"]
+        ) as writer,
+        ThreadPoolExecutor(1) as thread,
+    ):
+        for written in [thread.submit(_append, writer, path) for wave in waves for path in wave]:
+            written.result()
+
+
+def _append(writer: pq.ParquetWriter, path: Path) -> None:
+    group = read_part(path)
+    writer.write_table(pa.table([_decoded(group[name]) for name in PAIRS.names], schema=PAIRS))
+    del group  # Windows can't delete a file that is mapped
+    path.unlink()
 
 
 def _take(part: Path, rows: np.ndarray) -> pa.Table:

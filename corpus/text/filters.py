@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 # Slots that a bot failed to fill, and words that a filter has masked.
-_UNFILLED = r"\{\{?[a-z_][a-z0-9_:.+-]*\}|\[(?:cq)?name\]|\[cq:|<unk>|\*\*\*|%s(?:$|[^a-z])"
+_UNFILLED = r"\{\{?[a-z_][a-z0-9_:.+-]*\}|\[(?:cq)?name\]|\[cq:|\$\(content|<unk>|\*\*\*|%s(?:$|[^a-z])"
 # What service bots and the site itself say in place of an answer.
 _SERVICE_MESSAGE = (
-    r"(?:无法|不能|没能?)(?:理解|识别|明白)您|为您找到|获取帮助|请(?:发送|输入|回复)[:\"“]?[a-z0-9]|自动回复"
-    r"|此微博(?:已被|不适宜)|微博已被[^,。]{0,6}删除|系统(?:繁忙|错误|维护)|(?:查询|指令|命令)格式|功能(?:已|暂)"
+    r"(?:无法|不能|没能?)(?:理解|识别|明白)您|为您找到|获取帮助|请(?:发送|输入|回复)[:\"“]?[a-z0-9]|^\[自动回复\]"
+    r"|此微博(?:已被|不适宜)|微博已被[^,。]{0,6}删除|^系统(?:繁忙|错误|维护)|(?:查询|指令|命令)格式|功能(?:已|暂)"
 )
 
 

@@ -3,33 +3,39 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 PERSONAL = ("email", "handle", "id_number", "phone", "user_id")
-KINDS = ("repost_chain", "url", *PERSONAL, "template_mark", "boilerplate", "markup")
+KINDS = ("repost_chain", "url", *PERSONAL, "template_mark", "boilerplate", "markup", "repeated_emoticon")
 
 
 @dataclass(frozen=True)
 class Removal:
-    """`pattern` is tried only on lines that hold `hint`, which is far quicker to look for."""
+    """`pattern` is tried only on lines that hold `hint`, which is far quicker to look for.
+
+    A pattern that begins with a fixed character is as quick as any hint, and needs none.
+    """
 
     kind: str
-    hint: str
+    hint: str | None
     pattern: str
 
     def spans(self, text: str) -> Iterator[tuple[int, int]]:
         """Where the pattern matches in `text`, whose every line ends in a line break."""
+        if self.hint is None:
+            yield from map(re.Match.span, self._pattern.finditer(text))
+            return
         hint, end = re.compile(self.hint), 0
         while found := hint.search(text, end):
             start, end = text.rfind("\n", 0, found.start()) + 1, text.index("\n", found.start())
-            for match in self._compiled().finditer(text, start, end):
-                yield match.span()
+            yield from map(re.Match.span, self._pattern.finditer(text, start, end))
 
-    def _compiled(self) -> re.Pattern[str]:
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
         return re.compile(self.pattern, re.IGNORECASE | re.MULTILINE)
 
 
 _NAME = r"[\w·-]"
-_REPLY = "回 ?[复覆復] ?"
 _HANDLE = "|".join(
     [
         rf"(?!_@){_NAME}{{1,30}}(?: ?:)?",
@@ -51,19 +57,23 @@ _DIGITS = "[0-9][0-9 .()-]{6}"
 WHILE_SPACED = (
     Removal("markup", "<", r"< ?/? ?(?:br|p|a|b|i|span|div|img|font)(?: [^<>]{0,500})?/? ?>"),
     Removal(
-        "repost_chain", "/ ?/", rf"(?<!:)(?<!: )/ ?/ ?(?:@|{_NAME}{{2,30}} ?:(?! ?/)).*|/ ?/ ?@.*|/ ?/ *$"
+        "repost_chain",
+        "/ ?/",
+        rf"(?<!:)(?<!: )/ ?/ ?(?:@|{_NAME}{{2,30}} ?:(?! ?/)).*|/ ?/ ?@.*|(?:/ ?){2, 9}$",
     ),
     Removal(
         "email",
-        "@",
+        "@ ?[A-Za-z0-9]",
         rf"(?:[a-z0-9]{{1,64}}+ ?[._+-]{{1,2}} ?){{0,5}}[a-z0-9]{{1,64}}+[_-]? ?@ ?"
         rf"(?:{_MAIL_HOST}|[a-z0-9-]{{1,63}}(?: ?\. ?[a-z]{{2,63}}){{1,5}})",
     ),
-    Removal("handle", "@", rf"(?:{_REPLY}|(?<![a-z])via[ .:]{{0,3}})?@(?:{_HANDLE})"),
+    Removal("handle", None, r"回 ?[复覆] ?(?=@)"),
+    Removal("handle", "via|Via|VIA", r"(?<![a-z])via[ .:]{0,3}(?=@)"),
+    Removal("handle", None, rf"@(?:{_HANDLE})"),
 )
 
 UNSPACED = (
-    Removal("url", "://", rf"(?:我在这里:|我在:)?(?:https?|ftp)?://{_IN_URL}*"),
+    Removal("url", "://|http", rf"(?:我在这里:|我在:|详情:)?(?:https?:|(?:ftp)?://){_IN_URL}*"),
     Removal("email", "#", rf"[a-z0-9._-]{{3,64}}+#{_MAIL_HOST}"),
     Removal(
         "url",
@@ -74,7 +84,7 @@ UNSPACED = (
     Removal(
         "id_number",
         _DIGITS,
-        r"(?<!\d)(?:\d{6}[ -]?(?:19|20)\d{6}[ -]?\d{3}[\dx](?!\d)|\d{15,}x?|(?:\d{4}[ -]){3}\d{4,7})",
+        r"(?<!\d)(?:\d{6}[ -]?(?:19|20)\d{6}[ -]?\d{3}[\dx](?!\d)|(?!2?(\d)\1{6})\d{15,}x?|(?:\d{4}[ -]){3}\d{4,7})",
     ),
     Removal(
         "phone",
@@ -93,19 +103,19 @@ UNSPACED = (
     ),
     Removal(
         "user_id",
-        "[信号是为:][A-Za-z]|wxid_",
-        rf"(?<![a-z])(?:{_ACCOUNT})(?:(?:号码|号)?[是为:]{{1,2}}|号|(?=[a-z_-]{{1,20}}\d))[a-z][a-z0-9_-]{{4,30}}|wxid_[a-z0-9]+",
+        "[信号是为:][A-Za-z][A-Za-z0-9_-]{4}|wxid_",
+        rf"(?<![a-z])(?:{_ACCOUNT})(?:(?:号码|号)?[是为:]{{1,2}}|号|(?=[a-z_-]{{1,20}}\d))[a-z][a-z0-9_-]{{4,30}}(?: \d+)?|wxid_[a-z0-9]+",
     ),
-    Removal("template_mark", r"\{", r"\{(?:face:\d+|r[+-]|br)\}"),
+    Removal("template_mark", None, r"\{(?:face:\d+|r[+-]|br)\}"),
     Removal(
         "boilerplate",
-        "转发微博|轉發微博|分享|来自|Repost|回复",
-        r"(?:转发微博|轉發微博)[。.]?|^repost$|^分享图片|\((?:分享自|来自)[^()]{0,40}\)|^回复[^:,。]{0,20}:",
+        "转发微博|轉發微博|分享|来自|图片评论|[Rr]epost|回复",
+        r"(?:转发微博|轉發微博)[。.]*|^repost$|^分享图片|图片评论$|\((?:分享自|来自)[^()]{0,40}\)|^回复[^:,。]{0,20}:",
     ),
 )
 
 # What the removals above leave behind, and rows of one emoticon.
 LEFTOVERS = (
-    Removal("markup", r"\(\)|【】", r"\(\)|【】"),
-    Removal("markup", r"\]\[", r"(\[\w{1,10}\])(?=\1)"),
+    Removal("markup", None, r"\(\)|【】"),
+    Removal("repeated_emoticon", None, r"\[(\w{1,10}\])(?=\[\1)"),
 )

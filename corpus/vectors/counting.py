@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from scipy import sparse
 
 # Counts are held for this many row groups at once.
-GROUPS_AT_ONCE = 8
+GROUPS_AT_ONCE = 4
 
 
 def sampled_groups(pairs: Path, max_pairs: int) -> list[int]:
@@ -38,7 +38,7 @@ def count_neighbours(
     The counts are integers, so their sum doesn't depend on the order of adding.
     """
     total = sparse.csr_array((len(words), contexts), dtype=np.int32)
-    shared_words = dask.delayed(words, name=f"words-{id(words)}", traverse=False)
+    shared_words = dask.delayed(words, traverse=False)
     for start in range(0, len(groups), GROUPS_AT_ONCE):
         tasks = [
             dask.delayed(_count_neighbours)(pairs.absolute(), group, shared_words, contexts, window)
