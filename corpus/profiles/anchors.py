@@ -8,7 +8,7 @@ from scipy import sparse
 from corpus.profiles.grammar import listed_values
 from corpus.profiles.numbers import is_number
 from corpus.profiles.spec import ProfileSpec
-from corpus.vectors.table import WordVectors
+from corpus.vectors.table import WordVectors, unit_rows
 
 
 class PaperCosines:
@@ -50,16 +50,29 @@ class GuidedCosines(PaperCosines):
         self.number = vectors.matrix[numbers].sum(axis=0)
         code_points = _characters(vectors.words)
         self.alphabet = np.unique(code_points.indices)
-        self.characters = _unit(code_points[:, self.alphabet].T @ vectors.matrix)
-        self.anchors = [self._usable(listed_values(key)) for key in spec.keys.values()]
+        self.characters = unit_rows(code_points[:, self.alphabet].T @ vectors.matrix)
+        self.values = [listed_values(key) for key in spec.keys.values()]
+        # A vector made from characters is rough, and as an anchor would draw in words that only share one.
+        exact = [
+            [word for word in words if word in vectors.index or is_number(word)] for words in self.values
+        ]
+        self.anchors = [self._usable(known or words) for known, words in zip(exact, self.values, strict=True)]
+
+    def table(self, words: Sequence[str]) -> np.ndarray:
+        """A listed value has cosine 1 with itself, whatever its vector would be."""
+        table = super().table(words)
+        rows = {word: row for row, word in enumerate(words)}
+        for column, values in enumerate(self.values):
+            table[[rows[value] for value in values if value in rows], column] = 1
+        return table
 
     def embed(self, words: Sequence[str]) -> np.ndarray:
         """All numbers share one vector. An unseen word is the sum of its characters, each the mean of its words."""
         embedded = super().embed(words)
-        unseen = np.flatnonzero(~embedded.any(axis=1))
+        unseen = np.flatnonzero(~embedded.any(axis=1)).tolist()
         embedded[unseen] = _characters([words[row] for row in unseen])[:, self.alphabet] @ self.characters
         embedded[np.array([is_number(word) for word in words], bool)] = self.number
-        return _unit(embedded)
+        return unit_rows(embedded)
 
 
 def _characters(words: Sequence[str]) -> sparse.csr_array:
@@ -67,8 +80,3 @@ def _characters(words: Sequence[str]) -> sparse.csr_array:
     points = np.frombuffer("".join(words).encode("utf-32-le"), np.int32)
     starts = np.cumsum([0, *map(len, words)])
     return sparse.csr_array((np.ones(len(points), np.float32), points, starts), shape=(len(words), 0x110000))
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
-    return rows / np.where(lengths > 0, lengths, 1)

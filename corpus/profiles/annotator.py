@@ -35,12 +35,16 @@ class ProfileAnnotator:
         """
         for pair in pairs:
             if pair.key is not None and pair.key not in self.miner.spec.keys:
-                raise InputError(f"unknown key '{pair.key}'. The spec has: {', '.join(self.miner.spec.keys)}.")
+                raise InputError(
+                    f"unknown key '{pair.key}'. The spec has: {', '.join(self.miner.spec.keys)}."
+                )
         posts = self.preparer.clean([pair.post for pair in pairs])
         readings = self.miner.read_posts(pa.array(posts, pa.string()))
         responses = [self.preparer.prepare(pair.response) for pair in pairs]
         findings = [
-            self._answer(pair.key, response) if pair.key else self.miner.find(posts[row], readings.get(row), response.text)
+            self._answer(pair.key, response)
+            if pair.key
+            else self.miner.find(posts[row], readings.get(row), response.text)
             for row, (pair, response) in enumerate(zip(pairs, responses, strict=True))
         ]
         triples = [
@@ -69,5 +73,9 @@ class ProfileAnnotator:
 def _triple(row: int, key: str | None, finding: Finding | None, response: Prepared) -> dict[str, Any]:
     triple = {"triple_id": row, "key": key, "response_tokens": response.tokens}
     if finding:
-        triple |= {"key": finding.claim.key, "value_start": finding.claim.start, "value_end": finding.claim.end}
+        triple |= {
+            "key": finding.claim.key,
+            "value_start": finding.claim.start,
+            "value_end": finding.claim.end,
+        }
     return triple

@@ -29,7 +29,9 @@ class QuestionClassifier:
     weights: np.ndarray  # [features, classes]
 
     @classmethod
-    def fit(cls, posts: Sequence[str], labels: Sequence[int], importance: Sequence[float], classes: int) -> Self:
+    def fit(
+        cls, posts: Sequence[str], labels: Sequence[int], importance: Sequence[float], classes: int
+    ) -> Self:
         """Full-batch AdaGrad from zero weights: no randomness, so the same posts give the same model."""
         rows, codes = _ngrams(posts)
         ngrams, counts = np.unique(codes, return_counts=True)
@@ -40,7 +42,9 @@ class QuestionClassifier:
         weights = np.zeros((len(ngrams), classes), np.float32)
         squares = np.full_like(weights, 1.0)
         for _ in range(STEPS):
-            gradient = features.T @ (scale * (_softmax(features @ weights) - targets)) + WEIGHT_DECAY * weights
+            gradient = (
+                features.T @ (scale * (_softmax(features @ weights) - targets)) + WEIGHT_DECAY * weights
+            )
             squares += gradient**2
             weights -= STEP_SIZE * gradient / np.sqrt(squares)
         return cls(ngrams, weights.round(3))
@@ -51,7 +55,10 @@ class QuestionClassifier:
 
     def save(self, folder: Path) -> None:
         weights = pa.FixedSizeListArray.from_arrays(self.weights.ravel(), self.weights.shape[1])
-        pq.write_table(pa.table([self.ngrams, weights], names=CLASSIFIER.names).cast(CLASSIFIER), folder / CLASSIFIER_FILE)
+        pq.write_table(
+            pa.table([self.ngrams, weights], names=CLASSIFIER.names).cast(CLASSIFIER),
+            folder / CLASSIFIER_FILE,
+        )
 
     @classmethod
     def load(cls, folder: Path, classes: int) -> Self:

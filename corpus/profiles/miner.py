@@ -17,8 +17,8 @@ from corpus.profiles.values import SELF, Claim, Evidence, ValueFinder
 SETTINGS_FILE = "mining_settings.json"
 MAX_TRAINING_POSTS = 5000
 # The spec's examples are right, while a post that matches no pattern is only probably no question.
-EXAMPLE_IMPORTANCE = 5.0
-SURELY_NEGATIVE = 0.7
+EXAMPLE_IMPORTANCE = 15.0
+SURELY_NEGATIVE = 0.9
 YOU = re.compile(LISTENER)
 
 
@@ -108,11 +108,9 @@ class Miner:
         return Finding(claims[0], "statement") if claims and self.settings.statements else None
 
     def _classified(self, post: str, topics: list[str], guess: str | None, chance: float) -> Reading:
-        if guess is None:
-            return Reading(topics[0], [], False if chance >= SURELY_NEGATIVE else None, "pattern")
-        if about_another(post):
-            return Reading(topics[0], [], None, "pattern")
-        if guess in topics and chance > self.settings.classifier_threshold:
+        if (guess is None and chance >= SURELY_NEGATIVE) or about_another(post):
+            return Reading(topics[0], [], False, "pattern")
+        if guess is not None and guess in topics and chance > self.settings.classifier_threshold:
             question = Question(guess, clear=YOU.search(post) is not None)
             return Reading(guess, [question], question.clear or None, "classifier")
         return Reading(topics[0], [], None, "classifier")

@@ -62,7 +62,7 @@ def mine_profiles(pairs: Path, spec: ProfileSpec, settings: MiningSettings, out:
     miner.save(out)
 
     counts, last_post = MiningCounts(), None
-    shared = dask.delayed(miner, name="miner", traverse=False)
+    shared = dask.delayed(miner, traverse=False)
     groups = range(file.num_row_groups)
     with (
         pq.ParquetWriter(out / POST_LABELS_FILE, POST_LABELS, compression="zstd") as label_writer,
@@ -70,7 +70,9 @@ def mine_profiles(pairs: Path, spec: ProfileSpec, settings: MiningSettings, out:
     ):
         for first in groups[::GROUPS_AT_ONCE]:
             wave = groups[first : first + GROUPS_AT_ONCE]
-            for part in dask.compute(*(dask.delayed(mine_group)(shared, pairs.resolve(), group) for group in wave)):
+            for part in dask.compute(
+                *(dask.delayed(mine_group)(shared, pairs.resolve(), group) for group in wave)
+            ):
                 # Pairs of one post are adjacent, and may lie on both sides of a row group's end.
                 repeated = len(part.labels) > 0 and part.labels["post"][0] == last_post
                 labels = part.labels[int(repeated) :]
@@ -90,14 +92,18 @@ def mine_group(miner: Miner, pairs: Path, group: int) -> Part:
     by_post = miner.read_posts(posts.dictionary)
     post_of = posts.indices.to_numpy()
     on_topic = np.flatnonzero(np.isin(post_of, list(by_post)))
-    readings = {row: by_post[post] for row, post in zip(on_topic.tolist(), post_of[on_topic].tolist(), strict=True)}
+    readings = {
+        row: by_post[post] for row, post in zip(on_topic.tolist(), post_of[on_topic].tolist(), strict=True)
+    }
     readings |= _given_readings(table, miner.spec)
 
     asking = [row for row, reading in readings.items() if reading.questions]
     stating = np.flatnonzero(pc.match_substring_regex(table["response"], miner.values.statement_filter()))
     rows = np.union1d(stating, np.array(asking, np.int64))
     texts = zip(rows.tolist(), *_columns(table, rows.tolist(), ["post", "response"]).values(), strict=True)
-    findings = {row: found for row, post, reply in texts if (found := miner.find(post, readings.get(row), reply))}
+    findings = {
+        row: found for row, post, reply in texts if (found := miner.find(post, readings.get(row), reply))
+    }
 
     reasons = np.zeros(len(table), np.int8)
     reasons[list(readings)], reasons[asking], reasons[list(findings)] = 1, 2, -1
@@ -118,7 +124,9 @@ def _given_readings(table: pa.Table, spec: ProfileSpec) -> dict[int, Reading]:
     rows = np.flatnonzero(table["given_positive"].is_valid())
     keys, labels = (table[name].take(rows).to_pylist() for name in ("given_key", "given_positive"))
     return {
-        row: Reading(key if key in spec.keys else None, [Question(key)] if positive else [], positive, "given")
+        row: Reading(
+            key if key in spec.keys else None, [Question(key)] if positive else [], positive, "given"
+        )
         for row, key, positive in zip(rows.tolist(), keys, labels, strict=True)
         if key in spec.keys or not positive
     }
@@ -174,7 +182,9 @@ def _triple_table(
 
 
 def _shown(pairs: pa.Table) -> list[str]:
-    return [f"{pair['post']} -> {pair['response']}" for pair in pairs.select(["post", "response"]).to_pylist()]
+    return [
+        f"{pair['post']} -> {pair['response']}" for pair in pairs.select(["post", "response"]).to_pylist()
+    ]
 
 
 def _count(counts: MiningCounts, part: Part, labels: pa.Table) -> None:

@@ -30,16 +30,17 @@ class PositionLabeller:
         self.settings = settings
         self.guided = settings.method == "guided"
         self.cosines = (GuidedCosines if self.guided else PaperCosines)(spec, vectors)
+        self.remembered = np.full((len(vectors.words), len(spec.keys)), np.inf, np.float32)
 
     def label(self, triples: pa.Table) -> pa.Table:
         """A row of POSITIONS for each row of `triples`, whose value span may be null. Ties go to the left."""
         responses = triples["response_tokens"].combine_chunks()
         tokens = responses.flatten().dictionary_encode()
         words = tokens.indices.to_numpy()
-        offsets = np.concatenate([[0], np.cumsum(responses.value_lengths().to_numpy())])
-        owner = np.repeat(np.arange(len(triples)), np.diff(offsets))
+        lengths = responses.value_lengths().to_numpy()
+        offsets = np.concatenate([[0], np.cumsum(lengths)])
         keys = pc.index_in(triples["key"], self.keys).to_numpy()
-        cosines = self.cosines.table(tokens.dictionary.to_pylist())[words, keys[owner]]
+        cosines = self._table(tokens.dictionary.to_pylist())[words, np.repeat(keys, lengths)]
 
         # Characters are counted through all responses, as if they were one text.
         edges = np.concatenate([[0], np.cumsum(pc.utf8_length(tokens.dictionary).to_numpy()[words])])
@@ -48,12 +49,12 @@ class PositionLabeller:
         was_mined = (end > start) & self.guided
         first, after = np.searchsorted(edges, start, "right") - 1, np.searchsorted(edges, end)
 
-        scores = np.nan_to_num(cosines, nan=-np.inf)
+        scores = np.fmax(cosines, -np.inf)
         mined = _ranges(first[was_mined], after[was_mined])
         scores[mined] = np.nan_to_num(cosines[mined], nan=NEUTRAL_COSINE) + MINED_BONUS
         best = _maxima(scores, offsets)
         found = np.isfinite(best)
-        winners = np.flatnonzero(scores == best[owner])
+        winners = np.flatnonzero(scores == np.repeat(best, lengths))
         winner = np.append(winners, 0)[np.searchsorted(winners, offsets[:-1])]
 
         confirmed = was_mined & (first <= winner) & (winner < after)
@@ -66,26 +67,43 @@ class PositionLabeller:
         columns = [
             triples["triple_id"],
             *(pa.array(span, pa.int32(), mask=~found) for span in spans),
-            pa.ListArray.from_arrays(offsets, np.nan_to_num(cosines)),
+            pa.ListArray.from_arrays(offsets, np.where(np.isnan(cosines), 0, cosines)),
             margin,
             ~found | (margin < self.settings.min_margin) | (self.guided & ~confirmed),
         ]
         return pa.table(columns, schema=POSITIONS)
 
+    def _table(self, words: list[str]) -> np.ndarray:
+        """[words, keys]. Batches share most words, so those of the vocabulary are worked out only once."""
+        ids = self.cosines.vectors.ids(words)
+        table = np.full((len(words), len(self.keys)), np.inf, np.float32)
+        table[ids >= 0] = self.remembered[ids[ids >= 0]]
+        new = np.flatnonzero(np.isinf(table).any(axis=1))
+        table[new] = self.cosines.table([words[row] for row in new])
+        self.remembered[ids[ids >= 0]] = table[ids >= 0]
+        return table
+
 
 def label_positions(mined: Path, vectors: WordVectors, settings: PositionSettings, out: Path) -> Counter[str]:
     """Write the labels of the triples in the folder `mined` to the folder `out`, and count them by outcome."""
     labeller = PositionLabeller(ProfileSpec.load(mined), vectors, settings)
-    shared = dask.delayed(labeller, name="labeller", traverse=False)
+    shared = dask.delayed(labeller, traverse=False)
     path = (mined / TRIPLES_FILE).resolve()
     tasks = [dask.delayed(_label_groups)(shared, path, groups) for groups in _runs(pq.read_metadata(path))]
     counts: Counter[str] = Counter()
-    with pq.ParquetWriter(out / POSITIONS_FILE, POSITIONS, use_dictionary=False) as writer:
+    with pq.ParquetWriter(
+        out / POSITIONS_FILE, POSITIONS, use_dictionary=False, write_statistics=False
+    ) as writer:
         for first in range(0, len(tasks), TASKS_AT_ONCE):
             for labels in dask.compute(*tasks[first : first + TASKS_AT_ONCE]):
                 writer.write_table(labels)
-                doubtful, unlabelled = labels["doubtful"].combine_chunks().true_count, labels["position"].null_count
-                counts.update(sure=len(labels) - doubtful, doubtful=doubtful - unlabelled, no_vector=unlabelled)
+                doubtful, unlabelled = (
+                    labels["doubtful"].combine_chunks().true_count,
+                    labels["position"].null_count,
+                )
+                counts.update(
+                    sure=len(labels) - doubtful, doubtful=doubtful - unlabelled, no_vector=unlabelled
+                )
     return counts
 
 

@@ -8,7 +8,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpus.profiles import grammar
-from corpus.profiles.grammar import ADDRESS, ADVERB, BREAK, HEDGE, LISTENER, OPENER, PARTICLE, YES_OR_NO, any_of, either
+from corpus.profiles.grammar import (
+    ADDRESS,
+    ADVERBS,
+    BREAK,
+    HEDGE,
+    LISTENER,
+    OPENER,
+    PARTICLE,
+    YES_OR_NO,
+    any_of,
+    either,
+)
 from corpus.profiles.numbers import is_number
 from corpus.profiles.spec import SLOT, KeySpec, ProfileSpec
 from corpus.profiles.values import SELF, Evidence, ValueFinder
@@ -16,8 +27,8 @@ from corpus.profiles.values import SELF, Evidence, ValueFinder
 # Much chat has no punctuation, so a final particle or the next pronoun also ends a question.
 QUESTION_END = f"(?:{PARTICLE}*{YES_OR_NO}?(?:$|{BREAK}|{LISTENER}|我)|[的了]?[啊呀呢])"
 GUESS_END = rf"[的了]?(?:{YES_OR_NO}|[啊呀]|[啦哦哇阿]?\?)"
-YOU = f"(?<![给跟和与让对比被替帮像找陪爱想]){LISTENER}{HEDGE}*"
-CLAUSE_START = f"(?:^|{BREAK})(?:{OPENER}|{ADDRESS})*"
+YOU = f"(?<![给跟和与让对比被替帮像找陪爱想]){LISTENER}{HEDGE}{{0,5}}"
+CLAUSE_START = f"(?:^|{BREAK})(?:{OPENER}|{ADDRESS}){{0,6}}"
 
 ASKED_BACK = re.compile("[你您]的?[呢捏嘞咧]")
 INTERROGATIVE = re.compile(r"[几多哪那谁啥何咩吗么贵?]|神马|还是|是.*是|的.*的")
@@ -47,12 +58,13 @@ class KeyQuestions:
         self.topic = (key.topic or _topic_words(key)).replace(SLOT, values)
         asks = either(key.asks).replace(SLOT, values)
         examples = either(_predicates(key.questions))
-        guesses = either(key.guesses or _predicates([check.rstrip("吗么吧?") for check in key.checks]))
+        guesses = either([*key.guesses, *_predicates([check.rstrip("吗么吧?") for check in key.checks])])
         guesses = guesses.replace(SLOT, values)
         self.addressed = re.compile(f"{YOU}的?(?:{asks}|{examples}){QUESTION_END}")
-        self.bare = re.compile(f"{CLAUSE_START}(?P<question>{ADVERB}*{asks}){QUESTION_END}")
-        self.guessed = re.compile(f"{YOU}{guesses}(?:(?P<marked>{GUESS_END})|{QUESTION_END})")
+        self.bare = re.compile(f"{CLAUSE_START}(?P<question>{ADVERBS}{asks}){QUESTION_END}")
+        self.guessed = re.compile(f"{YOU}的?{guesses}(?:(?P<marked>{GUESS_END})|{QUESTION_END})")
         self.hinted = re.compile(f"(?:{asks}{QUESTION_END}|(?:[也都还]|{CLAUSE_START}){guesses}{GUESS_END})")
+        self.examples = frozenset(map(_bare_words, key.questions))
         self.unclear = re.compile(key.unclear or either([]))
 
     def find(self, post: str) -> Question | None:
@@ -66,7 +78,7 @@ class KeyQuestions:
                 return Question(self.name)
             if not SOMETHING_ELSE.search(rest) and len(FUNCTION_WORDS.sub("", rest)) <= MAX_OTHER_CHARACTERS:
                 return Question(self.name, not self.unclear.fullmatch(found["question"]))
-        return None
+        return Question(self.name) if _bare_words(post) in self.examples else None
 
 
 class QuestionFinder:
@@ -116,13 +128,19 @@ class QuestionFinder:
 
 def about_another(post: str) -> bool:
     """Whether the last subject of the last clause is the speaker, or some third person or thing."""
-    after_listener = re.split(LISTENER, re.split(BREAK, post.rstrip("?!。.~ "))[-1])[-1]
+    after_listener = re.split(f"{LISTENER}(?!{grammar.KIN})", re.split(BREAK, post.rstrip("?!。.~ "))[-1])[-1]
     return any(subject.search(after_listener) for subject in (SELF, grammar.OTHER_PERSON, SOMETHING_ELSE))
 
 
 def _really_asked(before: str, question: str) -> bool:
     """Rules out "我知道你是谁", and a mere noun inside a statement, as in "我很羡慕你的年龄"."""
-    return not ALREADY_KNOWN.search(before) and bool(INTERROGATIVE.search(question) or ASKING_VERB.search(before))
+    return not ALREADY_KNOWN.search(before) and bool(
+        INTERROGATIVE.search(question) or ASKING_VERB.search(before)
+    )
+
+
+def _bare_words(post: str) -> str:
+    return re.sub(BREAK, "", post).rstrip("啊呀呢啦哦")
 
 
 def _predicates(questions: list[str]) -> list[str]:

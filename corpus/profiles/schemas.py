@@ -55,5 +55,9 @@ POSITIONS = _schema(
 
 CLASSIFIER = _schema(
     ("ngram", pa.int64(), "One to three characters of a post, as code points of 21 bits each."),
-    ("weights", pa.list_(pa.float32()), "A weight for each key in the spec's order, then one for no question."),
+    (
+        "weights",
+        pa.list_(pa.float32()),
+        "A weight for each key in the spec's order, then one for no question.",
+    ),
 )

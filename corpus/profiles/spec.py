@@ -1,7 +1,6 @@
 """The profile spec: which keys a profile has, and how people ask for and state each."""
 
 import re
-import unicodedata
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -10,6 +9,7 @@ import pyarrow.compute as pc
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
 from corpus.errors import InputError
+from corpus.text.folding import INVISIBLE, fold_table
 from corpus.yaml_files import read_yaml, validate
 
 BUILT_IN = Path(__file__).with_name("profile_spec.yaml")
@@ -18,8 +18,17 @@ SLOT = "<value>"
 
 
 def _folded(text: str) -> str:
-    """The corpus has no full-width forms, so an example or pattern with one would never match."""
-    return unicodedata.normalize("NFKC", text)
+    """The corpus has no traditional script or full-width forms, so an example with them would never match."""
+    plain = fold_table(True)[list(map(ord, text))].tolist()
+    return "".join(chr(code) for code in plain if code != INVISIBLE)
+
+
+def _one_value(text: str) -> str:
+    if re.search("[,;、]", text):
+        raise ValueError(
+            f"'{text}' holds several values; write a list with half-width commas, as in [猫, 狗]"
+        )
+    return text
 
 
 def _with_one_slot(text: str) -> str:
@@ -32,6 +41,8 @@ def _regular_expression(pattern: str) -> str:
     try:
         if re.compile(pattern).fullmatch(""):
             raise ValueError(f"'{pattern}' matches empty text; make one part of it required")
+        # It will be one part among several of a larger pattern, which global flags and named groups cannot be.
+        re.compile(f"(?:{pattern})|(?:{pattern})" if "(?" in pattern else "")
         pc.match_substring_regex(pa.array([""]), pattern)
     except (re.error, pa.ArrowInvalid) as error:
         raise ValueError(f"'{pattern}' is no RE2 regular expression ({error})") from None
@@ -39,7 +50,8 @@ def _regular_expression(pattern: str) -> str:
 
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-Example = Annotated[Text, AfterValidator(_folded)]
+Example = Annotated[Text, AfterValidator(_folded), StringConstraints(min_length=1)]
+Value = Annotated[Example, AfterValidator(_one_value)]
 Answer = Annotated[Example, AfterValidator(_with_one_slot)]
 Pattern = Annotated[str, StringConstraints(max_length=2000), AfterValidator(_regular_expression)]
 Frame = Annotated[Pattern, AfterValidator(_with_one_slot)]
@@ -49,12 +61,14 @@ class KeySpec(BaseModel, extra="forbid", frozen=True, coerce_numbers_to_str=True
     """One key. The examples are enough; the patterns make mining more exact."""
 
     questions: list[Example] = Field(min_length=1, description="Posts that ask the listener for the value.")
-    values: list[Example] = Field(min_length=1, description="Values, as a profile would hold them.")
+    values: list[Value] = Field(min_length=1, description="Values, as a profile would hold them.")
     answers: list[Answer] = Field([], description="Replies that give the value, with <value> in its place.")
     negatives: list[Example] = Field([], description="Posts on the topic that ask nothing of the listener.")
     checks: list[Answer] = Field([], description="Yes/no questions, with <value> in place of the guess.")
-    units: list[Example] = Field([], description="Units and suffixes that follow a value and are no part of it.")
-    synonyms: dict[Example, list[Example]] = Field({}, description="Other words for a value.")
+    units: list[Value] = Field(
+        [], description="Units and suffixes that follow a value and are no part of it."
+    )
+    synonyms: dict[Value, list[Value]] = Field({}, description="Other words for a value.")
 
     topic: Pattern | None = Field(None, description="Words that put a post on this topic.")
     asks: list[Pattern] = Field([], description="What follows 'you' in a question.")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import rjieba
 
 from corpus.profiles import grammar
-from corpus.profiles.grammar import ADVERB, BREAK, OPENER, PARTICLE, SPEAKER, any_of, either
+from corpus.profiles.grammar import ADVERB, ADVERBS, BREAK, OPENER, PARTICLE, SPEAKER, any_of, either
 from corpus.profiles.numbers import as_number, is_number
 from corpus.profiles.spec import SLOT, KeySpec, ProfileSpec
 
@@ -16,6 +16,7 @@ from corpus.profiles.spec import SLOT, KeySpec, ProfileSpec
 MARK = "\ue000"
 CONTEXT = 24
 
+CLAIM_START = f"{SPEAKER}{ADVERBS}的?"
 CLAUSE_END = f"{PARTICLE}*(?:$|{BREAK}|不过|但是|可是|[你我]|现在)"
 FREE_WORD = "[^\\W我你您他她它们的了是不没什么啥谁这那吗呢啊呀吧哦啦就都也很]{1,6}?"
 
@@ -24,7 +25,7 @@ DESCRIBES_ANOTHER = re.compile("[你您他她它]就?是")
 SELF = re.compile(SPEAKER)
 QUESTIONED = re.compile(rf"[的人座生岁斤]?(?:{PARTICLE}*\?|[吗么]|还是)")
 LEAD_IN = re.compile(
-    f"(?:^|{SPEAKER}|{PARTICLE})(?:{OPENER}|{ADVERB}|[是在叫有快满]|不到|接近)*$|是\\w{{1,10}}的$"
+    f"(?:^|{SPEAKER}|{PARTICLE})(?:{OPENER}|{ADVERB}|[是在叫有快满]|不到|接近){{0,6}}$|是\\w{{1,10}}的$"
 )
 GOVERNED = re.compile("(?:[给跟和与让叫对比被替帮像当把说问猜找陪自老主]|觉得|认为|知道|的)$")
 
@@ -58,26 +59,32 @@ class KeyValues:
         self.trailing_unit = re.compile(f"(?<=.){any_of(key.units)}$")
         self.rest_of_clause = re.compile(f"{any_of(key.units)}?{CLAUSE_END}")
         self.replies = [
-            re.compile(f"(?:{frame.replace(SLOT, f'(?P<value>{FREE_WORD})')}){PARTICLE}*") for frame in key.replies
+            re.compile(f"(?:{frame.replace(SLOT, f'(?P<value>{FREE_WORD})')}){PARTICLE}*")
+            for frame in key.replies
         ]
         self.frames = key.states or _frames_in(key.answers)
         marked = [f"(?:{frame.replace(SLOT, MARK)})" for frame in self.frames]
         self.stated = [re.compile(frame + CLAUSE_END) for frame in marked]
-        self.claimed = re.compile(f"{SPEAKER}{ADVERB}*的?{either(marked)}(?P<end>{CLAUSE_END})?")
+        self.may_claim = re.compile(
+            CLAIM_START + either(frame.replace(SLOT, ".{1,16}") for frame in self.frames)
+        )
+        self.claimed = re.compile(f"{CLAIM_START}{either(marked)}(?P<end>{CLAUSE_END})?")
 
     def statement_filter(self) -> str:
         """An RE2 pattern that every text with a strict claim matches."""
-        value = either([self.pattern.pattern, *([r"[\p{Han}A-Za-z]{2,8}"] if self.tags else [])])
+        value = either([self.pattern.pattern, *(["[一-龥A-Za-z]{2,}"] if self.tags else [])])
         return either(f"(?:{frame.replace(SLOT, value)})" for frame in self.frames)
 
     def claims(self, text: str, strict: bool) -> Iterator[Claim]:
-        for claim in self._candidates(text):
+        for claim in self._candidates(text) if self.may_claim.search(text) else ():
             before, after = _around(text, claim)
             for found in self.claimed.finditer(before + MARK + after):
                 if MARK not in found[0] or QUESTIONED.match(after):
                     continue
                 lead = _clause(before[: found.start()])
-                plain = found["end"] is not None and not GOVERNED.search(lead) and not grammar.UNREAL.search(lead)
+                plain = (
+                    found["end"] is not None and not GOVERNED.search(lead) and not grammar.UNREAL.search(lead)
+                )
                 if plain or not strict:
                     yield claim
 
@@ -112,7 +119,9 @@ class KeyValues:
         return None
 
     def _candidates(self, text: str) -> list[Claim]:
-        spans = [found.span() for found in self.pattern.finditer(text) if not _inside_number(text, *found.span())]
+        spans = [
+            found.span() for found in self.pattern.finditer(text) if not _inside_number(text, *found.span())
+        ]
         if self.tags:
             spans = _joined(spans + list(self._tagged(text)))
         return self._claims_at(text, spans)
@@ -134,10 +143,12 @@ class KeyValues:
         return [claim for claim in self._claims_at(text, spans) if not QUESTIONED.match(text, claim.end)]
 
     def _claims_at(self, text: str, spans: list[tuple[int, int]]) -> list[Claim]:
-        ruled_out = [found.span() for found in self.not_values.finditer(text)] if spans else []
+        if not spans:
+            return []
+        ruled_out = {place for found in self.not_values.finditer(text) for place in range(*found.span())}
         claims = []
         for start, end in spans:
-            if not any(low < end and start < high for low, high in ruled_out):
+            if ruled_out.isdisjoint(range(start, end)):
                 value = text[start:end]
                 value = value if value in self.listed else self.trailing_unit.sub("", value)
                 claims.append(Claim(self.name, value, start, start + len(value)))
@@ -169,13 +180,16 @@ class ValueFinder:
     def statement_filter(self) -> str:
         """An RE2 pattern that lets Arrow discard nearly all texts without a strict claim."""
         frames = either(values.statement_filter() for values in self.keys.values())
-        return f"{SPEAKER}{ADVERB}*的?{frames}"
+        # RE2's \W takes every Chinese character for a break.
+        return CLAIM_START + frames + CLAUSE_END.replace(BREAK, "[^一-龥A-Za-z0-9]")
 
 
 def agree(key: KeySpec, one: str, other: str) -> bool:
     """Whether two values can describe one person: 帅哥 and 男, 十八 and 18岁, 山东聊城 and 聊城."""
     unit = f"(?<=.){any_of(key.units)}$"
-    one, other = (key.canonical(re.sub(unit, "", value.replace(" ", ""))).casefold() for value in (one, other))
+    one, other = (
+        key.canonical(re.sub(unit, "", value.replace(" ", ""))).casefold() for value in (one, other)
+    )
     if is_number(one) and is_number(other):
         return as_number(one) == as_number(other)
     return one in other or other in one

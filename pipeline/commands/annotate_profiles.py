@@ -10,7 +10,9 @@ from pipeline.options import Jsonl, ParamsFile
 def run(
     post: Annotated[str | None, typer.Argument(help="The post. Default: ask at a prompt.")] = None,
     response: Annotated[str | None, typer.Argument(help="The response. Default: ask at a prompt.")] = None,
-    key: Annotated[str | None, typer.Option(help="Take this key as true and only label the position.")] = None,
+    key: Annotated[
+        str | None, typer.Option(help="Take this key as true and only label the position.")
+    ] = None,
     release: Annotated[
         Path | None, typer.Option(help="Profile release to use. Default: this workspace's artifacts.")
     ] = None,
