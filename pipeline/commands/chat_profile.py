@@ -1,0 +1,53 @@
+"""The chat profile command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pipeline import workspace
+from pipeline.options import Jsonl, ParamsFile
+
+
+def run(
+    post: Annotated[str | None, typer.Argument(help="What to say. Without it, type at a prompt.")] = None,
+    profile: Annotated[
+        Path | None, typer.Option(help="YAML file of keys and values. Default: the workspace's profile.")
+    ] = None,
+    changes: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a value; KEY= removes it.")
+    ] = None,
+    model: Annotated[Path, typer.Option(help="Folder of the trained chatbot.")] = workspace.PROFILE_BOT,
+    seed: Annotated[int, typer.Option(help="Another seed gives other wordings.")] = 0,
+    jsonl: Jsonl = False,
+    params: ParamsFile = None,
+) -> None:
+    """Talk in Chinese to the profile chatbot. With --jsonl: {"post", "profile"} in, {"reply", "key"} out.
+
+    Example: dialoom chat profile --set city=泉州 你是哪里人
+    """
+    from collections.abc import Sequence
+    from typing import Any
+
+    from pydantic import BaseModel
+
+    from pipeline.params import Params
+    from pipeline.serving import Answer, serve_jsonl, typed_lines
+    from train.profile.bot import ProfileBot
+    from train.profile.profiles import read_profile
+
+    class Request(BaseModel):
+        post: str
+        profile: dict[str, Any] | None = None
+
+    bot = ProfileBot(model)
+    own = read_profile(Params(params).config_file("profile", profile), changes or [], bot.vocabulary.keys)
+
+    def answer(requests: Sequence[Request]) -> list[Answer]:
+        return [bot.reply(r.post, own if r.profile is None else r.profile, seed)._asdict() for r in requests]
+
+    if jsonl:
+        serve_jsonl(Request, answer)
+    else:
+        for line in typed_lines(post):
+            print(bot.reply(line, own, seed).reply, flush=True)

@@ -1,0 +1,39 @@
+"""The evaluate profile stage."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pipeline import workspace
+from pipeline.options import Out, ParamsFile
+
+
+def run(
+    model: Annotated[Path, typer.Option(help="Folder of the trained chatbot.")] = workspace.PROFILE_BOT,
+    release: Annotated[
+        Path, typer.Option(help="The profiles release to measure on.")
+    ] = workspace.PROFILES_RELEASE,
+    out: Out = workspace.PROFILE_EVALUATION,
+    params: ParamsFile = None,
+) -> None:
+    """Measure the profile chatbot: its detector, stated values, consistency, variety and perplexity.
+
+    Example: dialoom evaluate profile --model models/profile --out reports/profile
+    """
+    from pipeline.console import progress
+    from pipeline.outputs import METRICS, stage_output, write_json
+    from pipeline.params import Params
+    from pipeline.release.verify import require_intact
+    from train.profile.evaluation import evaluate_profile_bot
+    from train.profile.settings import ProfileEvaluationSettings
+
+    settings = Params(params).section("evaluate_profile", ProfileEvaluationSettings)
+    require_intact(release)
+    with (
+        stage_output(out, "evaluate-profile", settings) as folder,
+        progress("evaluate profile", "reply") as report,
+    ):
+        metrics, samples = evaluate_profile_bot(model, release, settings, report)
+        write_json(folder / METRICS, metrics)
+        write_json(folder / "samples.json", samples)

@@ -1,0 +1,137 @@
+"""The trained profile chatbot: detects, decodes several candidates, and gives the best that is allowed."""
+
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from corpus.profiles.grammar import any_of
+from corpus.profiles.spec import ProfileSpec
+from corpus.text.preparer import TextPreparer
+from train.profile.consistency import Guard, Profile
+from train.profile.layers import Decoder, Memory
+from train.profile.network import Ids, continuation_log_likelihoods
+from train.profile.profiles import checked_profile
+from train.profile.sampling import Draw, sample
+from train.profile.storage import load_model
+from train.profile.vocabulary import START, WITHHOLD
+from train.profile.wording import echoes, is_well_formed, written_out
+
+REPLY_CANDIDATES, ANSWER_CANDIDATES = 48, 8
+# Each later draw is wider, and is made only if no candidate so far was allowed.
+REPLY_DRAWS = (Draw(12, 0.05, 0.8), Draw(40, 0.01, 1.0), Draw(80, 0.0, 1.5))
+ANSWER_DRAWS = (Draw(12, 0.1, 1.0), Draw(20, 0.01, 1.0), Draw(40, 0.0, 1.5))
+PRIOR_WEIGHT = 0.6
+TOKEN_BONUS = 0.6
+SUSPICION = 0.1  # the P(z = 1) from which an ordinary reply must not read as an answer
+SILENCE = "……"
+
+
+class Reply(NamedTuple):
+    reply: str
+    key: str | None  # None if the profile was not used
+
+
+class ProfileBot:
+    def __init__(self, folder: Path) -> None:
+        self.network, names = load_model(folder)
+        self.spec, self.preparer = ProfileSpec.load(folder), TextPreparer.load(folder)
+        self.vocabulary, self.settings = self.network.vocabulary, self.network.settings
+        self.guard = Guard(self.spec, names)
+
+    @torch.inference_mode()
+    def reply(self, post: str, profile: Profile, seed: int = 0) -> Reply:
+        """The same post, profile and seed always get the same reply."""
+        profile = checked_profile(profile, self.vocabulary.keys)
+        text, *values = self.preparer.clean([post, *profile.values()])
+        cleaned = dict(zip(profile, values, strict=True))
+        (words,) = self.preparer.segment([text])
+        memory = self.network.encode([self.vocabulary.encode(words)])
+        generator = torch.Generator().manual_seed(zlib.crc32(f"{seed} {text}".encode(errors="replace")))
+        if self.settings.variant == "seq2seq":
+            return Reply(next(self._ordinary(memory, text, generator), SILENCE), None)
+
+        logits = self.network.detect([words])[0]
+        asks, key = logits[0].sigmoid().item(), self.vocabulary.keys[int(logits[1:].argmax())]
+        if asks > 0.5 and key in profile:
+            halves = self._answers(memory, key, generator)
+            before, after = next((h for h in halves if self.guard.allows_answer(text, *h, cleaned)), ("", ""))
+            return Reply(self._with_value(before, key, profile[key], after), key)
+        candidates = (
+            self._refusals(memory, generator) if asks > 0.5 else self._ordinary(memory, text, generator)
+        )
+        suspected = key if asks > SUSPICION else None
+        allowed = (reply for reply in candidates if self.guard.allows_reply(text, reply, cleaned, suspected))
+        return Reply(written_out(next(allowed, SILENCE)), None)
+
+    def _ordinary(self, memory: Memory, post: str, generator: torch.Generator) -> Iterator[str]:
+        """Best first by log P(reply | post) - w log P(reply), which holds back replies that suit any post."""
+        no_post = self.network.encode([[]])
+        for draw in REPLY_DRAWS:
+            drawn = self._sample(self.network.decoder, memory, [[START]] * REPLY_CANDIDATES, draw, generator)
+            texts = {tuple(ids): self._text(ids) for ids in drawn if ids}
+            replies = [ids for ids, text in texts.items() if is_well_formed(text) and not echoes(text, post)]
+            if replies:
+                scores = self._log_likelihood(memory, replies) - PRIOR_WEIGHT * self._log_likelihood(
+                    no_post, replies
+                )
+                scores += TOKEN_BONUS * torch.tensor([len(ids) for ids in replies])
+                yield from (
+                    texts[replies[row]] for row in scores.argsort(descending=True, stable=True).tolist()
+                )
+
+    def _refusals(self, memory: Memory, generator: torch.Generator) -> Iterator[str]:
+        for draw in ANSWER_DRAWS:
+            drawn = self._sample(
+                self.network.decoder, memory, [[WITHHOLD]] * ANSWER_CANDIDATES, draw, generator
+            )
+            yield from filter(is_well_formed, (self._text(ids) for ids in drawn if ids))
+
+    def _answers(self, memory: Memory, key: str, generator: torch.Generator) -> Iterator[tuple[str, str]]:
+        """The texts before and after the value."""
+        if self.settings.variant == "value_only":
+            return
+        decoder, slot = self.network.bidirectional, self.vocabulary.slot(key)
+        for draw in ANSWER_DRAWS:
+            openings: list[Ids] = [[]] * ANSWER_CANDIDATES
+            if self.settings.variant != "forward_from_value":
+                drawn = self._sample(
+                    decoder.backward_half, memory, [[slot]] * ANSWER_CANDIDATES, draw, generator
+                )
+                openings = [(ids or [])[::-1] for ids in drawn]
+            prompts = [[START, *opening, slot] for opening in openings]
+            endings = self._sample(decoder.forward_half, memory, prompts, draw, generator)
+            for before, after in zip(openings, endings, strict=True):
+                if after is not None and is_well_formed(f"{self._text(before)}_{self._text(after)}"):
+                    yield self._text(before), self._text(after)
+
+    def _with_value(self, before: str, key: str, value: str, after: str) -> str:
+        """A value that brings its own unit (60kg, 双子座) or is a whole word (帅哥) takes none from the decoder."""
+        spec = self.spec.keys[key]
+        if (
+            value.endswith(tuple(spec.units))
+            or spec.canonical(value) != value
+            or re.search("[A-Za-z]$", value)
+        ):
+            after = re.sub(f"^{any_of(spec.units)}", "", after)
+        return written_out(before) + value + written_out(after)
+
+    def _sample(
+        self, decoder: Decoder, memory: Memory, prompts: Sequence[Ids], draw: Draw, generator: torch.Generator
+    ) -> list[list[int] | None]:
+        return sample(
+            decoder, memory, prompts, self.vocabulary.first_word, self.settings.reply_tokens, draw, generator
+        )
+
+    def _log_likelihood(self, memory: Memory, replies: Sequence[Ids]) -> Tensor:
+        repeated = memory.rows(torch.zeros(len(replies), dtype=torch.long))
+        return continuation_log_likelihoods(
+            self.network.decoder, repeated, [[START]] * len(replies), replies
+        ).sum(1)
+
+    def _text(self, ids: Ids) -> str:
+        return "".join(self.vocabulary.decode(ids))

@@ -1,0 +1,103 @@
+"""The profile detector: does a post ask for the profile, and for which key?"""
+
+import zlib
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from train.profile.layers import Embedding, Memory
+from train.profile.settings import ProfileBotSettings
+from train.profile.vocabulary import NO_POST, PAD, UNKNOWN, Vocabulary, pad
+
+NO_KEY = -1
+CHARACTERS_READ = 32
+NGRAM_BUCKETS = 2**16
+NGRAM_GAIN = 3.0  # lets these sparse weights keep up with the dense ones under one learning rate
+CHANNELS = 128
+DROPOUT = 0.2
+CHARACTER_DROPOUT = 0.06
+
+
+class Spelling(NamedTuple):
+    """Posts by character. C is the length of the longest."""
+
+    characters: Tensor  # [B, C]
+    words: Tensor  # [B, C] the token that each character is a part of
+    ngrams: Tensor  # the hashed n-grams of all posts, end to end
+    offsets: Tensor  # [B] where each post's n-grams start
+
+    @classmethod
+    def of(cls, posts: Sequence[Sequence[str]], vocabulary: Vocabulary, device: torch.device) -> "Spelling":
+        characters, words, ngrams = [], [], []
+        for post in posts:
+            text = "".join(post)[-CHARACTERS_READ:]
+            characters.append(vocabulary.encode(text) or [NO_POST])
+            covering = [vocabulary.ids.get(word, UNKNOWN) for word in post for _ in word]
+            words.append(covering[-CHARACTERS_READ:] or [NO_POST])
+            ngrams.append(_hashed_ngrams(text))
+        flat = torch.tensor([ngram for row in ngrams for ngram in row])
+        offsets = torch.tensor([0, *accumulate(map(len, ngrams[:-1]))])
+        return cls(*(tensor.to(device) for tensor in (pad(characters), pad(words), flat, offsets)))
+
+
+def _hashed_ngrams(text: str) -> list[int]:
+    """Runs of one to three characters, and pairs of characters with a short gap."""
+    text = f"^{text}$"
+    ngrams = [text[start : start + n] for n in (1, 2, 3) for start in range(len(text) - n + 1)]
+    ngrams += [f"{text[start]}_{text[start + gap]}" for gap in (2, 3, 4) for start in range(len(text) - gap)]
+    return [zlib.crc32(ngram.encode(errors="replace")) % NGRAM_BUCKETS for ngram in ngrams]
+
+
+class Detector(nn.Module):
+    """Gives [B, 1 + keys] logits: that of P(z = 1 | post), then those of the keys.
+
+    Besides the encoder's states it reads characters, which carry over to wordings it has never seen.
+    """
+
+    def __init__(self, tokens: int, keys: int, settings: ProfileBotSettings) -> None:
+        super().__init__()
+        self.embedding = Embedding(tokens, settings.embedding)
+        self.near = nn.Linear(3 * settings.embedding, CHANNELS)
+        self.far = nn.Linear(3 * CHANNELS, CHANNELS)
+        self.head = nn.Sequential(
+            nn.Dropout(DROPOUT),
+            nn.Linear(2 * CHANNELS + settings.hidden, CHANNELS),
+            nn.ReLU(),
+            nn.Linear(CHANNELS, 1 + keys),
+        )
+        self.ngrams = nn.EmbeddingBag(NGRAM_BUCKETS, 1 + keys, mode="sum")
+        nn.init.zeros_(self.ngrams.weight)
+        self.embedding.requires_grad_(
+            False
+        )  # thin data would pull seen words away from their unseen synonyms
+
+    def forward(self, memory: Memory, spelling: Spelling) -> Tensor:
+        present = (spelling.characters != PAD)[..., None]
+        inputs = (self.embedding(spelling.characters) + self.embedding(spelling.words)) * present
+        inputs = functional.dropout1d(inputs, CHARACTER_DROPOUT, self.training)
+        near = self.near(_with_neighbours(inputs, 1)).relu() * present
+        far = self.far(_with_neighbours(near, 2)).relu() * present
+        features = torch.cat([near.amax(1), far.amax(1), memory.mean()], 1)
+        return self.head(features).float() + NGRAM_GAIN * self.ngrams(spelling.ngrams, spelling.offsets)
+
+
+def _with_neighbours(values: Tensor, distance: int) -> Tensor:
+    """Each place beside those `distance` to its left and right: a convolution as one matrix product."""
+    padded = functional.pad(values, (0, 0, distance, distance))
+    return torch.cat([padded[:, : -2 * distance], values, padded[:, 2 * distance :]], 2)
+
+
+def detector_loss(logits: Tensor, keys: Tensor) -> Tensor:
+    """The loss of z over all posts, plus that of the key over those that ask for one."""
+    asks = keys != NO_KEY
+    use = functional.binary_cross_entropy_with_logits(logits[:, 0], asks.float())
+    which = functional.cross_entropy(logits[:, 1:], keys, ignore_index=NO_KEY, reduction="sum")
+    return use + which / asks.sum().clamp_min(1)
+
+
+def detected_keys(logits: Tensor) -> Tensor:
+    return torch.where(logits[:, 0] > 0, logits[:, 1:].argmax(1), NO_KEY)

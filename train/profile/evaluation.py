@@ -1,0 +1,146 @@
+"""Measures a trained profile chatbot on a split of a release."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from random import Random
+from statistics import mean
+from typing import Any, NamedTuple
+
+import torch
+
+from train.profile.bot import ProfileBot
+from train.profile.detector import NO_KEY, detected_keys
+from train.profile.mined import LabelledPost, labelled_posts
+from train.profile.pair_stream import PairStream
+from train.profile.phrasing import PostWriter
+from train.profile.pretraining import SCORING_BATCH, reply_perplexity
+from train.profile.settings import ProfileEvaluationSettings
+from train.text_metrics import distinct, share
+
+REPHRASINGS = 4
+
+
+class Turn(NamedTuple):
+    post: str
+    asked: str | None  # the key that the post asks for
+    profile: dict[str, str]
+    reply: str
+    key: str | None  # the key that the bot used
+
+    @property
+    def states_value(self) -> bool:
+        return self.asked is not None and self.profile[self.asked] in self.reply
+
+
+def evaluate_profile_bot(
+    model: Path,
+    release: Path,
+    settings: ProfileEvaluationSettings,
+    on_progress: Callable[[int, int | None], None] = lambda done, total: None,
+) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """The metrics, and samples of which half answer profile questions."""
+    bot, random = ProfileBot(model), Random(settings.seed)
+    labelled = labelled_posts(release, settings.split, settings.pairs, settings.seed)
+    pairs = PairStream(release, settings.split, bot.vocabulary, bot.settings).sample(
+        settings.pairs, settings.seed
+    )
+    questions = [post for post in labelled if post.key]
+    asking = {tuple(bot.vocabulary.encode(post.tokens)) for post in questions}
+    ordinary = [
+        (post, reply)
+        for post, reply in pairs
+        if tuple(post) not in asking and min(post, default=0) >= bot.vocabulary.first_word
+    ]
+    ordinary = ordinary[: settings.replies]
+
+    def any_profile() -> dict[str, str]:
+        return {name: random.choice(key.values) for name, key in bot.spec.keys.items()}
+
+    writer = PostWriter(bot.spec, [], random)
+    requests: list[list[tuple[str, str | None, dict[str, str]]]] = [
+        [("".join(post.tokens), post.key, any_profile()) for post in questions[: settings.replies]],
+        [("".join(bot.vocabulary.decode(post)), None, any_profile()) for post, _ in ordinary],
+        [],
+    ]
+    for key in random.choices(bot.vocabulary.keys, k=max(1, settings.replies // REPHRASINGS)):
+        profile = any_profile()
+        requests[2] += [(writer.question(key), key, profile) for _ in range(REPHRASINGS)]
+
+    turns: list[list[Turn]] = []
+    for group in requests:
+        turns.append([])
+        for post, asked, profile in group:
+            turns[-1].append(Turn(post, asked, profile, *bot.reply(post, profile, settings.seed)))
+            on_progress(sum(map(len, turns)), sum(map(len, requests)))
+    answered, chatted, rephrased = turns
+
+    references = ["".join(bot.vocabulary.decode(reply)) for _, reply in ordinary]
+    metrics = {
+        "detector": detector_figures([post.key for post in labelled], _detect(bot, labelled)),
+        "answers": answer_figures(answered, rephrased),
+        "replies": {
+            "posts": len(chatted),
+            "perplexity_per_token": reply_perplexity(bot.network, pairs),
+            "model": _reply_figures(bot, [turn.reply for turn in chatted], chatted),
+            "references": _reply_figures(bot, references, chatted),
+        },
+    }
+    half = settings.samples // 2
+    shown = (answered + rephrased[::REPHRASINGS])[:half] + chatted[: settings.samples - half]
+    return metrics, [{"post": t.post, "reply": t.reply, "key": t.key, "profile": t.profile} for t in shown]
+
+
+def detector_figures(wanted: Sequence[str | None], found: Sequence[str | None]) -> dict[str, Any]:
+    """Most posts ask for nothing, so the balanced accuracy weighs questions and other posts alike."""
+
+    def figures(keys: Sequence[str | None]) -> dict[str, float]:
+        right = [(want is not None, want == key) for want, key in zip(wanted, keys, strict=True)]
+        by_kind = [[hit for asks, hit in right if asks == kind] for kind in (True, False)]
+        return {
+            "accuracy": share(sum(hit for _, hit in right), len(right)),
+            "balanced_accuracy": mean([mean(hits) for hits in by_kind if hits] or [0.0]),
+        }
+
+    return {
+        "posts": len(wanted),
+        "model": figures(found),
+        "never_uses_profile": figures([None] * len(wanted)),
+    }
+
+
+def answer_figures(answered: Sequence[Turn], rephrased: Sequence[Turn]) -> dict[str, float]:
+    """`rephrased` has runs of wordings of one question. A run is consistent if every reply states the value."""
+    runs = [rephrased[start : start + REPHRASINGS] for start in range(0, len(rephrased), REPHRASINGS)]
+    stated = [turn for turn in (*answered, *rephrased) if turn.states_value]
+    return {
+        "questions": len(answered),
+        "states_value": share(sum(turn.states_value for turn in answered), len(answered)),
+        "consistent_over_rephrasings": share(
+            sum(all(t.states_value for t in run) for run in runs), len(runs)
+        ),
+        "distinct_wordings": len({turn.reply.replace(turn.profile[str(turn.asked)], "_") for turn in stated}),
+    }
+
+
+@torch.no_grad()
+def _detect(bot: ProfileBot, posts: Sequence[LabelledPost]) -> list[str | None]:
+    if bot.settings.variant == "seq2seq":
+        return [None] * len(posts)
+    found = []
+    for start in range(0, len(posts), SCORING_BATCH):
+        found += detected_keys(
+            bot.network.detect([p.tokens for p in posts[start : start + SCORING_BATCH]])
+        ).tolist()
+    return [None if number == NO_KEY else bot.vocabulary.keys[number] for number in found]
+
+
+def _reply_figures(bot: ProfileBot, replies: Sequence[str], turns: Sequence[Turn]) -> dict[str, float]:
+    cleaned = bot.preparer.clean(replies)
+    contradictions = sum(
+        bot.guard.contradicts(text, turn.profile) for text, turn in zip(cleaned, turns, strict=True)
+    )
+    return {
+        **distinct(bot.preparer.segment(cleaned), orders=(1, 2)),
+        "characters_per_reply": share(sum(map(len, cleaned)), len(cleaned)),
+        "contradicts_profile": share(contradictions, len(cleaned)),
+    }

@@ -1,0 +1,142 @@
+"""Varies the profile spec's examples, so that a few dozen questions a key teach many wordings."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+
+from pydantic import BaseModel
+
+from corpus.profiles.spec import SLOT, ProfileSpec
+from corpus.yaml_files import read_yaml
+
+YOU = re.compile("[你您]")
+KEY_NOUN = re.compile(r"你的(\w{2,3}?)(?:是|在|能|[吗呢吧]?$)")
+CLAUSE_END = re.compile(r"[,。?!~;…]")
+END_MARKS = ("", "", "", "?", "?", "。", "!", "~", "??")
+
+
+class Phrasing(BaseModel, extra="forbid", frozen=True):
+    """The lists of phrasing.yaml, which explains them."""
+
+    listeners: list[str]
+    relatives: list[str]
+    strangers: list[str]
+    guess_openers: list[str]
+    openers: list[str]
+    closers: list[str]
+    particles: list[str]
+    asking_back: list[str]
+    guesses: list[str]
+    guess_adverbs: list[str]
+    noun_questions: list[str]
+    noun_remarks: list[str]
+    value_remarks: list[str]
+    synonyms: list[list[str]]
+    refusals: list[str]
+
+
+PHRASING = Phrasing.model_validate(read_yaml(Path(__file__).with_name("phrasing.yaml")))
+SYNONYMS = {word: group for group in PHRASING.synonyms for word in group}
+SWAPPABLE = re.compile("|".join(word for group in PHRASING.synonyms for word in group[:2]))
+
+
+class PostWriter:
+    """Draws posts that ask for a key, and near misses that do not.
+
+    Both kinds get the same decoration, so the decoration itself says nothing about the label.
+    """
+
+    def __init__(self, spec: ProfileSpec, small_talk: Sequence[str], random: Random) -> None:
+        self.spec, self.random = spec, random
+        clauses = (CLAUSE_END.split(post)[0] for post in small_talk)
+        self.clauses = [clause for clause in clauses if 2 <= len(clause) <= 10] or PHRASING.particles
+        self.nouns = {
+            name: [noun for question in key.questions for noun in KEY_NOUN.findall(question)]
+            for name, key in spec.keys.items()
+        }
+        self.statements = {
+            name: [answer for answer in key.answers if answer.startswith("我") and "," not in answer]
+            for name, key in spec.keys.items()
+        }
+        self.value_patterns = {
+            name: re.compile("|".join(map(re.escape, sorted(key.values, key=len, reverse=True))))
+            for name, key in spec.keys.items()
+        }
+
+    def question(self, key: str) -> str:
+        text = self._plain_question(key)
+        if self._sometimes(0.2):
+            text = YOU.sub(self._pick(PHRASING.listeners), text, count=1)
+        elif self._sometimes(0.08) and len(text) > 5:
+            text = text.removeprefix("你")
+        return self.decorate(text)
+
+    def near_miss(self, key: str) -> str:
+        draw, negatives = self.random.random(), self.spec.keys[key].negatives
+        if draw < 0.45 and negatives:
+            return self.decorate(self._other_value(key, self._pick(negatives)))
+        if draw < 0.53 and self.nouns[key]:
+            return self.decorate(self._pick(PHRASING.noun_remarks).format(self._pick(self.nouns[key])))
+        if draw < 0.6 and self.statements[key]:
+            return self.decorate(self._statement(key))
+        question = self._plain_question(key)
+        if draw < 0.65 or len(YOU.findall(question)) != 1:
+            return self.decorate(self._pick(PHRASING.value_remarks).format(self._value(key)))
+        return self.decorate(self._about_another(question))
+
+    def decorate(self, text: str) -> str:
+        if self._sometimes(0.35):
+            text = SWAPPABLE.sub(lambda word: self._pick([word[0], self._pick(SYNONYMS[word[0]])]), text)
+        if self._sometimes(0.3):
+            text = text.rstrip("".join(PHRASING.particles)) + self._pick(PHRASING.particles)
+        if self._sometimes(0.15):
+            text = self._pick(PHRASING.openers) + text
+        elif self._sometimes(0.15):
+            text = self._pick(self.clauses) + self._pick([",", ",", ""]) + text
+        if self._sometimes(0.08):
+            text += self._pick(PHRASING.closers)
+        if self._sometimes(0.3):
+            text = text.replace(",", "")
+        return text + self._pick(END_MARKS)
+
+    def _plain_question(self, key: str) -> str:
+        draw = self.random.random()
+        if draw < 0.08 and self.nouns[key]:
+            return self._pick(PHRASING.noun_questions).format(self._pick(self.nouns[key]))
+        if draw < 0.13 and self.statements[key]:
+            return self._statement(key) + self._pick(PHRASING.asking_back)
+        if draw < 0.22 and self.statements[key]:
+            subject = "你" + self._pick(["", self._pick(PHRASING.guess_adverbs)])
+            claim = self._statement(key).replace("我", subject, 1).rstrip("".join(PHRASING.particles))
+            return self._pick(PHRASING.guesses).format(claim.replace("是不是是", "是不是"))
+        if draw < 0.28 and self.spec.keys[key].checks:
+            return self._pick(self.spec.keys[key].checks).replace(SLOT, self._value(key))
+        return self._other_value(key, self._pick(self.spec.keys[key].questions))
+
+    def _about_another(self, question: str) -> str:
+        draw = self.random.random()
+        if draw < 0.2 and "我" not in question:
+            return self._pick(["", *PHRASING.guess_openers]) + YOU.sub("我", question)
+        if draw < 0.55:
+            return YOU.sub(self._pick(PHRASING.strangers), question)
+        return YOU.sub(self._pick("你你你我") + self._pick(PHRASING.relatives), question)
+
+    def _statement(self, key: str) -> str:
+        return self._pick(self.statements[key]).replace(SLOT, self._value(key))
+
+    def _other_value(self, key: str, text: str) -> str:
+        """Swaps a lone value. One character is too often a part of another word."""
+        found = self.value_patterns[key].findall(text)
+        if len(found) == 1 and len(found[0]) > 1 and self._sometimes(0.6):
+            return text.replace(found[0], self._value(key))
+        return text
+
+    def _value(self, key: str) -> str:
+        return self._pick(self.spec.keys[key].values)
+
+    def _pick(self, choices: Sequence[str]) -> str:
+        return self.random.choice(choices)
+
+    def _sometimes(self, chance: float) -> bool:
+        return self.random.random() < chance

@@ -1,0 +1,54 @@
+"""The model folder: weights, configuration, and the spec and text settings that chatting needs."""
+
+import json
+import shutil
+from pathlib import Path
+
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from corpus.errors import InputError
+from corpus.profiles.spec import SPEC_FILE
+from corpus.text.preparer import TextPreparer
+from train.profile.network import ProfileNetwork
+from train.profile.settings import ProfileBotSettings
+from train.profile.vocabulary import Vocabulary
+
+FORMAT = 1
+CONFIG, WEIGHTS = "config.json", "weights.safetensors"
+
+
+def save_model(folder: Path, network: ProfileNetwork, corpus_names: list[str], release: Path) -> None:
+    config = {
+        "format": FORMAT,
+        "settings": network.settings.model_dump(mode="json"),
+        "keys": network.vocabulary.keys,
+        "corpus_names": corpus_names,
+        "words": network.vocabulary.words,
+    }
+    (folder / CONFIG).write_bytes(json.dumps(config, ensure_ascii=False).encode() + b"\n")
+    save_file({name: tensor.cpu().clone() for name, tensor in network.state_dict().items()}, folder / WEIGHTS)
+    for name in (SPEC_FILE, *TextPreparer.FILES):
+        shutil.copyfile(release / name, folder / name)
+
+
+def load_model(folder: Path) -> tuple[ProfileNetwork, list[str]]:
+    """The network, ready to reply on the CPU, and the names of the corpus's speakers."""
+    if not (folder / CONFIG).is_file():
+        raise InputError(
+            f"{folder}: no profile chatbot here. Run `dvc repro` or `dialoom train-profile` first."
+        )
+    try:
+        config = json.loads((folder / CONFIG).read_bytes())
+        if config["format"] != FORMAT:
+            raise ValueError(f"it has format {config['format']}, and this dialoom reads format {FORMAT}")
+        network = ProfileNetwork(
+            Vocabulary(config["keys"], config["words"]), ProfileBotSettings(**config["settings"])
+        )
+        network.load_state_dict(load_file(folder / WEIGHTS))
+        return network.eval(), config["corpus_names"]
+    except (ValueError, KeyError, RuntimeError, SafetensorError) as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(
+            f"{folder}: cannot read the model ({cause}). Copy it again, or retrain it."
+        ) from None
