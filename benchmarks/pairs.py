@@ -69,7 +69,7 @@ def run(data: Path | None, scratch: Path) -> Iterator[Result]:
     texts = {text for found in find_sources([source]) for pair in found.read() for text in pair[1:3] if text}
 
     def import_and_mine() -> None:
-        command_cost([DIALOOM, "import-pairs", source], scratch)
+        command_cost([DIALOOM, "import-pairs", "--pairs", source], scratch)
         command_cost([DIALOOM, "mine-profiles"], scratch)
 
     def jieba_loop() -> None:
@@ -85,7 +85,7 @@ def run(data: Path | None, scratch: Path) -> Iterator[Result]:
     )
 
     source = data / "weibo" if data else write_generated(scratch / "few.tsv", 100_000)
-    command_cost([DIALOOM, "import-pairs", source], scratch)
+    command_cost([DIALOOM, "import-pairs", "--pairs", source], scratch)
     pairs = pq.read_table(scratch / "artifacts/pairs/pairs.parquet", filters=[("split", "=", "train")])
     posts = dict(zip(pairs["post"].to_pylist(), pairs["post_tokens"].to_pylist(), strict=True))
     sentences = [*posts.values(), *pairs["response_tokens"].to_pylist()]

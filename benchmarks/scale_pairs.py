@@ -29,7 +29,7 @@ def run(data: Path | None, scratch: Path) -> Iterator[Result]:
         with ProcessPoolExecutor(1) as pool:
             source = pool.submit(write_json_array, scratch / "pairs.json", millions * 10**6).result()
         yield Result(f"{millions}M pairs as one JSON array", "GB", source.stat().st_size / 2**30)
-        costs = {"import-pairs": command_cost([DIALOOM, "import-pairs", source], scratch)}
+        costs = {"import-pairs": command_cost([DIALOOM, "import-pairs", "--pairs", source], scratch)}
         costs |= {stage: command_cost([DIALOOM, stage], scratch) for stage in STAGES}
         for stage, (wall, peak) in costs.items():
             yield Result(f"{millions}M pairs, {stage} (peak {peak:.2f} GB)", "s", wall)

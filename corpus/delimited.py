@@ -119,7 +119,7 @@ def _split(lines: Iterable[str], separator: str, number: int, width: int | None)
 
 def _quoted(line: list[str], following: list[str], separator: str) -> tuple[list[str], int] | None:
     """The cells of a well-formed row, and how many lines it takes."""
-    lines = (text.rstrip(" ") + "\n" for text in chain(line, following))
+    lines = (text + "\n" for text in chain(line, following))
     reader = csv.reader(lines, delimiter=separator.strip(" "), skipinitialspace=True, strict=True)
     try:
         cells = next(reader)

@@ -130,7 +130,7 @@ class InputFile:
 
 def list_files(paths: Iterable[Path]) -> list[InputFile]:
     """The files at or under `paths`, with archives opened, sorted by name. Hidden files are skipped."""
-    on_disk = dict.fromkeys(file for path in paths for file in _walk(path))
+    on_disk = dict.fromkeys(file for path in paths for file in walk(path))
     files = [file for path in on_disk for file in _members(path)]
     return sorted(files, key=lambda file: (file.name, str(file)))
 
@@ -146,11 +146,12 @@ def read_text(path: Path) -> str:
     return text
 
 
-def _walk(path: Path) -> Iterator[Path]:
+def walk(path: Path) -> Iterator[Path]:
+    """The file itself, or the files below the folder that are not hidden, in no fixed order."""
     if path.is_dir():
         for child in path.iterdir():
             if not child.name.startswith(SYSTEM_FILES):
-                yield from _walk(child)
+                yield from walk(child)
     elif path.exists():
         yield path
     else:

@@ -33,7 +33,7 @@ def remote_scheduler(address: str, count: Callable[..., None]) -> Iterator[None]
             f"scheduler: no Dask scheduler answers at {address}. "
             "Start one with `dask scheduler`, or set scheduler to null to run on this machine."
         ) from None
-    with client, dask.config.set(scheduler=partial(_compute, client, count)):
+    with client, client.as_current(), dask.config.set(scheduler=partial(_compute, client, count)):
         _require_workers(client)
         _require_same_packages(client)
         yield

@@ -1,6 +1,8 @@
 """JSON Lines, and JSON documents of any size: a list of records, or an object of such lists."""
 
+import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import IO, Any
 
 import ijson
@@ -11,12 +13,13 @@ from corpus.files import MAX_LINE_CHARS, InputFile
 from corpus.pairs.records import RawPair, malformed, record_pairs
 
 MAX_NESTING = 32
+_ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(?P<half>u[dD][89a-fA-F]\w\w))")
 
 
 def is_record(line: str) -> bool:
     """Whether a line holds one whole record, as in JSON Lines, and not a document or the start of one."""
     try:
-        record = orjson.loads(line)
+        record = orjson.loads(_without_half_emoji(line))
     except orjson.JSONDecodeError:
         return False
     if isinstance(record, list):
@@ -28,7 +31,7 @@ def read_json_lines(file: InputFile) -> Iterator[RawPair]:
     for number, line in enumerate(file.lines(), 1):
         if line.strip():
             try:
-                yield from record_pairs(number, orjson.loads(line))
+                yield from record_pairs(number, orjson.loads(_without_half_emoji(line)))
             except orjson.JSONDecodeError:
                 yield malformed(number)
 
@@ -47,6 +50,11 @@ def read_json_document(file: InputFile) -> Iterator[RawPair]:
             raise InputError(
                 f"{file}, record {number + 1}: {cause}. Fix the JSON, or get a whole copy."
             ) from None
+
+
+def _without_half_emoji(json: str) -> str:
+    """Sites that cut a text to length leave half a surrogate pair behind, which the parsers refuse."""
+    return _ESCAPE.sub(lambda escape: "" if escape["half"] else escape[0], json)
 
 
 def _records(events: Iterator[tuple[str, Any]]) -> Iterator[Any]:
@@ -83,7 +91,13 @@ class _RecordSource:
         self.chars_in_record = 0
 
     def read(self, size: int) -> bytes:
-        self.chars_in_record += size
         if self.chars_in_record > MAX_LINE_CHARS:
             raise OverflowError(f"over {MAX_LINE_CHARS:,} characters long")
-        return self.text.read(size).encode()
+        block = self.text.read(size)
+        if block:  # read on to a quote, so that no escape is cut in two
+            for character in islice(iter(lambda: self.text.read(1), ""), size):
+                block += character
+                if character == '"':
+                    break
+        self.chars_in_record += len(block)
+        return _without_half_emoji(block).encode()

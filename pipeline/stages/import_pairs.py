@@ -14,14 +14,14 @@ ROWS_TO_CHECK = 1000
 
 def run(
     pairs: Annotated[
-        list[Path] | None, typer.Argument(help="Files, archives or folders. Default: inputs.pairs.")
+        list[Path] | None, typer.Option(help="Files, archives or folders. Default: inputs.pairs.")
     ] = None,
     out: Out = workspace.PAIRS,
     params: ParamsFile = None,
 ) -> None:
     """Read, clean, segment and split Chinese post and response pairs.
 
-    Example: dialoom import-pairs chats.csv more-chats/ --out artifacts/pairs
+    Example: dialoom import-pairs --pairs chats.csv more-chats/ --out artifacts/pairs
     """
     from corpus.pairs.importing import import_pairs
     from corpus.pairs.settings import PairSettings

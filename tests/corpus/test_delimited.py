@@ -1,0 +1,63 @@
+import csv
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from corpus.delimited import read_records
+from corpus.errors import InputError
+from corpus.files import InputFile
+
+NAMES = {"item_id": ["movieId"], "title": []}
+
+
+def read(path, text=None):
+    if text is not None:
+        path.write_text(text, "utf-8")
+    return [(row["item_id"], row["title"]) for _, row in read_records(InputFile(path), NAMES, list(NAMES))]
+
+
+cells = st.text('ab 好😀,;|"\t\n', max_size=8).map(lambda text: f"x{text}x")
+
+
+@given(
+    st.lists(st.tuples(cells, cells), min_size=1, max_size=5),
+    st.sampled_from(",;|\t"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_reads_what_the_csv_module_writes(tmp_path_factory, rows, separator, quoting):
+    if separator != ",":  # there, such a cell can't be told from two stray quotes
+        rows = [[cell.replace("\n", "") if separator in cell else cell for cell in row] for row in rows]
+    path = tmp_path_factory.getbasetemp() / "table.csv"
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, delimiter=separator, quoting=quoting).writerows([list(NAMES), *rows])
+    assert read(path) == [tuple(row) for row in rows]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "My films\n\nitem_id,title\n1,Heat\n\n,\n2,Up\n",
+        "TITLE; Movie ID;;\nHeat;1;;\nUp ;2;;\n",
+        "sep=|\nitem_id|note|title\n1|good|Heat\n2||Up",
+    ],
+)
+def test_spreadsheet_habits_give_the_clean_result(tmp_path, text):
+    assert read(tmp_path / "a.csv", text) == [("1", "Heat"), ("2", "Up")]
+
+
+def test_stray_quotes_swallow_no_rows(tmp_path):
+    rows = [("1", '"Open'), ("2", '"Half" quoted'), ("3", "Plain"), ("4", 'Closed"')]
+    assert read(tmp_path / "a.tsv", "".join(f"{a}\t{b}\n" for a, b in [NAMES, *rows])) == rows
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("1,Heat\n2,Up\n", "no header row.*item_id,title"),
+        ('item_id,title\n1,"Two\nlines"\n2,I, Robot\n', "line 4: 3 cells"),
+    ],
+)
+def test_doubtful_tables_are_refused(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path / "a.csv", text)

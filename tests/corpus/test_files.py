@@ -1,0 +1,79 @@
+import bz2
+import gzip
+import io
+import lzma
+import tarfile
+import zipfile
+
+import pytest
+
+from corpus import files
+from corpus.errors import InputError
+from corpus.files import InputFile, list_files, read_text
+
+TEXT = "你住在哪里\t我住在泉州\n你多大了\t十九岁\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "gb18030"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_encodings_and_line_ends_read_alike(tmp_path, encoding, line_end):
+    path = tmp_path / "我的 file.txt"
+    path.write_bytes((TEXT * 5).replace("\n", line_end).encode(encoding))
+    assert read_text(path) == TEXT * 5
+
+
+def test_a_long_ascii_beginning_does_not_garble_what_follows(tmp_path):
+    (tmp_path / "a.csv").write_text("1,Heat\n" * 50_000 + "2,Amélie\n", "utf-8")
+    assert list(InputFile(tmp_path / "a.csv").lines())[-1] == "2,Amélie"
+
+
+def test_a_line_in_another_encoding_is_named(tmp_path):
+    (tmp_path / "a.txt").write_bytes((TEXT * 10_000).encode() + TEXT.encode("gb18030"))
+    with pytest.raises(InputError, match=r"line 20001: .*UTF-8"):
+        read_text(tmp_path / "a.txt")
+
+
+@pytest.mark.parametrize(("suffix", "module"), [(".gz", gzip), (".BZ2", bz2), (".xz", lzma)])
+def test_compressed_files_are_read_unless_cut_off(tmp_path, suffix, module):
+    path = tmp_path / f"a.tsv{suffix}"
+    path.write_bytes(module.compress(TEXT.encode()))
+    assert (InputFile(path).suffix, read_text(path)) == (".tsv", TEXT)
+    path.write_bytes(path.read_bytes()[:-12])
+    with pytest.raises(InputError, match="cut off or damaged"):
+        read_text(path)
+
+
+def test_archives_are_read_in_place(tmp_path):
+    folder = tmp_path / "data"
+    folder.mkdir()
+    (folder / ".gitkeep").touch()
+    with zipfile.ZipFile(folder / "one.zip", "w") as archive:
+        archive.writestr("../b.txt", TEXT)
+        archive.writestr("__MACOSX/._b.txt", "junk")
+        archive.writestr("inner/c.txt.gz", gzip.compress(TEXT.encode()))
+    with tarfile.open(folder / "two.tar.gz", "w:gz") as tar:
+        info = tarfile.TarInfo("./a.txt")
+        info.size = len(TEXT.encode())
+        tar.addfile(info, io.BytesIO(TEXT.encode()))
+    found = {file.name: list(file.lines()) for file in list_files([folder])}
+    assert found == dict.fromkeys(["a.txt", "b.txt", "c.txt"], TEXT.splitlines())
+    assert list(tmp_path.iterdir()) == [folder]
+
+
+def test_endless_lines_and_archives_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "MAX_LINE_CHARS", 200_000)
+    monkeypatch.setattr(files, "FREE_EXPANSION_BYTES", 1_000_000)
+    (tmp_path / "long.txt").write_text("ok\n" + "x" * 400_000)
+    with pytest.raises(InputError, match="line 2: over 200,000 characters"):
+        list(InputFile(tmp_path / "long.txt").lines())
+    (tmp_path / "bomb.txt.gz").write_bytes(gzip.compress(b"xxxxxxxxx\n" * 500_000))
+    with pytest.raises(InputError, match="expands to over 200 times"):
+        list(InputFile(tmp_path / "bomb.txt.gz").lines())
+
+
+def test_missing_and_binary_files_are_named(tmp_path):
+    with pytest.raises(InputError, match="nowhere: no such file"):
+        list_files([tmp_path / "nowhere"])
+    (tmp_path / "a.csv").write_bytes(bytes(range(256)) * 9)
+    with pytest.raises(InputError, match="not a text file"):
+        read_text(tmp_path / "a.csv")

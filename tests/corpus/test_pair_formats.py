@@ -1,0 +1,128 @@
+import gzip
+import json
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from corpus.errors import InputError
+from corpus.pairs import json_formats
+from corpus.pairs.records import Details
+from corpus.pairs.sources import find_sources
+
+PAIRS = [("你住在哪里", "我住在泉州"), ("你多大了", "十九岁"), ("今天天气怎么样", "下雨了")]
+OBJECTS = [{"Post": post, "Response": response} for post, response in PAIRS]
+
+
+def dumps(value, **options):
+    return json.dumps(value, ensure_ascii=False, **options)
+
+
+def lines(pattern):
+    return "".join(pattern.format(*pair) + "\n" for pair in PAIRS)
+
+
+FORMATS = {
+    "csv": {"a.csv": lines("{},{}")},
+    "csv with a title and header": {"a.csv": "聊天记录\n\nid;回答;问题\n" + lines("7;{1};{0}")},
+    "tsv": {"a.txt": lines("{}\t{}")},
+    "bars": {"a.csv": lines("{} | {}")},
+    "parallel": {"a.post": lines("{0}"), "a.resp": lines("{1}") + "\n"},
+    "parallel txt": {"train_src.txt": lines("{0}"), "train_tgt.txt": lines("{1}")},
+    "lccc": {"a.json": dumps(PAIRS, indent=1)},
+    "lccc splits": {"a.json": dumps({"train": PAIRS[:2], "version": 1, "test": PAIRS[2:]})},
+    "json objects": {"a.json": dumps(OBJECTS)},
+    "json lines": {"a.jsonl": "\n\n".join(map(dumps, PAIRS))},
+    "json lines named json": {"a.json": "\n".join(map(dumps, OBJECTS))},
+    "blank lines": {"a.txt": lines("{}\n{}\n"), "README.md": "Some chats"},
+}
+
+
+def read(folder, files, encoding="utf-8", compress=False):
+    for name, text in files.items():
+        data = text.encode(encoding)
+        (folder / (name + ".gz" * compress)).write_bytes(gzip.compress(data) if compress else data)
+    return [pair[1:] for source in find_sources([folder]) for pair in source.read()]
+
+
+@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize(("encoding", "compress"), [("utf-8", False), ("utf-16", True), ("gb18030", False)])
+def test_every_format_gives_the_same_pairs(tmp_path, name, encoding, compress):
+    assert [pair[:2] for pair in read(tmp_path, FORMATS[name], encoding, compress)] == PAIRS
+
+
+@pytest.mark.parametrize("rows", [OBJECTS, [{"dialog": pair} for pair in PAIRS]])
+def test_parquet(tmp_path, rows):
+    pq.write_table(pa.Table.from_pylist(rows), tmp_path / "a.parquet")
+    (tmp_path / "b.parquet.gz").write_bytes(gzip.compress((tmp_path / "a.parquet").read_bytes()))
+    assert [pair[:2] for pair in read(tmp_path, {})] == PAIRS * 2
+
+
+def test_keys_label_their_pairs(tmp_path):
+    found = read(
+        tmp_path, FORMATS["parallel"] | {"a.keys": "positive location\nPositive age\nnegative name\n"}
+    )
+    labels = [(details.given_key, details.given_positive) for *_, details in found]
+    assert labels == [("city", True), ("age", True), ("name", False)]
+
+
+def test_personaldialog_gives_each_response_its_speaker(tmp_path):
+    record = {
+        "dialog": [["在吗"], ["在"], ["哪里人"]],
+        "uid": [1, 0, 1],
+        "profile": [{"loc": "福建 泉州", "gender": "female", "tag": ""}, {"loc": "其他", "gender": "male"}],
+        "golden_response": ["海南的"],
+        "responder_profile": {"loc": "海南", "gender": ""},
+    }
+    found = read(tmp_path, {"a.json": dumps(record)})
+    assert [(post, response, details._replace(dialog=0)) for post, response, details in found] == [
+        ("在吗", "在", Details(speaker_gender="女", speaker_city="福建 泉州")),
+        ("在", "哪里人", Details(speaker_gender="男")),
+        ("哪里人", "海南的", Details(speaker_city="海南")),
+    ]
+
+
+@given(st.lists(st.lists(st.text(), min_size=2, max_size=4), min_size=1, max_size=4), st.booleans())
+def test_json_gives_back_any_text(tmp_path_factory, dialogs, as_lines):
+    text = "\n".join(map(json.dumps, dialogs)) if as_lines else json.dumps(dialogs)
+    found = read(tmp_path_factory.mktemp("json"), {"a.json": text})
+    assert [pair[:2] for pair in found] == [
+        pair for turns in dialogs for pair in zip(turns, turns[1:], strict=False)
+    ]
+
+
+def test_half_an_emoji_does_not_stop_a_json_document(tmp_path):
+    found = read(tmp_path, {"a.json": json.dumps([["你好\ude00", "嗨\ud83d"], PAIRS[0]])})
+    assert [(post[:2], response[:1]) for post, response, _ in found] == [("你好", "嗨"), ("你住", "我")]
+
+
+def test_a_json_array_streams(tmp_path):
+    (tmp_path / "a.json").write_text(dumps(PAIRS * 40_000)[:-9], "utf-8")
+    pairs = find_sources([tmp_path])[0].read()
+    assert next(pairs)[1:3] == PAIRS[0]
+    with pytest.raises(InputError, match=r"a\.json, record 120000"):
+        list(pairs)
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"a.csv": ""}, "no pairs here"),
+        ({"a.post": "你好\n"}, r"no \.resp file"),
+        ({"a.post": lines("{0}"), "a.resp": "好\n"}, r"a\.resp: ends at line 1"),
+        (FORMATS["parallel"] | {"a.keys": "yes age\n" * 3}, r"a\.keys, line 1: write 'positive KEY'"),
+        ({"a.csv": lines("1,{},{}")}, "3 columns, and no header"),
+        ({"a.txt": lines("{0}") * 20}, "neither two columns nor blank lines"),
+        ({"a.json": "[" * 5000}, "nested over 32 deep"),
+        ({"a.json": '[["' + "x" * 3_000_000}, "record 1: over 2,000,000 characters"),
+        ({"a.parquet": "PAR1 and no more"}, "not a whole Parquet file"),
+        ({"a.xlsx": ""}, "Save the sheet as"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_doubtful_files_get_a_message(tmp_path, monkeypatch, files, message):
+    monkeypatch.setattr(json_formats, "MAX_LINE_CHARS", 2_000_000)
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, files)

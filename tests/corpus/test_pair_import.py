@@ -1,0 +1,146 @@
+import json
+import random
+import re
+from collections import defaultdict
+from itertools import pairwise
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+from corpus.errors import InputError
+from corpus.pairs import importing, reading, writing
+from corpus.pairs.schema import PAIRS
+from pipeline.params import Params
+from pipeline.stages import import_pairs
+
+
+@pytest.fixture(autouse=True)
+def in_scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run_import(files, name="a", **params):
+    folder = Path(f"{name}-input")
+    folder.mkdir()
+    for file, text in files.items():
+        (folder / file).write_text(text, "utf-8")
+    Path("params.yaml").write_text(json.dumps(params))
+    import_pairs.run([folder], Path(name))
+    return pq.read_table(f"{name}/pairs.parquet").to_pylist(), json.loads(
+        Path(name, "metrics.json").read_bytes()
+    )
+
+
+def test_each_drop_is_counted_and_nothing_removed_is_written():
+    rows = {
+        "kept": "你好 @秘密账号\t打13800001111吧[doge]",
+        "duplicate": "你 好\t打 吧 [ doge ]",
+        "obscene": "你好\t你个傻逼",
+        "blocked_word": "你好\t買(假)藥嗎",
+        "empty": "你好\t//@秘密账号:转发微博",
+        "too_long": "你好\t" + "很长" * 101,
+        "unfilled_template": "你好\t[name]你好",
+        "service_message": "你好\t没能为您找到结果",
+        "no_words": "你好\t=。=",
+        "not_chinese": "hello\tthere",
+        "malformed": "只有一列",
+    }
+    settings = {"max_malformed_share": 0.1, "blocked_words": ["(假)药"]}
+    pairs, metrics = run_import({"a.tsv": "\n".join(rows.values())}, import_pairs=settings)
+    assert [(pair["post"], pair["response_tokens"]) for pair in pairs] == [("你好", ["打", "吧", "[doge]"])]
+    assert metrics["dropped"] == dict.fromkeys(list(rows)[1:], 1)
+    assert (metrics["rows_in"], metrics["rows_out"]) == (11, 1)
+    removed = {kind: count for kind, count in metrics["removed"].items() if count}
+    assert removed == {"handle": 1, "phone": 1, "repost_chain": 1}
+    examples = json.loads(Path("a/drop_examples.json").read_bytes())
+    assert (examples["obscene"], examples["malformed"]) == (["a.tsv, line 3"], ["a.tsv, line 11"])
+    assert pq.read_schema("a/pairs.parquet") == PAIRS
+    for path in Path("a").iterdir():
+        assert path.suffix == ".parquet" or not re.search("秘密|1380000|傻", path.read_text("utf-8"))
+
+
+def test_a_stock_phrase_is_capped_but_a_short_answer_is_not():
+    text = "".join(f"问题{n}\t这个话题太深奥了换一个吧\n问题{n}\t北京\n" for n in range(30))
+    pairs, metrics = run_import({"a.tsv": text})
+    assert sum(pair["response"] == "北京" for pair in pairs) == 30
+    assert (len(pairs), metrics["dropped"]) == (35, {"stock_response": 25})
+
+
+def dialogs(count):
+    rng = random.Random(0)
+    return [[f"第{rng.randrange(12 * count)}句" for _ in range(rng.randint(2, 5))] for _ in range(count)]
+
+
+def as_lines(records):
+    return "\n".join(map(json.dumps, records))
+
+
+def test_posts_and_dialogs_stay_in_one_split():
+    corpus = dialogs(1500)
+    table = "post,response,dialog_id\n" + "".join(f"甲{n},乙{n},{n // 4}\n" for n in range(400))
+    shares = {"valid_share": 0.2, "test_share": 0.1}
+    pairs, metrics = run_import({"a.jsonl": as_lines(corpus), "b.csv": table}, import_pairs=shares)
+    splits = defaultdict(set)
+    for pair in pairs:
+        splits[pair["post"]].add(pair["split"])
+    for posts in [turns[:-1] for turns in corpus] + [
+        [f"甲{4 * n + k}" for k in range(4)] for n in range(100)
+    ]:
+        assert len(set().union(*(splits[post] for post in posts))) == 1
+    assert metrics["splits"]["valid"] / len(pairs) == pytest.approx(0.2, abs=0.04)
+    assert metrics["splits"]["test"] / len(pairs) == pytest.approx(0.1, abs=0.04)
+    written = [(pair["post"], pair["response"]) for pair in pairs if pair["post"][0] == "第"]
+    assert sorted(written) == sorted({pair for turns in corpus for pair in pairwise(turns)})
+
+
+def test_bytes_do_not_depend_on_names_order_parts_or_workers(monkeypatch):
+    for module in (importing, writing):
+        monkeypatch.setattr(module, "GROUP_ROWS", 100)
+    corpus = [[*turns, "这句套话到处都能用上"] for turns in dialogs(200)]
+    for city in ("泉州", "成都", ""):
+        corpus.append({"dialog": [["哪里人"], ["你猜"]], "uid": [0, 0], "profile": [{"loc": city}]})
+    pairs, metrics = run_import({"a.jsonl": as_lines(corpus)}, "one", workers=1)
+    monkeypatch.setattr(reading, "PART_ROWS", 37)
+    corpus.reverse()
+    _, again = run_import(
+        {"z.jsonl": as_lines(corpus[:2]), "新.json": json.dumps(corpus[2:])}, "two", workers=3
+    )
+    assert Path("one/pairs.parquet").read_bytes() == Path("two/pairs.parquet").read_bytes()
+    assert metrics == again
+    assert [pair["pair_id"] for pair in pairs] == list(range(len(pairs)))
+    assert all("".join(pair["response_tokens"]) == pair["response"] for pair in pairs)
+    assert [pair["speaker_city"] for pair in pairs if pair["post"] == "哪里人"] in (["泉州"], ["成都"])
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        (
+            {"a.csv": "post,response\n你好,好\n在吗,在,你呢\n"},
+            r"a\.csv, line 3: expected 2 cells.*1 of 2 rows",
+        ),
+        ({"a.jsonl": '{"foo": "你好", "bar": "好"}\n' * 2}, r"a\.jsonl, line 1: expected a list of turns"),
+        ({"a.csv": "post,response\n"}, "no pair is left of 0 rows"),
+        ({"a.csv": "post,response\nhello,there\n"}, r"no pair is left of 1 rows \(1 not_chinese\)"),
+        ({"a.json": '{"version": 1}'}, "holds no list of records"),
+    ],
+)
+def test_unusable_input_leaves_no_output(files, message):
+    with pytest.raises(InputError, match=message):
+        run_import(files)
+    assert not Path("a").exists()
+
+
+def test_check_describes_each_source():
+    Path("data/pairs").mkdir(parents=True)
+    Path("data/pairs/a.csv").write_text("q;a\n你好;好\n在吗;在\n", "utf-8")
+    assert import_pairs.describe(Params()) == ["a.csv: table split by ';', with a header; 2 pairs"]
+
+
+def test_the_documented_examples():
+    page = (Path(__file__).parents[2] / "docs/pairs.md").read_text("utf-8")
+    blocks = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    assert blocks
+    for block in blocks:
+        exec(block, {})

@@ -1,0 +1,120 @@
+import pyarrow as pa
+import pytest
+import rjieba
+from hypothesis import given
+from hypothesis import strategies as st
+
+from corpus.text import filters
+from corpus.text.preparer import TextPreparer
+from corpus.text.settings import TextSettings
+
+PREPARER = TextPreparer()
+
+CLEANED = {
+    "说得对//@阿明:我也觉得//@小雨:嗯": "说得对",
+    "回复@阿明_88:谢谢你": "谢谢你",
+    "快来 @小雨-rain 看这个": "快来看这个",
+    "看http://t.cn/a1B2c3 这个": "看这个",
+    "上www.example.com/a?b=1查": "上查",
+    "写信到xiao.yu@example.com吧": "写信到吧",
+    "邮箱xiaoyu#example.com哦": "邮箱哦",
+    "打138-0000-1111找我": "打找我",
+    "打+86 138 0000 1111找我": "打找我",
+    "打１３８００００１１１１找我": "打找我",
+    "座机(010)55550000转": "座机转",
+    "身份证11010119900101123X丢了": "身份证丢了",
+    "加我QQ:1234567吧": "加我吧",
+    "我的微信号是rain_2020哦": "我的哦",
+    "uid=5550001234是他": "是他",
+    "{face:14}你好{br}呀{r+}": "你好呀",
+    "轉發微博": "",
+    "妳喜歡這裡嗎？ＯＫ！": "你喜欢这里吗?OK!",
+    "你&amp;我&gt;他&#128512;<br/>": "你&我>他😀",
+    "哈哈哈哈哈哈[doge][doge]!!!!!": "哈哈哈[doge]!!!",
+    "零\u200b宽\n换行\ud83d": "零宽换行",
+    "I  love you 啊": "I love you啊",
+}
+UNTOUCHED = [
+    "我19岁,体重52.5公斤",
+    "生日是19990101",
+    "2012-2013赛季奖金100000000元",
+    "乾隆笑了23333333333333333",
+    "我用QQ和微信",
+    "晕@_@",
+]
+
+
+@pytest.mark.parametrize(
+    ("raw", "clean"), [*CLEANED.items(), *zip(UNTOUCHED, UNTOUCHED, strict=True)], ids=ascii
+)
+def test_cleaning(raw, clean):
+    assert PREPARER.clean([raw]) == [clean]
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        "我今年19岁，用iPhone6[doge]……",
+        "回复@阿明88:好啊//@小雨:去吗",
+        "看这个http://t.cn/a1B2c3。好玩",
+        "电话13800001111，邮箱rain.yu@example.com，别丢了",
+        "你&gt;我{face:3}",
+    ],
+)
+def test_presegmented_text_gives_the_same_result(raw):
+    by_word, by_character = " ".join(rjieba.cut(raw)), " ".join(raw)
+    assert PREPARER.clean([by_word, by_character]) == PREPARER.clean([raw]) * 2
+
+
+def test_settings_are_saved_and_followed(tmp_path):
+    TextPreparer(TextSettings(simplify=False, remove_personal_details=False)).save(tmp_path)
+    assert TextPreparer.load(tmp_path).clean(["@阿明，這是13800001111"]) == ["@阿明,這是13800001111"]
+
+
+@pytest.mark.parametrize("segmenter", ["rjieba", "jieba"])
+def test_emoticons_stay_whole(segmenter):
+    tokens = TextPreparer(TextSettings(segmenter=segmenter)).segment(
+        ["我喜欢[doge]钢琴[笑cry]", "", "so good😀"]
+    )
+    assert tokens == [["我", "喜欢", "[doge]", "钢琴", "[笑cry]"], [], ["so", " ", "good", "😀"]]
+
+
+noise = st.lists(
+    st.sampled_from(
+        ["😀", "👍🏽", "&amp;", "&#x1F600;", " ", "\n", "，", "@泉州人 ", "[doge]", "們", "\u200d", "{br}"]
+    )
+).map("".join)
+
+
+@given(noise, st.sampled_from(["泉州", "泉 州", "廣州", "１９", "&#27849;&#24030;"]), noise)
+def test_spans_point_into_the_text_as_given(before, value, after):
+    prepared = PREPARER.prepare(before + "住" + value + after)
+    start = prepared.text.index("住") + 1
+    assert prepared.original_span(start, start + 2) == (len(before) + 1, len(before) + 1 + len(value))
+
+
+@given(st.lists(st.text() | st.text("@/:. 好a1[]&;#\n<>") | st.sampled_from(list(CLEANED)), max_size=6))
+def test_texts_in_a_batch_do_not_affect_each_other(texts):
+    alone = [PREPARER.prepare(text) for text in texts]
+    assert PREPARER.clean(texts) == [one.text for one in alone] == ["".join(one.tokens) for one in alone]
+    assert PREPARER.segment(PREPARER.clean(texts)) == [one.tokens for one in alone]
+
+
+def test_obscenity_is_told_from_its_look_alikes():
+    obscene = ["你个傻逼", "操!", "卧槽好饿", "真TMD烦", "what the Fuck", "去你妈的"]
+    innocent = [
+        "去操场做体操",
+        "别操心",
+        "8月1日,晴",
+        "中、日、韩",
+        "我的个性爱好",
+        "路口交警",
+        "我是处女座",
+        "他妈妈的菜",
+        "USB坏了",
+        "别逼我",
+        "不能麻痹大意",
+        "给你做爱吃的",
+    ]
+    texts = pa.array(obscene + innocent)
+    assert texts.filter(filters.obscene(texts)).to_pylist() == obscene
