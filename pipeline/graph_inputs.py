@@ -23,7 +23,7 @@ def choose_sources(
     """The local files and the settings. Sources given here take the place of all those in the parameters."""
     settings = params.section("import_graph", GraphSettings)
     if paths or endpoint:
-        values = settings.model_dump() | {"urls": {}, "endpoint": endpoint}
+        values = {**settings.model_dump(), "urls": {}, "endpoint": endpoint}
         settings = validate(GraphSettings, values, Path("command line"))
     is_remote = settings.urls or settings.endpoint
     if not paths:

@@ -1,10 +1,12 @@
 """Reads the syntaxes that need a whole document: Turtle, RDF/XML and JSON-LD."""
 
 import codecs
+import io
 import json
 import logging
 import re
 from typing import Any
+from xml.parsers import expat
 
 import pyarrow as pa
 import rdflib
@@ -49,8 +51,11 @@ def parse_document(document: Document, syntax: str) -> tuple[pa.Table, Tally]:
 def _graph(content: bytes, syntax: str) -> rdflib.Dataset:
     if syntax == JSON_LD:
         json.loads(content, object_hook=_refuse_remote_context)
+    elif syntax == RDF_XML:
+        # Entities that expand without end are refused by expat at once, and through rdflib after minutes.
+        expat.ParserCreate().Parse(content, True)
     graph = rdflib.Dataset()
-    graph.parse(data=content, format=_RDFLIB_NAMES[syntax], publicID=_BASE)
+    graph.parse(io.BytesIO(content), format=_RDFLIB_NAMES[syntax], publicID=_BASE)
     return graph
 
 

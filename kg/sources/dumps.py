@@ -61,14 +61,15 @@ def import_dumps(
 
 def preview(path: Path, settings: GraphSettings) -> Iterator[Imported]:
     """Like an import, but from the first lines alone and with nothing written."""
-    for document in documents(path):
-        syntax, tally = syntax_of(document), Tally()
-        if syntax == LINES:
-            _, tally = parse_block(document.head + document.rest_of_line())
-            _check_bad_share(document.name, tally, settings.max_bad_share)
-        elif syntax and len(document.head) < HEAD_BYTES:
-            _, tally = _parse_whole(document, syntax)
-        yield Imported(document.name, syntax, tally)
+    with closing(documents(path)) as members:
+        for document in members:
+            syntax, tally = syntax_of(document), Tally()
+            if syntax == LINES:
+                _, tally = parse_block(document.head + document.rest_of_line())
+                _check_bad_share(document.name, tally, settings.max_bad_share)
+            elif syntax and len(document.head) < HEAD_BYTES:
+                _, tally = _parse_whole(document, syntax)
+            yield Imported(document.name, syntax, tally)
 
 
 def _ranges(path: Path) -> list[tuple[int, int]]:

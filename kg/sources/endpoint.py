@@ -23,6 +23,7 @@ _DISAMBIGUATES = DBO + "wikiPageDisambiguates"
 # The linker reads the other names of the candidates and of their neighbours.
 _HOPS_WITH_ALIASES = 2
 _SUBJECTS_PER_PART = 5000
+_EVERY_SUBJECT = "{ SELECT DISTINCT ?s WHERE { ?s ?any ?value } }"
 
 
 def import_endpoint(
@@ -56,6 +57,7 @@ class _Crawl:
     def __init__(self, answers: WholeAnswers, domain: Domain, settings: GraphSettings, folder: Path) -> None:
         self.answers, self.domain, self.folder = answers, domain, folder
         self.backward = [expand_iri(name) for name in settings.endpoint_backward]
+        self.list_all = settings.endpoint_list_all
         self.language = settings.endpoint_language
         self.in_language = f'FILTER(!isLiteral(?o) || LANG(?o) = "" || LCASE(LANG(?o)) = "{self.language}")'
         self.not_skipped = _not_skipped(settings.endpoint_skip, domain.predicates)
@@ -64,22 +66,12 @@ class _Crawl:
         self.part_numbers = count()
 
     def candidates(self, catalogue: pa.Table) -> set[str]:
-        """Nodes that are spelt as a title would be, and works whose name comes to the same as a title."""
-        items = catalogue.select(["title", "year"]).to_pylist()
-        guesses = {iri for item in items for iri in candidate_iris(item["title"], item["year"], self.domain)}
-        labels = {
-            name for item in items for name in candidate_labels(item["title"], item["year"], self.domain)
-        }
-        literals = [
-            rdflib.Literal(name, lang=tag).n3() for name in sorted(labels) for tag in (self.language, None)
-        ]
-
-        names = [name for pattern in self._works() for name in self._names(pattern)]
-        fits = matching_names([name for _, name in names], catalogue)
-        rows = self.answers.select_each("?s", "?s", _terms(guesses), "?s ?p ?o .")
-        for predicate in _terms(self.domain.label_predicates):
-            rows += self.answers.select_each("?s", "?o", literals, f"?s {predicate} ?o .")
-        return {row["s"].value for row in rows} | {iri for iri, _ in compress(names, fits)}
+        """The nodes whose name fits a title. Of a large graph, only the works' names can be listed."""
+        is_small = self.answers.at_most(self.list_all, "?s", "?s ?p ?o .")
+        patterns = [_EVERY_SUBJECT] if is_small else self._works()
+        names = [name for pattern in patterns for name in self._names(pattern)]
+        fitting = {iri for iri, _ in compress(names, matching_names([name for _, name in names], catalogue))}
+        return fitting if is_small else fitting | self._guesses(catalogue)
 
     def visit(self, nodes: set[str], with_aliases: bool = False, names_only: bool = False) -> set[str]:
         """Store the nodes' triples, and those of the nodes they redirect to. Return their neighbours."""
@@ -108,6 +100,17 @@ class _Crawl:
                     rows += incoming
                 self._store(rows)
         return neighbours
+
+    def _guesses(self, catalogue: pa.Table) -> set[str]:
+        """The nodes whose IRI or label is one that a wiki would give to an item."""
+        items = [(item["title"], item["year"], self.domain) for item in catalogue.to_pylist()]
+        iris = {iri for item in items for iri in candidate_iris(*item)}
+        labels = sorted({label for item in items for label in candidate_labels(*item)})
+        literals = [rdflib.Literal(label, lang=tag).n3() for label in labels for tag in (self.language, None)]
+        rows = self.answers.select_each("?s", "?s", _terms(iris), "?s ?p ?o .")
+        for predicate in _terms(self.domain.label_predicates):
+            rows += self.answers.select_each("?s", "?o", literals, f"?s {predicate} ?o .")
+        return {row["s"].value for row in rows}
 
     def _works(self) -> list[str]:
         """Patterns for everything that may be an item, and for the pages that redirect to those."""

@@ -36,6 +36,7 @@ _TEXT = r'(?:[\x00-\x09\x0B\x0C\x0E-!#-\[\]-\x{D7FF}\x{E000}-\x{10FFFF}]|\\")*'
 _LITERAL = rf'"{_TEXT}"(?:@[a-z]{{2,8}}(?:-[a-z0-9]{{1,8}})*|\^\^{_IRI})?'
 _GRAPH = rf"<https?://[a-z0-9.-]+/(?:[{_NAME}?#]|%[0-9A-F]{{2}})*>"
 _NORMAL_LINE = rf"^{_IRI} {_IRI} (?:{_IRI}|{_LITERAL})(?: {_GRAPH})? \.\r?\n$"
+_NO_STATEMENT = r"^[ \t\r]*[#\n]"
 
 _normalised = lru_cache(maxsize=4096)(normalise_iri)
 
@@ -76,16 +77,21 @@ def parse_block(block: bytes) -> tuple[pa.Table, Tally]:
     data, buffer = np.frombuffer(block, np.uint8), pa.py_buffer(block)
     bounds = np.concatenate([[0], _positions(data, "\n") + 1])
     starts, ends = bounds[:-1], bounds[1:]
-    normal = pc.match_substring_regex(_between(buffer, bounds), _NORMAL_LINE).to_numpy(zero_copy_only=False)
+    lines = _between(buffer, bounds)
+    normal = _matching(lines, _NORMAL_LINE)
     table = _cut_normal_lines(data, buffer, starts[normal], ends[normal])
 
     tally, rows = Tally(lines=len(starts)), []
-    unusual = ~normal & ~np.isin(data[starts], list(b"#\r\n"))
-    for index in np.flatnonzero(unusual).tolist():
+    unusual = np.flatnonzero(~normal)
+    for index in unusual[~_matching(lines.take(unusual), _NO_STATEMENT)].tolist():
         rows += _parse_line(block[starts[index] : ends[index]], index + 1, tally)
     table = pa.concat_tables([table, triples_table(rows)]) if rows else table
     tally.kept = len(table)
     return table, tally
+
+
+def _matching(lines: pa.Array, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(lines, pattern).to_numpy(zero_copy_only=False)
 
 
 def _positions(data: np.ndarray, character: str) -> np.ndarray:

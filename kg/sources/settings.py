@@ -34,6 +34,9 @@ class GraphSettings(BaseModel, extra="forbid", frozen=True):
     endpoint_backward: tuple[Predicate, ...] = Field(
         (), description="Predicates that are also followed from object to subject."
     )
+    endpoint_list_all: int = Field(
+        200_000, ge=0, description="With at most this many subjects, every name is matched with the titles."
+    )
     endpoint_batch: int = Field(200, ge=1, le=2000, description="IRIs or labels in one query.")
     endpoint_row_limit: int = Field(10_000, ge=2, description="Rows to ask for in one query.")
     endpoint_timeout: int = Field(130, ge=1, description="Seconds to wait for the server.")

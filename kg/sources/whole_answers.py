@@ -41,6 +41,11 @@ class WholeAnswers:
                 found += self._in_pieces(variables, bound)
         return found
 
+    def at_most(self, rows: int, variables: str, pattern: str) -> bool:
+        """Whether `select` would give no more than `rows`. The server need count no further than that."""
+        count = self._count(variables, pattern, f"LIMIT {rows + 1}")
+        return count is not None and count <= rows
+
     def _in_pieces(self, variables: str, pattern: str) -> list[Row]:
         digest = f"MD5(CONCAT({', '.join(f'STR({name})' for name in variables.split())}))"
         found, crowded = [], [range(_HASHES)]
@@ -79,10 +84,10 @@ class WholeAnswers:
             return None
         return answer.rows
 
-    def _count(self, variables: str, pattern: str) -> int | None:
+    def _count(self, variables: str, pattern: str, limit: str = "") -> int | None:
         """The number of rows, unless the server gave up counting."""
         answer = self.client.ask(
-            f"SELECT (COUNT(*) AS ?rows) WHERE {{ SELECT DISTINCT {variables} WHERE {{ {pattern} }} }}"
+            f"SELECT (COUNT(*) AS ?rows) WHERE {{ SELECT DISTINCT {variables} WHERE {{ {pattern} }} {limit} }}"
         )
         count = answer.rows[0].get("rows") if answer.rows else None
         return int(count.value) if count and count.value.isdecimal() and not answer.interrupted else None

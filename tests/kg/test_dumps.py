@@ -110,6 +110,12 @@ def test_whole_document_syntaxes(load, name, syntax):
     assert tally.dropped == {"blank_node": 1}
 
 
+def test_xml_is_read_in_the_encoding_that_it_declares(load):
+    graph = rdflib.Graph().add((rdflib.URIRef(DBR + "Amélie"), rdflib.RDFS.label, rdflib.Literal("é")))
+    text = graph.serialize(format="xml").replace("utf-8", "ISO-8859-1")
+    assert list(load("a.rdf", text.encode("latin-1"))[0]) == [(DBR + "Amélie", RDFS_LABEL, "é", True, None)]
+
+
 def test_turtle_without_prefixes_is_not_taken_for_lines(load):
     found, _ = load("a.ttl", f'<{DBR}Up> <{RDFS_LABEL}> "Up" ;\n  <{DBO}genre> <{DBR}Comedy> .\n'.encode())
     assert {row[2] for row in found} == {"Up", DBR + "Comedy"}

@@ -10,7 +10,7 @@ import pytest
 from kg.iri import DBO, DBR, RDF_TYPE, RDFS_LABEL
 from kg.sources.store import TripleStore
 from pipeline import workspace
-from pipeline.outputs import PROVENANCE, read_json
+from pipeline.outputs import write_json
 from pipeline.stages import build_adjacency, import_dialogs, import_graph, link_entities
 from tests.kg.virtuoso import needs_virtuoso, virtuoso
 
@@ -39,61 +39,67 @@ ADDED = [
     f"<{DBR}WORKING_title> <{DBO}wikiPageRedirects> <{DBR}Final_Cut%3F>",
     f"<{DBR}Final_Cut%3F> <{RDF_TYPE}> <{DBO}Film>",
 ]
+WAYS = {"every-name": 200_000, "works-and-guesses": 10}
 
 
 @pytest.fixture(scope="module")
-def built(tmp_path_factory):
-    """The artifacts from the dump, and those from the endpoint."""
-    server, dump, live = (tmp_path_factory.mktemp(name) for name in ("server", "dump", "live"))
+def top(tmp_path_factory):
+    """Holds a workspace built from the dump, and one for each way of finding candidates at the endpoint."""
+    top = tmp_path_factory.mktemp("workspaces")
     content = b"".join(path.read_bytes() for path in sorted((workspace.SAMPLE / "graph").glob("*.nt")))
     content += "".join(f"{triple} .\n" for triple in ADDED).encode()
+    (top / "graph.nt").write_bytes(content)
+    import_graph.run([top / "graph.nt"], out=top / "dump" / workspace.GRAPH)
 
-    import_dialogs.run([workspace.SAMPLE / "dialogs"], out=dump / workspace.DIALOGS)
-    path = dump / workspace.DIALOGS / "catalogue.parquet"
-    catalogue = pq.read_table(path)
-    added = [{"item_id": item, "title": title} for item, (title, _) in ITEMS.items()]
-    pq.write_table(pa.Table.from_pylist(catalogue.to_pylist() + added, catalogue.schema), path)
-    shutil.copytree(dump / workspace.DIALOGS, live / workspace.DIALOGS)
+    dialogs = top / "dump" / workspace.DIALOGS
+    import_dialogs.run([workspace.SAMPLE / "dialogs"], out=dialogs)
+    catalogue = pq.read_table(dialogs / "catalogue.parquet")
+    items = catalogue.to_pylist() + [{"item_id": item, "title": title} for item, (title, _) in ITEMS.items()]
+    pq.write_table(pa.Table.from_pylist(items, catalogue.schema), dialogs / "catalogue.parquet")
 
-    (dump / "graph.nt").write_bytes(content)
-    import_graph.run([dump / "graph.nt"], out=dump / workspace.GRAPH)
-    (live / "params.yaml").write_text("import_graph: {endpoint_pause: 0}")
-    with virtuoso(server, content, ROW_CAP) as url, chdir(live):
-        import_graph.run(endpoint=url)
-    for folder in dump, live:
-        with chdir(folder):
+    with virtuoso(tmp_path_factory.mktemp("server"), content, ROW_CAP) as url:
+        for way, list_all in WAYS.items():
+            shutil.copytree(dialogs, top / way / workspace.DIALOGS)
+            settings = {"endpoint": url, "endpoint_pause": 0, "endpoint_list_all": list_all}
+            write_json(top / way / workspace.PARAMS, {"import_graph": settings})
+            with chdir(top / way):
+                import_graph.run()
+    for name in "dump", *WAYS:
+        with chdir(top / name):
             link_entities.run()
             build_adjacency.run()
-    return dump, live
+    return top
+
+
+@pytest.fixture(params=WAYS)
+def live(top, request):
+    return top / request.param
 
 
 @pytest.mark.parametrize("stage", [workspace.LINKS, workspace.ADJACENCY], ids=str)
-def test_endpoint_and_dump_give_the_same_tables(built, stage):
-    dump, live = (
-        {path.name: pq.read_table(path) for path in (top / stage).glob("*.parquet")} for top in built
-    )
-    assert len(dump) > 1 and dump.keys() == live.keys()
-    for name in dump:
-        assert live[name].to_pylist() == dump[name].to_pylist(), name
+def test_endpoint_and_dump_give_the_same_tables(top, live, stage):
+    tables = list((top / "dump" / stage).glob("*.parquet"))
+    assert len(tables) > 1
+    for path in tables:
+        assert pq.read_table(live / stage / path.name).to_pylist() == pq.read_table(path).to_pylist(), (
+            path.name
+        )
 
 
-def test_awkward_titles_are_found(built):
-    links = pq.read_table(built[1] / workspace.LINKS / "item_links.parquet").to_pylist()
-    assert {row["item_id"]: row["iri"] for row in links if row["item_id"] in ITEMS} == {
-        item: iri for item, (_, iri) in ITEMS.items()
-    }
+def test_awkward_titles_are_found(live):
+    links = pq.read_table(live / workspace.LINKS / "item_links.parquet").to_pylist()
+    found = {row["item_id"]: row["iri"] for row in links if row["item_id"] in ITEMS}
+    assert found == {item: iri for item, (_, iri) in ITEMS.items()}
 
 
-def test_a_subject_with_more_rows_than_the_cap_is_whole_and_the_rest_is_left(built):
-    store = TripleStore(built[1] / workspace.GRAPH)
+def test_a_subject_with_more_rows_than_the_cap_is_whole_and_the_rest_is_left(live):
+    store = TripleStore(live / workspace.GRAPH)
     assert len(store.select([DBR + "Crowd_Scene"])) == 3 * ROW_CAP
     assert len(store.select([DBR + "Unrelated"])) == 0
 
 
-def test_the_cache_gives_the_same_bytes_once_the_server_is_gone(built):
-    live = built[1]
-    url = read_json(live / workspace.GRAPH / PROVENANCE)["parameters"]["endpoint"]
+def test_the_cache_gives_the_same_bytes_once_the_server_is_gone(live):
     with chdir(live):
-        import_graph.run(endpoint=url, out=live / "again")
+        import_graph.run(out=live / "again")
     first, again = (TripleStore(folder).parts for folder in (live / workspace.GRAPH, live / "again"))
     assert [part.read_bytes() for part in first] == [part.read_bytes() for part in again]
