@@ -3,6 +3,7 @@
 import html
 import re
 from dataclasses import dataclass, field
+from urllib.parse import unquote
 
 from corpus.errors import InputError
 
@@ -15,6 +16,7 @@ ROLES = dict.fromkeys(("seeker", "user", "customer", "human"), "seeker") | dict.
 )
 
 _ENTITY = re.compile(r"&#?\w{1,30};")
+_ESCAPE = re.compile("%(22|23|25|3F)")  # ReDial took its titles from IRIs: "What About Bob%3F"
 _TITLE_AND_YEAR = re.compile(r"(.+?) ?\((\d{4})\)")
 
 
@@ -71,7 +73,7 @@ def parse_item_id(value: object, place: str) -> str:
 
 def parse_item(item_id: object, title: str, year: str, place: str) -> Item:
     """The year may have its own cell, or close the title as in `Heat (1995)`."""
-    title = clean_text(title)
+    title = _ESCAPE.sub(lambda escape: unquote(escape[0]), clean_text(title))
     if not title:
         raise InputError(f"{place}: item {item_id} has no title. Add it, or remove the row.")
     if dated := _TITLE_AND_YEAR.fullmatch(title):

@@ -1,9 +1,10 @@
 """Builds a linker from a graph, a catalogue and dialogs, and links every message with it."""
 
 from collections.abc import Mapping
-from itertools import groupby
+from itertools import chain, pairwise
 
 import dask
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -11,9 +12,10 @@ from kg.errors import GraphError
 from kg.linking.catalogue import link_catalogue
 from kg.linking.domain import Domain
 from kg.linking.lexicon import FORMAT, Lexicon
-from kg.linking.linker import Linker
+from kg.linking.linker import Linker, Mention
 from kg.linking.names import gather_names
-from kg.linking.schemas import MENTIONS, rows_table
+from kg.linking.odds import names_table
+from kg.linking.schemas import MENTIONS
 from kg.linking.settings import LinkSettings
 from kg.linking.usage import Usage
 from kg.linking.words import fold_name
@@ -32,14 +34,15 @@ def build_linker(
 ) -> Linker:
     """Only the messages of the training split are learnt from."""
     settings = settings or LinkSettings()
-    item_links = link_catalogue(catalogue, store, domain, overrides or {}, settings)
+    training = messages.filter(pc.field("split") == "train")["text"].to_pylist()
+    usage = Usage(training, set(catalogue["item_id"].to_pylist()))
+    item_links = link_catalogue(catalogue, store, domain, overrides or {}, settings, usage.marks)
     iris = dict(zip(item_links["item_id"].to_pylist(), item_links["iri"].to_pylist(), strict=True))
     if not any(iris.values()):
         raise GraphError(
             f"None of the catalogue's {len(iris):,} items, such as {catalogue['title'][0].as_py()!r}, is in the "
             "graph. Check that the graph holds them and that the domain file's types and predicates are the graph's."
         )
-    usage = Usage(messages.filter(pc.field("split") == "train")["text"].to_pylist(), set(iris))
     names = gather_names(catalogue, iris, usage.marks, store, domain)
     config = {
         "format": FORMAT,
@@ -48,32 +51,37 @@ def build_linker(
         "nouns": sorted(map(fold_name, domain.nouns)),
         "wishes": sorted(map(fold_name, domain.wishes)),
     }
-    return Linker(Lexicon(item_links, usage.names_table(names), usage.words_table(domain), config))
+    return Linker(Lexicon(item_links, names_table(names, usage), usage.words_table(domain), config))
 
 
 def link_messages(linker: Linker, messages: pa.Table) -> pa.Table:
-    """The MENTIONS of a table in which each dialog's messages are adjacent and in order."""
+    """The MENTIONS of a table in which each dialog's messages are adjacent and count from position 0."""
     starts = [0]
-    for start in pc.indices_nonzero(pc.equal(messages["position"], 0)).to_pylist():
+    for start in _dialog_starts(messages):
         if start - starts[-1] >= PARTITION_MESSAGES:
             starts.append(start)
-    shared = dask.delayed(
-        linker, name="linker-" + dask.base.tokenize(linker.lexicon.tables, linker.lexicon.config)
-    )
+    # One node for all the tasks, so that a worker receives and unpacks the linker once.
+    shared = dask.delayed(linker, pure=False)
     columns = messages.select(["dialog_id", "position", "text"])
     tasks = [
-        dask.delayed(_link_partition, pure=False)(shared, columns[start:end])
-        for start, end in zip(starts, [*starts[1:], len(messages)], strict=True)
+        dask.delayed(_link_partition, pure=False)(shared, columns.take(np.arange(start, end)))
+        for start, end in pairwise([*starts, len(messages)])
     ]
     return pa.concat_tables(dask.compute(*tasks)).combine_chunks()
 
 
 def _link_partition(linker: Linker, messages: pa.Table) -> pa.Table:
-    rows = []
-    columns = (column.to_pylist() for column in messages.columns)
-    for dialog_id, group in groupby(zip(*columns, strict=True), lambda message: message[0]):
-        _, positions, texts = zip(*group, strict=True)
-        for position, mentions in zip(positions, linker.link_dialog(texts), strict=True):
-            for mention in mentions:
-                rows.append((dialog_id, position, *mention))
-    return rows_table(rows, MENTIONS)
+    texts = messages["text"].to_numpy().tolist()
+    counts: list[int] = []
+    cells: list[object] = []  # flat, as the garbage collector would walk a list of tuples again and again
+    for start, end in pairwise([*_dialog_starts(messages), len(messages)]):
+        linked = linker.link_dialog(texts[start:end])
+        counts += map(len, linked)
+        cells += chain.from_iterable(chain.from_iterable(linked))
+    places = messages.select(["dialog_id", "position"]).take(np.repeat(np.arange(len(texts)), counts))
+    width = len(Mention._fields)
+    return pa.table([*places.columns, *(cells[at::width] for at in range(width))], schema=MENTIONS)
+
+
+def _dialog_starts(messages: pa.Table) -> list[int]:
+    return np.flatnonzero(messages["position"].to_numpy() == 0).tolist()

@@ -60,7 +60,11 @@ class Domain(BaseModel, extra="forbid", frozen=True):
 
     items: Signs
     related: Signs = Field(Signs(), description="Accepted for an item when no true item fits.")
-    foreign_predicates: tuple[Iri, ...] = Field((), description="An untyped subject of these is no item.")
+    series: Signs = Field(Signs(), description="Accepted likewise, but only for an item without a year.")
+    foreign: Signs = Field(Signs(), description="Never an item.")
+    hint_predicates: tuple[Iri, ...] = Field(
+        (), description="Enough for a node of which nothing else is known."
+    )
     vague_types: tuple[Iri, ...] = Field((), description="Types that say nothing about the kind of work.")
 
     groups: tuple[Group, ...] = ()
@@ -82,8 +86,17 @@ class Domain(BaseModel, extra="forbid", frozen=True):
         return {predicate for group in self.groups for predicate in group.predicates}
 
     @property
+    def people_predicates(self) -> set[str]:
+        return {predicate for group in self.groups if group.people for predicate in group.predicates}
+
+    @property
     def predicates(self) -> set[str]:
         """Every predicate that the linker reads."""
-        signs = (*self.items.predicates, *self.related.predicates, *self.foreign_predicates)
+        signs = (
+            *self.items.predicates,
+            *self.related.predicates,
+            *self.foreign.predicates,
+            *self.hint_predicates,
+        )
         naming = (*self.label_predicates, self.type_predicate, self.redirect_predicate)
         return {*signs, *naming, *self.year_predicates, *self.neighbour_predicates, *self.group_predicates}

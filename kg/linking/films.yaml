@@ -11,11 +11,16 @@ items:
   predicates: [dbo:director, dbo:starring, dbo:cinematography, dbo:editing, dbo:musicComposer, dbo:distributor]
 related:
   types: [dbo:TelevisionShow, dbo:TelevisionEpisode, dbo:Anime, dbo:Cartoon, dbo:HollywoodCartoon]
-  qualifiers: film series, franchise, serial, miniseries, TV series, TV special
+  qualifiers: serial, miniseries, TV series, TV special
   predicates: [dbo:network]
-foreign_predicates:
-  [dbo:author, dbo:artist, dbo:musicalArtist, dbo:recordLabel, dbo:publisher, dbo:developer, dbo:computingPlatform,
-   dbo:occupation, dbo:birthPlace, dbo:relative, dbo:wikiPageDisambiguates]
+series:
+  qualifiers: film series, franchise, trilogy
+foreign:
+  qualifiers: novel, book, comics, manga, play, musical, soundtrack, score, album, song, game, pinball, character
+  predicates:
+    [dbo:author, dbo:artist, dbo:musicalArtist, dbo:recordLabel, dbo:publisher, dbo:developer, dbo:computingPlatform,
+     dbo:occupation, dbo:birthPlace, dbo:relative, dbo:isPartOf, dbo:timeZone, dbo:wikiPageDisambiguates]
+hint_predicates: [dbo:country, dbo:language]
 vague_types: [owl:Thing, dbo:Work, schema:CreativeWork]
 
 groups:
@@ -105,5 +110,5 @@ aliases:
     - {iris: [dbr:Warner_Bros.], names: "Warner Bros, Warner Brothers"}
     - {iris: [dbr:Netflix], names: Netflix}
   person:
-    - {iris: [dbr:Dwayne_Johnson], names: Dwayne The Rock Johnson}
+    - {iris: [dbr:Dwayne_Johnson], names: "The Rock, Dwayne The Rock Johnson"}
     - {iris: [dbr:Jennifer_Lopez], names: J Lo}

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from kg.errors import GraphError
-from kg.linking.words import key_of, prefixes_of
+from kg.linking.words import key_of, openings_of
 
 TABLES = {
     "item_links": "item_links.parquet",
@@ -17,8 +17,6 @@ TABLES = {
 }
 CONFIG = "linker.json"
 FORMAT = 1
-# A name that is expected this often is worth finding when it is misspelt or typed apart.
-WELL_KNOWN_USES = 1.0
 
 
 class Entry(NamedTuple):
@@ -43,14 +41,13 @@ class Lexicon:
         self.item_iris = dict(zip(*_lists(item_links, "item_id", "iri"), strict=True))
         self.entries: dict[str, Entry] = {}
         self.namesakes: dict[str, list[Entry]] = {}
-        self.prefixes: set[str] = set()
+        self.openings = openings_of(names["words"].to_pylist())
         odds = zip(*_lists(names, "odds_lower", "odds_initial", "odds_capital"), strict=True)
         for entry in map(Entry, *_lists(names, *Entry._fields[:-1]), odds):
             key = key_of(entry.words)
             first = self.entries.setdefault(key, entry)
             if first is not entry:
                 self.namesakes.setdefault(key, [first]).append(entry)
-            self.prefixes.update(prefixes_of(entry.words, entry.uses >= WELL_KNOWN_USES))
         spelt, counts, everyday, before, after = _lists(words, *words.column_names)
         self.counts: dict[str, int] = dict(zip(spelt, counts, strict=True))
         self.everyday = {word for word, flag in zip(spelt, everyday, strict=True) if flag}

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kg.linking.lexicon import CONFIG, TABLES, Entry, Lexicon
-from kg.linking.spotter import Spot, Spotter, year_after
-from kg.linking.words import ITEM, MARK, POSSESSIVES, Text, first_and_last, key_of, marked_id
+from kg.linking.spotter import Spot, Spotter, settled_words, year_after
+from kg.linking.words import ITEM, MARK, MARKS, POSSESSIVES, Text, first_and_last, key_of, marked_id
 
-REMEMBERED_MESSAGES = 2**14
+REMEMBERED_MESSAGES = 256
 
 
 class Mention(NamedTuple):
@@ -23,14 +23,6 @@ class Mention(NamedTuple):
     marked: bool
 
 
-class _Reading(NamedTuple):
-    """A message on its own."""
-
-    text: Text
-    spots: list[Spot]
-    mentions: list[Mention]
-
-
 class Linker:
     FILES = (CONFIG, *TABLES.values())
 
@@ -38,7 +30,7 @@ class Linker:
         self.lexicon = lexicon
         self._spotter = Spotter(lexicon)
         # A chat sends its earlier messages again with every turn.
-        self._read = lru_cache(REMEMBERED_MESSAGES)(self._read_afresh)
+        self._read = lru_cache(REMEMBERED_MESSAGES)(self._spotter.read)
 
     @classmethod
     def load(cls, folder: Path | str) -> "Linker":
@@ -50,41 +42,40 @@ class Linker:
 
     def link_dialog(self, texts: Iterable[str]) -> list[list[Mention]]:
         """Each message's mentions, in order. They depend on earlier messages, never on later ones."""
-        people: dict[str, Entry] = {}  # by first name and by surname
+        people: dict[str, Entry] = {}  # those named so far, by first name and by surname
         items: set[str | None] = set()
         linked = []
         for message in texts:
-            text, spots, mentions = self._read(message)
+            text, spots = self._read(message)
+            mentions = self._marks(message) if MARK in message else []
             for spot in spots:
                 if spot.entry.form == "person":
                     people.update(dict.fromkeys(first_and_last(spot.entry.words), spot.entry))
-            if (spots and items) or (people and not people.keys().isdisjoint(text.words)):
-                resolved = self._with_namesakes(text, self._with_people(text, spots, people), items)
-                if resolved != spots:
-                    mentions = self._mentions(text, resolved)
+            if people and not people.keys().isdisjoint(text.words):
+                spots = self._with_people(text, spots, people)
+            if spots:
+                mentions += self._typed(text, spots, items)
+                mentions.sort()
             for mention in mentions:
                 items.add(mention.item_id)
-            linked.append(list(mentions))
+            linked.append(mentions)
         return linked
 
     def __reduce__(self) -> tuple[type["Linker"], tuple[Lexicon]]:
         return Linker, (self.lexicon,)
 
-    def _read_afresh(self, message: str) -> _Reading:
-        text = Text(message, self._spotter.read_word)
-        spots = self._spotter.spot(text)
-        if spots:
-            spots = self._with_namesakes(text, spots, set())
-        return _Reading(text, spots, self._mentions(text, spots) if spots or MARK in message else [])
+    def _marks(self, message: str) -> list[Mention]:
+        iris = self.lexicon.item_iris
+        mentions = []
+        for mark in MARKS.finditer(message):
+            if item_id := marked_id(mark[0], iris):
+                start = mark.start()
+                mentions.append(Mention(start, start + 1 + len(item_id), iris[item_id], item_id, ITEM, True))
+        return mentions
 
     def _with_people(self, text: Text, spots: list[Spot], people: dict[str, Entry]) -> list[Spot]:
         """Add the first names and surnames of people whom the dialog has named."""
-        sure = {
-            at
-            for s in spots
-            if s.end - s.start > 1 or s.entry.form == "alias"
-            for at in range(s.start, s.end)
-        }
+        sure = settled_words(spots)
         found = {
             at: Spot(at, at + 1, people[word])
             for at, word in enumerate(text.words)
@@ -92,26 +83,21 @@ class Linker:
         }
         return [*(spot for spot in spots if spot.start not in found), *found.values()]
 
-    def _with_namesakes(self, text: Text, spots: list[Spot], named: set[str | None]) -> list[Spot]:
-        """Of items that share a title: the one of the year typed after it, else one the dialog has named."""
-        chosen = []
-        for spot in spots:
-            if spot.entry.item_id and (namesakes := self.lexicon.namesakes.get(key_of(spot.entry.words))):
-                year = year_after(text, spot.end)
-                best = max(namesakes, key=lambda e: (bool(year) and e.year == year, e.item_id in named))
-                spot = spot._replace(entry=best)
-            chosen.append(spot)
-        return chosen
-
-    def _mentions(self, text: Text, spots: list[Spot]) -> list[Mention]:
-        offsets, iris = text.offsets(), self.lexicon.item_iris
+    def _typed(self, text: Text, spots: list[Spot], named: set[str | None]) -> list[Mention]:
+        offsets = text.offsets()
         mentions = []
         for start, end, entry in spots:
-            possessive = not entry.item_id and text.typed[end - 1].endswith(POSSESSIVES)
-            stop = offsets[2 * end - 1] - 2 * possessive
-            mentions.append(Mention(offsets[2 * start], stop, entry.iri, entry.item_id, entry.kind, False))
-        for at, word in enumerate(text.words):
-            if word == MARK and (item_id := marked_id(text.typed[at], iris)):
-                start = offsets[2 * at]
-                mentions.append(Mention(start, start + 1 + len(item_id), iris[item_id], item_id, ITEM, True))
-        return sorted(mentions)
+            first, stop = offsets[2 * start], offsets[2 * end - 1]
+            if entry.item_id:
+                entry = self._namesake(entry, year_after(text, end), named)
+            elif text.typed[end - 1].endswith(POSSESSIVES):
+                stop -= len("'s")
+            mentions.append(Mention(first, stop, entry.iri, entry.item_id, entry.kind, False))
+        return mentions
+
+    def _namesake(self, entry: Entry, year: int | None, named: set[str | None]) -> Entry:
+        """Of the items with this title: that of the year typed, else one already named, else the best known."""
+        namesakes = self.lexicon.namesakes.get(key_of(entry.words), [entry])
+        return max(
+            namesakes, key=lambda item: (year is not None and item.year == year, item.item_id in named)
+        )

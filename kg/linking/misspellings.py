@@ -7,9 +7,11 @@ from math import log1p
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import extract
 
-from kg.linking.lexicon import WELL_KNOWN_USES, Entry, Lexicon
-from kg.linking.words import fold
+from kg.linking.lexicon import Entry, Lexicon
+from kg.linking.words import first_and_last, fold
 
+# A name that is expected this often in the training dialogs is worth finding in worse spellings.
+WELL_KNOWN_USES = 1.0
 MIN_WORD_LETTERS = 6
 MIN_PERSON_LETTERS = 8
 INFLECTIONS = ("ed", "ing", "ly")
@@ -27,7 +29,7 @@ class Speller:
             well_known = entry.uses >= WELL_KNOWN_USES
             if entry.form == "person" and " " in entry.words:
                 self.people[entry.words[0] if well_known else _initials(entry.words)].append(entry.words)
-                self.person_words.update(entry.words.split(" ") if well_known else ())
+                self.person_words.update(first_and_last(entry.words) if well_known else ())
             elif well_known or entry.form == "alias":
                 targets.update(entry.words.split(" "))
         self.name_words = set(" ".join(entry.words for entry in lexicon.entries.values()).split(" "))
@@ -47,8 +49,8 @@ class Speller:
         near = extract(
             word, self.targets.get(word[0], ()), scorer=OSA.distance, score_cutoff=1 + len(word) // 9
         )
-        for target, *_ in near:
-            rare = counts.get(word, 0) <= max(3, counts.get(target, 0) / 50)
+        for target, slips, _ in near:
+            rare = counts.get(word, 0) <= max(3, counts.get(target, 0) / 50**slips)
             if rare and (word[-3:] == target[-3:] or not word.endswith(INFLECTIONS)):
                 return target
         return word
@@ -61,7 +63,7 @@ class Speller:
         best, most_spare = None, 0.0
         for name, slips, _ in extract(words, names, scorer=OSA.distance, score_cutoff=len(words) // 3):
             entry = self.lexicon.entries[name.replace(" ", "")]
-            spare = len(name) * min(0.32, 0.11 + 0.06 * log1p(entry.uses)) - slips
+            spare = len(name) * min(0.32, 0.15 + 0.05 * log1p(entry.uses)) - slips
             if spare > most_spare and max(entry.odds) > 0:
                 best, most_spare = entry, spare
         return best

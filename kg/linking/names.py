@@ -3,8 +3,9 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
 from functools import partial
+from math import sqrt
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -15,25 +16,29 @@ from kg.linking.words import GENERATIONS, ITEM, first_and_last, fold_name
 from kg.sources.store import TripleStore
 
 ARTICLES = ("the ", "a ", "an ")
-# In ReDial, roughly how often a title is typed out for each time that it is marked, and a star named.
+# In ReDial, roughly how often a title is typed out for each time that it is marked, and one of its people named.
 TYPED_PER_MARK = 0.02
 NAMED_PER_MARK = 0.002
+# Being in the catalogue at all counts as some marks: this many shared by all items, up to a limit for one.
+BASE_MARKS, MOST_BASE_MARKS = 70_000, 150
 
 _SUBTITLE = re.compile(r": | [–—-] ")
 _COUNTING_WORD = re.compile(r"\b(part|vol|volume|chapter|episode) (?=\d|i$)")
 
+# Gives the ways to write a name, each with its share: how likely a speaker is to choose it.
 Forms = Callable[[str], Iterator[tuple[str, float]]]
 
 
-@dataclass(frozen=True)
-class Name:
-    words: str
+class Name(NamedTuple):
     iri: str | None
     kind: str
     form: str
     expected: float  # uses in the training dialogs, judged by the graph and the marks alone
+    words: str = ""
+    share: float = 1.0
     item_id: str | None = None
     year: int | None = None
+    renown: float = 0.0  # ranks the items that have one title
 
 
 def gather_names(
@@ -44,54 +49,66 @@ def gather_names(
     domain: Domain,
 ) -> list[Name]:
     """`iris` has each item's entity, and `marks` how often the training dialogs mark it."""
+    base_marks = min(MOST_BASE_MARKS, BASE_MARKS // len(catalogue) + 1)
     fame: Counter[str] = Counter()
     for item_id, iri in iris.items():
         if iri:
-            fame[iri] += marks[item_id] + 10
+            fame[iri] += marks[item_id] + base_marks
     items = describe(store, fame, domain)
     onward = {*domain.group_predicates, *domain.neighbour_predicates}
-    nodes = (
-        describe(store, {iri for facts in items.values() for iri in objects(facts, onward)}, domain) | items
-    )
+    neighbours = {iri for facts in items.values() for iri in objects(facts, onward)}
+    nodes = describe(store, neighbours, domain) | items
     other_names = redirects_to(store, nodes, domain)
     names = list(_aliases(store, nodes, domain))
+
+    credits = _credits(nodes, domain)
+    for iri in sorted(credits.keys() - items.keys()):
+        # Graphs have slips, such as an author given as a company: the commonest role decides.
+        role = max(sorted(credits[iri]), key=lambda role: len(credits[iri][role]))
+        group = domain.groups[role]
+        expected = NAMED_PER_MARK * sum(fame.get(work, 1) for work in credits[iri][role])
+        entity = Name(iri, group.kind, "person" if group.people else "name", expected)
+        forms: Forms = _person_forms if group.people else partial(_entity_forms, group=group)
+        for label in sorted(objects(nodes.get(iri, {}), domain.label_predicates)) or [iri_label(iri)]:
+            names += _variants(entity, split_qualifier(label)[0], other_names.get(iri, set()), forms)
+
     for item in catalogue.to_pylist():
-        iri = iris[item["item_id"]]
-        title = Name(
-            "",
-            iri,
-            ITEM,
-            "title",
-            0.2 + TYPED_PER_MARK * marks[item["item_id"]],
-            item["item_id"],
-            item["year"],
+        iri, marked = iris[item["item_id"]], marks[item["item_id"]]
+        # Speakers often mark an obscure namesake by mistake, so the careers of its makers count too.
+        makers = objects(items.get(iri or "", {}), domain.people_predicates)
+        careers = sum(len(works) for maker in makers for works in credits[maker].values())
+        title = Name(iri, ITEM, "title", TYPED_PER_MARK * (marked + base_marks))
+        title = title._replace(
+            item_id=item["item_id"], year=item["year"], renown=sqrt((marked + 1) * (careers + 5))
         )
         names += _variants(title, item["title"], other_names.get(iri or "", set()), _title_forms)
-    for group in domain.groups:
-        forms: Forms = _person_forms if group.people else partial(_entity_forms, group=group)
-        credits: Counter[str] = Counter()
-        for subject, facts in nodes.items():
-            credits.update(dict.fromkeys(objects(facts, group.predicates), fame[subject] or 1))
-        for iri in sorted(credits.keys() - items.keys()):
-            entity = Name(
-                "", iri, group.kind, "person" if group.people else "name", NAMED_PER_MARK * credits[iri]
-            )
-            for label in sorted(objects(nodes.get(iri, {}), domain.label_predicates)) or [iri_label(iri)]:
-                names += _variants(entity, split_qualifier(label)[0], other_names.get(iri, set()), forms)
     return names
 
 
-def name_parts(people: list[Name], uses: Mapping[Name, float]) -> Iterator[Name]:
-    """Surnames and first names that one person all but owns, as Hitchcock does."""
+def name_parts(uses: Mapping[Name, float]) -> Iterator[Name]:
+    """The surnames and first names that one person all but owns, as Hitchcock does."""
     bearers: dict[str, dict[Name, float]] = defaultdict(dict)
-    for person in people:
-        for word, weight in zip(first_and_last(person.words), (0.5, 1.0), strict=False):
-            bearers[word][person] = weight * uses[person]
-    for word, weights in bearers.items():
+    for person, used in uses.items():
+        for part, share in zip(first_and_last(person.words), (0.5, 1.0), strict=False):
+            bearers[part][person] = share * used
+        if person.words.count(" ") == 2:
+            bearers[person.words.partition(" ")[2]][person] = used
+    for part, weights in bearers.items():
         owner = max(weights, key=weights.__getitem__)
-        others = sum(weight for person, weight in weights.items() if person.iri != owner.iri)
-        if len(word) > 3 and weights[owner] > 2 * others:
-            yield replace(owner, words=word, form="part", expected=0.3 * weights[owner])
+        others = [weight for person, weight in weights.items() if person.iri != owner.iri]
+        if len(part) > 3 and weights[owner] > 2 * sum(others):
+            share = 0.3 if others else 1.0
+            yield owner._replace(words=part, form="part", share=share, expected=share * weights[owner])
+
+
+def _credits(nodes: Mapping[str, Facts], domain: Domain) -> dict[str, dict[int, list[str]]]:
+    """For each entity, the nodes that credit it, by the number of the domain's group."""
+    credits: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for role, group in enumerate(domain.groups):
+        for work, facts in nodes.items():
+            for iri in objects(facts, group.predicates):
+                credits[iri][role].append(work)
+    return credits
 
 
 def _aliases(store: TripleStore, nodes: Mapping[str, Facts], domain: Domain) -> Iterator[Name]:
@@ -101,40 +118,44 @@ def _aliases(store: TripleStore, nodes: Mapping[str, Facts], domain: Domain) -> 
         for alias in aliases:
             iri = next((iri for iri in alias.iris if iri in present), alias.iris[0])
             for form, phrases in (("alias", alias.names), ("adjective", alias.adjectives)):
-                yield from (Name(fold_name(phrase), iri, kind, form, 1.0) for phrase in phrases)
+                yield from (Name(iri, kind, form, 1.0, words) for words in map(fold_name, phrases) if words)
 
 
 def _variants(base: Name, name: str, other_names: set[str], forms_of: Forms) -> Iterator[Name]:
-    """Each way to write the name, weighted by how likely a speaker is to choose it."""
-    weights: dict[str, float] = {}
-    spellings = [(name, 1.0), *((split_qualifier(other)[0], 0.2) for other in sorted(other_names))]
-    for spelling, share in spellings:
-        for written in dict.fromkeys((spelling, re.sub("['’]", "", spelling))):
-            for words, weight in forms_of(written):
-                weights[words] = max(weights.get(words, 0.0), share * weight)
-    for words, weight in weights.items():
+    spellings = {split_qualifier(other)[0]: 0.2 for other in sorted(other_names)} | {name: 1.0}
+    shares: dict[str, float] = {}
+    for spelling, weight in spellings.items():
+        for written in dict.fromkeys((spelling, spelling.replace("'", "").replace("’", ""))):
+            for words, share in forms_of(written):
+                shares[words] = max(shares.get(words, 0.0), weight * share)
+    for words, share in shares.items():
         if len(words) > 1:
-            yield replace(base, words=words, expected=base.expected * weight)
+            yield base._replace(words=words, share=share, expected=base.expected * share)
 
 
 def _title_forms(title: str) -> Iterator[tuple[str, float]]:
+    """Whole, before or after its colon, without `part` or the article, and as its first two words."""
     head, *subtitles = map(fold_name, _SUBTITLE.split(title))
     forms = [(fold_name(title), 1.0)]
     if subtitles:
         forms += [(head, 0.4), (subtitles[-1], 0.3 if " " in subtitles[-1] else 0.05)]
-    for words, weight in forms:
+    for words, share in forms:
         for short in dict.fromkeys((words, _COUNTING_WORD.sub("", words))):
-            yield short, weight
+            yield short, share
             if short.startswith(ARTICLES):
                 rest = short.partition(" ")[2]
-                yield rest, weight * (0.6 if " " in rest or rest.endswith("s") else 0.3)
+                yield rest, share * (0.6 if " " in rest or rest.endswith("s") else 0.3)
+    opening = head.removeprefix("the ").split(" ")
+    if len(opening) > 2 and min(map(len, opening[:2])) > 2 and not {"and", "the", "for"} & set(opening[:2]):
+        yield " ".join(opening[:2]), 0.1
 
 
 def _person_forms(name: str) -> Iterator[tuple[str, float]]:
-    words = fold_name(name).split(" ")
-    yield " ".join(words), 1.0
-    short = [word for at, word in enumerate(words) if word not in GENERATIONS and (len(word) > 1 or at < 1)]
-    if len(short) > 1 and len(short[0]) > 1:
+    """Whole, and without middle initials or `Jr.`"""
+    whole = fold_name(name)
+    yield whole, 1.0
+    short = [word for word in whole.split(" ") if len(word) > 1 and word not in GENERATIONS]
+    if len(short) > 1:
         yield " ".join(short), 0.5
 
 

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Sequence
 
 import pyarrow as pa
 
+from kg.schemas import described
+
 
 def _schema(*columns: tuple[str, pa.DataType, str]) -> pa.Schema:
-    return pa.schema(pa.field(name, kind, metadata={"description": text}) for name, kind, text in columns)
+    return pa.schema(described(*column) for column in columns)
 
 
 def rows_table(rows: Iterable[Sequence[object]], schema: pa.Schema) -> pa.Table:

@@ -11,13 +11,13 @@ from kg.linking.domain import Domain
 
 _SMALL_WORD = re.compile(r"(?<=[^:] )(a|an|and|at|by|for|from|in|of|on|or|the|to|with)(?= )", re.IGNORECASE)
 
-# An article, a closing bracket, "and", punctuation and accents. Underscores stand for spaces in an IRI.
-_NOT_IN_KEY = r"^(the|an?)[ _]|(, (the|an?))?([ _]\([^()]*\))*$|[ _]and[ _]|[^\pL\pN]"
+# An article (the letter after it is kept), a closing bracket, "and", punctuation and accents. Underscores stand for spaces in an IRI.
+_NOT_IN_KEY = r"^(?:the|an?)[ _]([\pL\pN])|(?:, (?:the|an?))?(?:[ _]\([^()]*\))*$|[ _]and[ _]|[^\pL\pN]"
 
 
 def title_keys(names: pa.Array) -> pa.Array:
     """Keys that are equal for `The Thing`, `Thing, The` and `the_thing_(1982_film)`."""
-    return pc.replace_substring_regex(pc.utf8_lower(pc.utf8_normalize(names, "NFKD")), _NOT_IN_KEY, "")
+    return pc.replace_substring_regex(pc.utf8_lower(pc.utf8_normalize(names, "NFKD")), _NOT_IN_KEY, r"\1")
 
 
 def catalogue_keys(catalogue: pa.Table) -> pa.Array:
@@ -46,6 +46,7 @@ def candidate_labels(title: str, year: int | None, domain: Domain) -> list[str]:
     rare = [
         *domain.items.qualifiers,
         *domain.related.qualifiers,
+        *(() if year else domain.series.qualifiers),
         *(f"{near} {kind}" for near, kind in product(near_years, main)),
         *(f"{year} {kind}" for kind in domain.items.qualifiers if year),
     ]

@@ -6,16 +6,19 @@ from typing import NamedTuple
 
 from kg.linking.lexicon import Entry, Lexicon
 from kg.linking.misspellings import Speller
-from kg.linking.words import CAPITAL, LOWER, MARK, MIN_SPLIT_LETTERS, Text, fold
+from kg.linking.words import CAPITAL, LOWER, MARK, Text, fold
 
 # Log odds that the surroundings add to a name.
 QUOTED = 3.0
 DATED = 5.0
 INSIDE_OTHER_NAME = -3.0
-MOST_FROM_CONTEXT = 7.0
+MISSPELT = -2.0
+# No ordinary context lifts a lower-case phrase that is this far below the threshold.
+HOPELESS = 5.0
+# Shorter names are not matched when typed apart: "a lien" is not "alien".
+MIN_SPLIT_LETTERS = 7
 OPENING_QUOTES, CLOSING_QUOTES = ('"', "“"), ('"', "”")
 SEQUEL_NUMBERS = frozenset("23456789")
-MAX_PARTICLE_LETTERS = 3
 
 
 class Spot(NamedTuple):
@@ -33,30 +36,43 @@ class Spotter:
         self.speller = Speller(lexicon) if lexicon.config["misspellings"] else None
         self.read_word = self.speller.word if self.speller else fold
         self.plain_words = lexicon.everyday | {MARK}
+        hopeless = self.threshold - HOPELESS
+        self.needs_capital = {key for key, entry in lexicon.entries.items() if entry.odds[LOWER] < hopeless}
 
-    def spot(self, text: Text) -> list[Spot]:
-        """Names that don't overlap. The longer of two wins, then the earlier."""
-        entries = self.lexicon.entries
-        hopeless = self.threshold - MOST_FROM_CONTEXT
+    def read(self, message: str) -> tuple[Text, list[Spot]]:
+        """The message's words, and its names. Of two that overlap, the longer wins, then the earlier."""
+        text = Text(message, self.read_word)
+        entries, typed = self.lexicon.entries, text.typed
+        # Most matches are everyday words such as "it". Only a capital inside the message, or a year, saves one.
+        doubted = () if "(" in message else self.needs_capital
         spots = []
-        for start, end, key in text.matches(entries, self.lexicon.prefixes):
-            entry = entries[key]
-            if entry.odds[LOWER] < hopeless and text.typed[end - 1].islower():
-                continue
-            if self._is_meant(text, start, end, entry):
-                spots.append(Spot(start, end, entry))
+        for at, word in enumerate(text.words):
+            if (
+                word in entries
+                and (word not in doubted or (at and not typed[at].islower()))
+                and self._is_meant(text, at, at + 1, entries[word])
+            ):
+                spots.append(Spot(at, at + 1, entries[word]))
+        for start, end, key in text.phrases(entries, self.lexicon.openings):
+            possible = key not in doubted or not typed[end - 1].islower()
+            if possible and self._is_meant(text, start, end, entries[key]):
+                spots.append(Spot(start, end, entries[key]))
         if self.speller and not self.plain_words.issuperset(text.words):
             spots += self._misspelt_people(text, spots, self.speller)
-        return _without_overlaps(spots) if len(spots) > 1 else spots
+        return text, _without_overlaps(spots) if len(spots) > 1 else spots
 
     def stands_alone(self, text: Text, at: int) -> bool:
         """Whether a word that is part of a known person's name is used for a person, and for no other one."""
-        if text.words[at] in self.plain_words and text.shape(at, at + 1) != CAPITAL:
+        word = text.words[at]
+        if (word in self.plain_words or word != fold(text.typed[at])) and text.shape(at, at + 1) != CAPITAL:
             return False
-        return len(text.words[at]) > 2 and not self._inside_other_name(text, at, at + 1)
+        return len(word) > 2 and not self._inside_other_name(text, at, at + 1)
 
     def _is_meant(self, text: Text, start: int, end: int, entry: Entry) -> bool:
-        if end - start > entry.words.count(" ") + 1 and len(entry.words) < MIN_SPLIT_LETTERS:
+        extra_words = end - start - entry.words.count(" ") - 1
+        if len(entry.words) < MIN_SPLIT_LETTERS and (
+            extra_words > 0 or (extra_words and entry.form == "person")
+        ):
             return False
         if entry.form == "alias":
             return True
@@ -74,8 +90,10 @@ class Spotter:
                 odds += QUOTED
             if text.gap(end).endswith("(") and year_after(text, end):
                 odds += DATED
-        if shape != LOWER and (entry.form != "person" or end - start == 1):
-            odds += INSIDE_OTHER_NAME * self._inside_other_name(text, start, end)
+        if shape != LOWER:
+            odds += INSIDE_OTHER_NAME / (end - start) * self._inside_other_name(text, start, end)
+        elif end - start == 1 and text.words[start] != fold(text.typed[start]):
+            odds += MISSPELT
         return odds > self.threshold
 
     def _inside_other_name(self, text: Text, start: int, end: int) -> bool:
@@ -89,34 +107,32 @@ class Spotter:
         return text.words[at] not in self.plain_words or text.shape(at, at + 1) == CAPITAL
 
     def _misspelt_people(self, text: Text, spots: list[Spot], speller: Speller) -> Iterator[Spot]:
-        """Runs of two words, or three around a particle such as `de`, that hold an unusual word."""
-        sure = {
-            at
-            for s in spots
-            if s.end - s.start > 1 or s.entry.form == "alias"
-            for at in range(s.start, s.end)
-        }
-        words = text.words
-        runs = {
-            (start, start + length)
-            for at, word in enumerate(words)
-            if word not in self.plain_words and at not in sure
-            for start, length in ((at - 1, 2), (at, 2), (at - 2, 3))
-            if text.adjoins(start + 1)
-            and (length == 2 or (len(words[at - 1]) <= MAX_PARTICLE_LETTERS and text.adjoins(at)))
-        }
+        """Tries the runs of two or three name-like words around each unusual word."""
+        words, sure = text.words, settled_words(spots) if spots else ()
+        runs = set()
+        for at, word in enumerate(words):
+            if word not in self.plain_words and at not in sure:
+                if at + 1 not in sure and text.adjoins(at + 1) and self._name_like(text, at + 1, speller):
+                    runs.add((at, at + 2))
+                if at - 1 not in sure and text.adjoins(at) and self._name_like(text, at - 1, speller):
+                    runs.add((at - 1, at + 1))
         for start, end in sorted(runs):
-            ends = (start, end - 1)
-            if sure.isdisjoint(ends) and all(self._may_be_name(text, at, speller) for at in ends):
-                person = speller.person(" ".join(words[start:end]))
-                if person and (end - start == 2 or person.words.count(" ") == 2):
-                    yield Spot(start, end, person)
+            longer = end not in sure and text.adjoins(end) and self._name_like(text, end, speller)
+            for stop in range(end, end + 1 + longer):
+                person = speller.person(" ".join(words[start:stop]))
+                if person and stop - start <= person.words.count(" ") + 1:
+                    yield Spot(start, stop, person)
 
-    def _may_be_name(self, text: Text, at: int, speller: Speller) -> bool:
+    def _name_like(self, text: Text, at: int, speller: Speller) -> bool:
         word = text.words[at]
-        return word not in self.plain_words or (
-            len(word) > 2 and (text.typed[at][0].isupper() or word in speller.person_words)
-        )
+        usual = word in self.plain_words and word not in speller.person_words
+        return not usual or (len(word) > 1 and text.typed[at][0].isupper())
+
+
+def settled_words(spots: list[Spot]) -> set[int]:
+    """The words of the spots that no guess may replace: all but single words that could be part of a name."""
+    sure = (spot for spot in spots if spot.end - spot.start > 1 or spot.entry.form == "alias")
+    return {at for spot in sure for at in range(spot.start, spot.end)}
 
 
 def year_after(text: Text, end: int) -> int | None:

@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable
 from functools import lru_cache
 from itertools import accumulate
+from operator import add
 
 LOWER, INITIAL, CAPITAL = range(3)
 MARK = "@"
@@ -12,14 +13,13 @@ ITEM = "item"
 GENERATIONS = ("jr", "sr", "2", "3")
 
 _WORD = re.compile(r"(&#?\w+;|&|@?[^\W_]+(?:['’`\u0300-\u036f]+[^\W_]*)*(?<!['’`]))")
-_ID_START = re.compile(r"\d+|\w+")
+MARKS = re.compile(r"@[^\W_]+")
+_ID_START = re.compile(r"\d+|[^\W_]+")
 _SENTENCE_END = re.compile(r"[.!?\n]")
 _CLAUSE_END = re.compile(r"[.!?,;\n]")
 _NUMERALS = {"ii": "2", "iii": "3", "iv": "4", "vi": "6", "vii": "7", "viii": "8"}
 _SAME_WORD = _NUMERALS | {"&": "and", "&amp;": "and", "versus": "vs", "doctor": "dr", "mister": "mr"}
 POSSESSIVES = ("'s", "’s", "`s", "'S", "’S")
-# Shorter names are not matched when typed apart: "a lien" is not "alien".
-MIN_SPLIT_LETTERS = 7
 
 
 @lru_cache(maxsize=2**17)
@@ -28,7 +28,7 @@ def fold(word: str) -> str:
     if word[0] == MARK:
         return MARK
     word = (word[:-2] if word.endswith(POSSESSIVES) else word).casefold()
-    return _SAME_WORD.get(word) or "".join(filter(str.isalnum, unicodedata.normalize("NFKD", word)))
+    return _SAME_WORD.get(word) or "".join(filter(str.isalnum, unicodedata.normalize("NFKD", word))) or word
 
 
 def fold_name(name: str) -> str:
@@ -62,27 +62,28 @@ class Text:
         if end - start > 1:
             later = [word for word in self.typed[start + 1 : end] if word[0].isalpha() and word != "I"]
             if later and later[-1][0].isupper():
-                return INITIAL if self._shouted() else CAPITAL
+                return INITIAL if self._shouted(start, end) else CAPITAL
             if later:
                 return INITIAL if first[0].isupper() else LOWER
         if not first[0].isupper():
             return LOWER
-        if start == 0 or first == "I" or _SENTENCE_END.search(self.gap(start)) or self._shouted():
+        if start == 0 or first == "I" or _SENTENCE_END.search(self.gap(start)) or self._shouted(start, end):
             return INITIAL
         return CAPITAL
 
-    def matches(self, keys: Container[str], prefixes: Container[str]) -> Iterator[tuple[int, int, str]]:
-        """Start, end and key of every run of words whose letters are a key."""
-        words, last = self.words, len(self.words) - 1
-        for start, key in enumerate(words):
-            if key in keys:
-                yield start, start + 1, key
-            end = start
-            while end < last and key in prefixes:
-                end += 1
+    def phrases(self, keys: Container[str], openings: Container[str]) -> list[tuple[int, int, str]]:
+        """Start, end and key of every run of two or more words whose letters are a key. See `openings_of`."""
+        words, found = self.words, []
+        for start, key in enumerate(map(add, words, words[1:])):
+            end = start + 2
+            while key in openings:
+                if key in keys and self._holds_together(start, end):
+                    found.append((start, end, key))
+                if end == len(words):
+                    break
                 key += words[end]
-                if key in keys and self._holds_together(start, end + 1):
-                    yield start, end + 1, key
+                end += 1
+        return found
 
     def _holds_together(self, start: int, end: int) -> bool:
         """Punctuation parts words, unless capitals or an abbreviation show that it belongs to the name."""
@@ -91,12 +92,10 @@ class Text:
                 return self.shape(start, end) == CAPITAL
         return True
 
-    def _shouted(self) -> bool:
-        return (
-            len(self.typed) > 2
-            and not any(word[0].islower() for word in self.typed)
-            and self.typed[0].isupper()
-        )
+    def _shouted(self, start: int, end: int) -> bool:
+        """Whether the words around these are in capitals too."""
+        around = "".join(self.typed[max(0, start - 2) : start] + self.typed[end : end + 2])
+        return len(around) > 2 and around.isupper()
 
 
 def key_of(words: str) -> str:
@@ -104,18 +103,15 @@ def key_of(words: str) -> str:
     return words.replace(" ", "")
 
 
-def prefixes_of(words: str, split_anywhere: bool) -> Iterator[str]:
-    """The keys after which a match must read on to reach this name."""
-    key = key_of(words)
-    if split_anywhere and len(key) >= MIN_SPLIT_LETTERS:
-        return (key[:length] for length in range(3, len(key) - 2))
-    return accumulate(words.split(" ")[:-1])
+def openings_of(names: Iterable[str]) -> set[str]:
+    """The keys of the names, and of their first words: a match reads on only while it is one of these."""
+    return {opening for words in names for opening in accumulate(words.split(" "))}
 
 
 def first_and_last(words: str) -> list[str]:
     """A person's first name and surname; nothing for a name of one word."""
     parts = [word for word in words.split(" ") if word not in GENERATIONS]
-    return [parts[0], parts[-1]] if len(parts) > 1 else []
+    return [parts[0], parts[-1]] if len(parts) > 1 and parts[0] != "the" else []
 
 
 def marked_id(typed: str, item_ids: Container[str]) -> str | None:

@@ -1,0 +1,115 @@
+"""Gives each name its likeliest meaning, and the odds that a speaker who types it means that.
+
+Speakers capitalise a name about half the time and other words hardly ever, so the capitals of a phrase in
+the training dialogs show how many of its uses are as a name. The rest are as ordinary words.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from math import log
+
+import pyarrow as pa
+
+from kg.linking.names import Name, name_parts
+from kg.linking.schemas import NAMES, rows_table
+from kg.linking.usage import Usage
+from kg.linking.words import CAPITAL, INITIAL, LOWER, key_of, openings_of
+
+# Shares of the shapes LOWER, INITIAL and CAPITAL among the uses of a name, and of other words.
+NAME_SHAPES = (0.35, 0.1, 0.55)
+OTHER_SHAPES = (0.85, 0.12, 0.03)
+CERTAIN = (9.0, 9.0, 9.0)
+UNSEEN = (0, 0, 0)
+# Capitals can't tell a title from a town or a holiday of that name, so they raise an estimate at most so much.
+MOST_GAIN = 10
+# Dialogs of this many words have shown half of the ordinary words that could pass for names.
+HALF_VOCABULARY = 50_000
+LONG_WORD = 7
+OWN_SHARE = 0.5
+MIN_USES = 0.02
+
+
+def names_table(names: list[Name], usage: Usage) -> pa.Table:
+    """A row of NAMES for each key, followed by its namesakes if it is a title."""
+    titles = {name.words for name in names if name.item_id and name.share == 1}
+    people = [name for name in names if _is_own_name(name) and name.words not in titles]
+    possible = {name.words for name in names}
+    possible |= {part for name in people for part in (*name.words.split(" "), name.words.partition(" ")[2])}
+    shapes = usage.shapes(set(map(key_of, possible)), openings_of(possible))
+    uses = {name: name.expected + sum(shapes.get(key_of(name.words), UNSEEN)) for name in people}
+    meanings = defaultdict(list)
+    for name in (*names, *name_parts(uses)):
+        meanings[key_of(name.words)].append(name)
+
+    estimator = _Estimator(usage)
+    rows = []
+    for key, rivals in sorted(meanings.items()):
+        chosen = _likeliest(rivals)
+        used, odds = estimator.estimate(chosen, shapes.get(key, UNSEEN))
+        if chosen[0].share < OWN_SHARE and used < MIN_USES and key not in shapes:
+            continue  # a full graph has hundreds of thousands of redirects that nobody types
+        for name in chosen:
+            rows.append(
+                (name.words, name.iri, name.item_id, name.year, name.kind, name.form, round(used, 3), *odds)
+            )
+    return rows_table(rows, NAMES)
+
+
+def _is_own_name(name: Name) -> bool:
+    """A person's real name, and not a nickname or a redirect."""
+    return name.form == "person" and name.share >= OWN_SHARE
+
+
+def _likeliest(rivals: list[Name]) -> list[Name]:
+    """The domain file's own words win, then the most used. If that is a title: all its items, best first."""
+    best = min(
+        rivals, key=lambda n: (n.form != "alias", n.form != "adjective", -n.expected, n.iri or "", n.words)
+    )
+    if not best.item_id:
+        return [best]
+    titles = sorted((name for name in rivals if name.item_id), key=lambda name: -name.renown * name.share**2)
+    first_of_item: dict[str | None, Name] = {}
+    for name in titles:
+        first_of_item.setdefault(name.item_id, name)
+    return list(first_of_item.values())
+
+
+class _Estimator:
+    def __init__(self, usage: Usage) -> None:
+        self.usage = usage
+        self.thinness = HALF_VOCABULARY / (HALF_VOCABULARY + usage.counts.total())
+
+    def estimate(self, meanings: list[Name], seen: Sequence[int]) -> tuple[float, Sequence[float]]:
+        """The uses as a name, and for each shape the log odds that an occurrence is one of them."""
+        name, expected = meanings[0], sum(meaning.expected for meaning in meanings)
+        words = name.words.split(" ")
+        unusual = [word for word in words if word not in self.usage.everyday]
+        if name.form in ("alias", "adjective") or (_is_own_name(name) and len(words) > 1 and unusual):
+            return expected + sum(seen), CERTAIN
+        if not self.usage.has_capitals and (unusual and len(words) > 1):
+            seen = UNSEEN  # all in lower case, which then says nothing against a name
+
+        stray = OTHER_SHAPES[CAPITAL] * (seen[LOWER] + seen[CAPITAL])
+        uses = max(expected, (seen[CAPITAL] - stray) / NAME_SHAPES[CAPITAL])
+        # Where items are not marked, the expectation knows nothing of a title's fame.
+        if (len(words) == 1 or name.share < 0.2) and (self.usage.has_marks or name.form != "title"):
+            uses = min(uses, MOST_GAIN * expected)
+        named = [uses * share for share in NAME_SHAPES]
+        other = [max(0.0, count - share) for count, share in zip(seen, named, strict=True)]
+        if len(words) > 1 and any(2 * sum(seen) > self.usage.counts[word] for word in unusual):
+            other = [0.2 * count for count in other]  # one of its words is hardly used outside it
+        strays = OTHER_SHAPES[CAPITAL] ** min(2, len(words)) * (other[LOWER] + other[INITIAL])
+        other[CAPITAL] = max(other[CAPITAL], strays)
+        unseen = self._unseen_uses(words, unusual)
+        odds = [log(n / (o + unseen * share)) for n, o, share in zip(named, other, OTHER_SHAPES, strict=True)]
+        return uses, [round(min(value, odds[CAPITAL]), 2) for value in odds]
+
+    def _unseen_uses(self, words: list[str], unusual: list[str]) -> float:
+        """Uses as ordinary words to assume beyond those seen, so that few dialogs give no false certainty."""
+        if len(words) > 1:
+            return (
+                2.0 * 0.2 ** (len(words) - 2) * (0.15 ** len(unusual) if unusual else 1 + 3 * self.thinness)
+            )
+        if words[0] in self.usage.listed or words[0].isdigit():
+            return 10 + 60 * self.thinness
+        return (1 if unusual else 3) + (2 if len(words[0]) >= LONG_WORD else 20) * self.thinness
