@@ -36,7 +36,7 @@ def run(
         responder, counts = train_responder(
             read_dialogs(release), Recommender.load(recommender), settings, training
         )
-        responder.save(folder, recommender)
+        responder.save(folder)
         turns, replies, curve = counts.pop("turns"), counts.pop("replies"), training.curves["train"]
         kept = curve[best_epoch(curve, maximise=False) - 1]
         write_metrics(folder, turns, replies, {"no_words": turns - replies}, None, **counts, **kept)

@@ -1,15 +1,17 @@
 """A trained KBRD chatbot: the responder with the recommender it was trained on."""
 
-import json
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import torch
+from pydantic import BaseModel, ValidationError
+from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
+from corpus.errors import InputError
 from train.recommender.recommender import Recommender
 from train.responder.batches import Window, count_tokens, latest_turns
 from train.responder.decoding import choose, write_candidates
@@ -21,8 +23,13 @@ from train.responder.vocabulary import Vocabulary
 from train.turns import Message, Turn
 
 CONFIG, WEIGHTS, RECOMMENDER = "responder.json", "responder.safetensors", "recommender"
-FORMAT = 1
 CONTEXTS_PER_BATCH = 32
+
+
+class Config(BaseModel, frozen=True):
+    format: Literal[1] = 1
+    settings: ResponderSettings
+    words: list[str]
 
 
 class Item(NamedTuple):
@@ -56,21 +63,29 @@ class Responder:
     settings: ResponderSettings
     recommender: Recommender
 
-    def save(self, folder: Path, recommender_folder: Path) -> None:
-        """Write a folder that chats alone, with a copy of the folder that the recommender was loaded from."""
-        shutil.copytree(recommender_folder, folder / RECOMMENDER, copy_function=shutil.copyfile)
-        config = {"format": FORMAT, "settings": self.settings.model_dump(), "words": self.vocabulary.words}
-        (folder / CONFIG).write_bytes(json.dumps(config, ensure_ascii=False).encode())
+    def save(self, folder: Path) -> None:
+        """Write a folder that chats alone, with a copy of the recommender's."""
+        shutil.copytree(self.recommender.folder, folder / RECOMMENDER, copy_function=shutil.copyfile)
+        config = Config(settings=self.settings, words=self.vocabulary.words)
+        (folder / CONFIG).write_bytes(config.model_dump_json().encode())
         save_file(self.model.state_dict(), folder / WEIGHTS)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        config = json.loads((folder / CONFIG).read_bytes())
-        settings, vocabulary = ResponderSettings(**config["settings"]), Vocabulary(config["words"])
+        if not (folder / CONFIG).exists():
+            raise InputError(
+                f"{folder}: no responder is here. Run `dvc repro`, or give a responder's folder."
+            )
         recommender = Recommender.load(folder / RECOMMENDER)
-        model = ResponderModel(settings, len(vocabulary), recommender.width)
-        model.load_state_dict(load_file(folder / WEIGHTS))
-        return cls(model.eval(), vocabulary, settings, recommender)
+        try:
+            config = Config.model_validate_json((folder / CONFIG).read_bytes())
+            model = ResponderModel(config.settings, len(config.words), recommender.width)
+            model.load_state_dict(load_file(folder / WEIGHTS))
+        except (ValidationError, SafetensorError, RuntimeError):
+            raise InputError(
+                f"{folder}: the responder is damaged or of another dialoom version. Copy or train it again."
+            ) from None
+        return cls(model.eval(), Vocabulary(config.words), config.settings, recommender)
 
     def reply(self, messages: Sequence[Message], decoding: Decoding | None = None) -> Reply:
         """The recommender's next turn in a conversation."""

@@ -69,7 +69,8 @@ def train_responder(
         )
 
     def examples(split: list[Dialog], tokenized: list[list[TokenizedTurn]]) -> Examples:
-        users = recommender.user_vectors(reply_contexts(split, tokenized)) if split else torch.empty(0)
+        contexts = reply_contexts(split, tokenized)
+        users = recommender.user_vectors(contexts) if contexts else torch.empty(0)
         return make_examples(tokenized, users, vocabulary, settings)
 
     train, valid = examples(train_dialogs, train_tokens), examples(valid_dialogs, valid_tokens)

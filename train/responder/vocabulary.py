@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Self
 
 from train.responder.tokens import NAMED_ITEM, NEW_ITEM, SENTENCE_MARKS, TokenizedTurn
@@ -29,9 +30,7 @@ class Vocabulary:
             counts.update(folded)
             if role == "recommender":
                 in_replies.update(folded)
-            inside_sentences.update(
-                word for before, word in zip(words, words[1:], strict=False) if before not in SENTENCE_MARKS
-            )
+            inside_sentences.update(word for before, word in pairwise(words) if before not in SENTENCE_MARKS)
         kept = [word for word, count in counts.items() if count >= min_count and word not in SPECIAL]
         kept = sorted(kept, key=lambda word: (-counts[word], word))[: max_words - len(SPECIAL) - 1]
         kept.sort(key=lambda word: -in_replies[word])
