@@ -165,4 +165,4 @@ def _entity_forms(name: str, group: Group) -> Iterator[tuple[str, float]]:
     suffixes = set(map(fold_name, group.suffixes))
     while len(words) > 1 and words[-1] in suffixes:
         words.pop()
-        yield " ".join(words), 0.1
+        yield " ".join(words), 0.1 if len(words) > 1 else 0.5

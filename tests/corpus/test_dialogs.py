@@ -1,0 +1,198 @@
+import csv
+import io
+import json
+import zipfile
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from corpus.dialogs.importer import import_dialogs
+from corpus.dialogs.records import MAX_MESSAGE_CHARS
+from corpus.dialogs.settings import DialogSettings
+from corpus.errors import InputError
+from pipeline.params import Params
+from pipeline.stages import import_dialogs as stage
+
+CATALOGUE = "item_id,title,year\n1,Amélie,2001\n2,Heat  (1995),\n10,Solaris,\n"
+TABLE = 'dialog_id,role,text\na,seeker,"Café films, please"\na,recommender,Try @1\n'
+NO_CUTS = DialogSettings(valid_share=0, test_share=0)
+
+
+def dialog(number, *texts, **more):
+    turns = [{"role": ("seeker", "recommender")[at % 2], "text": text} for at, text in enumerate(texts)]
+    return json.dumps({"id": number, "turns": turns, **more}) + "\n"
+
+
+def redial(number, **more):
+    record = {
+        "conversationId": str(number),
+        "initiatorWorkerId": 7,
+        "respondentWorkerId": 8,
+        "movieMentions": [],
+        "initiatorQuestions": [],
+        "respondentQuestions": [],
+        "messages": [
+            {"senderWorkerId": 8, "text": "Hi"},
+            {"senderWorkerId": 7, "text": "Tom &amp; Jerry  @5"},
+        ],
+    }
+    return json.dumps(record | more) + "\n"
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder
+
+
+def read(folder, files, settings=NO_CUTS):
+    return import_dialogs([write(folder, {"catalogue.csv": CATALOGUE} | files)], settings)
+
+
+def rows(table, *columns):
+    return list(zip(*(table[column].to_pylist() for column in columns), strict=True))
+
+
+def test_redial_reads_alike_from_its_zip_and_its_folder(tmp_path):
+    forms = {
+        "movieMentions": {"5": "Not This Title", "6": "Who Is It%3F  (1990)", "9": None},
+        "initiatorQuestions": {"5": {"liked": 0}},
+        "respondentQuestions": {"5": {"liked": 1}, "6": {"liked": 1}, "9": {"liked": 1}},
+    }
+    files = {
+        "train_data.jsonl": redial(100) + redial(20, **forms),
+        "test_data.jsonl": redial(3, initiatorQuestions={"5": {"liked": 2}}),
+        "movies_with_mentions.csv": "movieId,movieName,nbMentions\n5,Up  (2009),3\n",
+    }
+    with zipfile.ZipFile(tmp_path / "redial.zip", "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    (tmp_path / "folder").mkdir()
+    corpus = import_dialogs([tmp_path / "redial.zip"])
+    assert corpus == import_dialogs([write(tmp_path / "folder", files)])
+    assert rows(corpus.messages, "dialog_id", "split")[::2] == [
+        ("20", "train"),
+        ("100", "valid"),
+        ("3", "test"),
+    ]
+    assert rows(corpus.messages, "position", "role", "text")[:2] == [
+        (0, "recommender", "Hi"),
+        (1, "seeker", "Tom & Jerry @5"),
+    ]
+    assert rows(corpus.catalogue, "item_id", "title", "year") == [
+        ("5", "Up", 2009),
+        ("6", "Who Is It?", 1990),
+    ]
+    assert rows(corpus.opinions, "dialog_id", "item_id", "liked") == [("20", "5", False), ("20", "6", True)]
+
+
+def test_missing_splits_are_cut_from_the_latest_dialogs(tmp_path):
+    corpus = read(
+        tmp_path, {"all.jsonl": "".join(dialog(n, "hi") for n in range(10))}, DialogSettings(valid_share=0.2)
+    )
+    assert corpus.messages["split"].to_pylist() == ["train"] * 7 + ["valid"] * 2 + ["test"]
+    assert corpus.messages["dialog_id"].to_pylist() == [str(n) for n in range(10)]
+
+
+def test_a_single_dialog_stays_in_training(tmp_path):
+    assert read(tmp_path, {"a.jsonl": dialog(1, "hi")}, DialogSettings()).messages["split"].to_pylist() == [
+        "train"
+    ]
+
+
+def test_named_splits_win_and_ids_reused_by_another_file_stay_apart(tmp_path):
+    files = {"dev.jsonl": dialog(1, "a") + dialog(2, "b", split="Test"), "latest.jsonl": dialog(1, "c")}
+    assert rows(read(tmp_path, files, DialogSettings()).messages, "dialog_id", "split") == [
+        ("latest.jsonl:1", "train"),
+        ("1", "valid"),
+        ("2", "test"),
+    ]
+
+
+def test_rows_are_grouped_by_dialog_and_ordered_by_position(tmp_path):
+    table = "text,speaker,turn,conversation_id\nsecond,Assistant,10,x\nother,user,0,y\nfirst,USER,9,x\n"
+    assert rows(read(tmp_path, {"t.csv": table}).messages, "dialog_id", "role", "text") == [
+        ("x", "seeker", "first"),
+        ("x", "recommender", "second"),
+        ("y", "seeker", "other"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: text.encode("utf-8-sig"),
+        lambda text: text.encode("utf-16"),
+        lambda text: text.replace("\n", "\r\n\r\n").encode(),
+        lambda text: text.replace(", ", "\0").replace(",", ";").replace("\0", ", ").encode(),
+        lambda text: ("Exported on Monday\n\n" + text).encode(),
+        lambda text: text.replace("_id", " ID").replace("text", "Text").replace("title", "TITLE").encode(),
+    ],
+    ids=["bom", "utf-16", "crlf-and-empty-rows", "semicolons", "title-row", "header-case"],
+)
+def test_tables_as_people_save_them(tmp_path, save):
+    corpus = read(
+        tmp_path, {"我的 对话.csv": save(TABLE), "catalogue.csv": save(CATALOGUE), "README.md": "Notes"}
+    )
+    assert corpus.messages["text"].to_pylist() == ["Café films, please", "Try @1"]
+    assert rows(corpus.catalogue, "item_id", "title", "year") == [
+        ("1", "Amélie", 2001),
+        ("2", "Heat", 1995),
+        ("10", "Solaris", None),
+    ]
+
+
+WORDS = st.sampled_from(["a", "@1", "😀", "é", '"', "'", ",", ";", "R&D", "你好", "\\", "a\nb", "<b>"])
+
+
+@given(st.lists(st.lists(WORDS, min_size=1, max_size=6).map(" ".join), min_size=1, max_size=4))
+def test_csv_and_json_lines_give_the_text_that_was_written(tmp_path_factory, texts):
+    table = io.StringIO()
+    csv.writer(table).writerows([("dialog_id", "role", "text"), *((1, "seeker", text) for text in texts)])
+    escaped = [text.replace("&", "&amp;").replace("<", "&lt;") for text in texts]
+    for files in ({"d.csv": table.getvalue()}, {"d.jsonl": dialog(1, *escaped)}):
+        corpus = read(tmp_path_factory.mktemp("dialogs"), files)
+        assert corpus.messages["text"].to_pylist() == [text.replace("\n", " ") for text in texts]
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({}, "found no dialogs"),
+        ({"d.jsonl": "\n"}, "hold no message"),
+        ({"d.jsonl": dialog(1, "a"), "catalogue.csv": "item_id,title\n"}, "found no catalogue"),
+        ({"test.jsonl": dialog(1, "a")}, "no dialog is for training"),
+        ({"d.jsonl": dialog(1, "a") + '{"turns": ['}, r"d.jsonl, line 2, column \d+: not JSON"),
+        ({"d.jsonl": "[" * 100_000}, "line 1.*not JSON"),
+        ({"d.json": "[{}]"}, "line 1: expected a JSON object"),
+        ({"d.jsonl": '{"turns": [{"role": "A", "text": "a"}]}'}, "role 'A' is unknown"),
+        ({"d.jsonl": '{"turns": [{"role": "user"}]}'}, "has no text"),
+        ({"d.jsonl": dialog(1, "a", split="half")}, "split 'half' is unknown"),
+        ({"d.jsonl": dialog(1, "a", liked="12")}, '"liked" is no list'),
+        ({"d.jsonl": dialog(1, "a") + dialog(1, "b")}, "line 2: the id 1 is taken by .*line 1"),
+        ({"d.jsonl": dialog(1, "a" * (MAX_MESSAGE_CHARS + 1))}, "over 100,000 characters"),
+        ({"d.jsonl": redial(1, messages=[{"text": "a"}])}, "'senderWorkerId' is missing"),
+        ({"d.csv": "a,seeker,hello\n"}, "d.csv: found no header row"),
+        ({"d.csv": TABLE + ",seeker,hi\n"}, "line 4: the dialog_id is empty"),
+        ({"d.csv": TABLE + "a,seeker,hi, you\n"}, "line 4: 4 cells"),
+        ({"d.csv": TABLE, "catalogue.csv": CATALOGUE + "1,Other,\n"}, "line 5: the id 1 is taken"),
+        ({"d.csv": TABLE, "catalogue.csv": CATALOGUE + "4,Other,soon\n"}, "line 5: 'soon' is no year"),
+        ({"d.csv": TABLE, "catalogue.csv": CATALOGUE + "4,,\n"}, "line 5: item 4 has no title"),
+    ],
+)
+def test_bad_input_is_named(tmp_path, files, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, files)
+
+
+def test_the_stage_counts_what_it_drops_and_check_describes_the_files(tmp_path, monkeypatch):
+    folder = tmp_path / "data" / "dialogs"
+    folder.mkdir(parents=True)
+    write(folder, {"c.csv": CATALOGUE, "d.jsonl": dialog(1, "a", " ", "b") + dialog(2, "c") * 2})
+    monkeypatch.chdir(tmp_path)
+    stage.run()
+    metrics = json.loads((tmp_path / "artifacts/dialogs/metrics.json").read_text())
+    assert (metrics["rows_in"], metrics["rows_out"]) == (5, 3)
+    assert metrics["dropped"] == {"empty_message": 1, "repeated_dialog": 1}
+    assert stage.describe(Params())[1].endswith("c.csv: catalogue; 2 of the first 3 items have a year")

@@ -1,0 +1,154 @@
+import pytest
+
+from corpus.errors import InputError
+from kg.errors import GraphError
+from kg.iri import DBR
+from pipeline.overrides_file import load_overrides
+from pipeline.params import Params
+from tests.kg.film_world import film, make_linker, messages_table, page
+
+
+def link(folder, facts, *items, **options):
+    """Status and page of each item. One more item, always found, keeps the catalogue from having no link."""
+    linker = make_linker(folder, [*facts, *film("Anchor (film)")], [*items, ("Anchor", None)], **options)
+    return [(row["status"], page(row["iri"])) for row in linker.lexicon.tables["item_links"].to_pylist()[:-1]]
+
+
+NAMESAKES = [
+    ("Jaws (novel)", "dbo:author", "Peter Benchley"),
+    ("Jaws (soundtrack)", "dbo:producer", "John Williams"),
+    ("Jaws (video game)", "dbo:director", "A Designer"),
+    ("Jaws (pinball)", "dbo:musicComposer", "John Williams"),
+    ("Jaws (franchise)", "dbo:director", "Steven Spielberg"),
+    ("Jaws", "dbo:author", "Someone Else"),
+]
+
+
+def test_a_film_never_goes_to_another_kind_of_work(tmp_path):
+    assert link(tmp_path, NAMESAKES + film("Jaws (film)"), ("Jaws", 1975)) == [("linked", "Jaws (film)")]
+    assert link(tmp_path, NAMESAKES, ("Jaws", 1975)) == [("absent", None)]
+    assert link(tmp_path, NAMESAKES, ("Jaws", None)) == [("linked", "Jaws (franchise)")]
+
+
+def test_types_outrank_predicates(tmp_path):
+    facts = [
+        *film("Doom"),
+        ("Doom", "rdf:type", "dbo:VideoGame"),
+        *film("Big"),
+        ("Big", "rdf:type", "owl:Thing"),
+    ]
+    assert link(tmp_path, facts, ("Doom", 2005), ("Big", 1988)) == [("absent", None), ("linked", "Big")]
+
+
+def test_years_come_from_qualifiers_dates_and_categories(tmp_path):
+    facts = [
+        *film("Dune (1984 film)"),
+        *film("Dune (film)"),
+        ("Dune (film)", "dbo:releaseDate", ("2021-09-03", None)),
+        *film("Dune"),
+        ("Dune", "dct:subject", "Category:2000 films"),
+        ("Dune", "dct:subject", "Category:1960s American novels"),
+    ]
+    found = link(tmp_path, facts, *(("Dune", year) for year in (1984, 1985, 2021, 2000, 1960)))
+    assert [name for _, name in found] == [
+        "Dune (1984 film)",
+        "Dune (1984 film)",
+        "Dune (film)",
+        "Dune",
+        None,
+    ]
+
+
+def test_an_undated_node_goes_to_the_version_of_its_casts_time(tmp_path):
+    cast = ("Ann One", "Bob Two", "Cy Three")
+    facts = film("Sabrina", *cast) + film("Other (1955 film)", *cast)
+    found = link(tmp_path, facts, ("Sabrina", 1975), ("Sabrina", 1954), ("Other", 1955))
+    assert found[:2] == [("absent", None), ("linked", "Sabrina")]
+
+
+def test_labels_redirects_and_spellings(tmp_path):
+    facts = [
+        *film("Q42"),
+        ("Q42", "rdfs:label", ("Spirited Away", "en")),
+        ("Q42", "rdfs:label", ("Chihiro", "de")),
+        *film("Seven (1995 film)"),
+        ("Se7en", "dbo:wikiPageRedirects", "Seven (1995 film)"),
+        *(
+            fact
+            for name in ("Amélie", "Face/Off", "Who? Me", "The Matrix", "Fast & Furious", "A (film)")
+            for fact in film(name)
+        ),
+    ]
+    titles = [
+        "Spirited Away",
+        "Chihiro",
+        "Se7en",
+        "AMELIE",
+        "Face Off",
+        "Who? Me",
+        "Matrix, The",
+        "Fast and Furious",
+        "A",
+    ]
+    assert [name for _, name in link(tmp_path, facts, *((title, None) for title in titles))] == [
+        *(
+            "Q42",
+            None,
+            "Seven (1995 film)",
+            "Amélie",
+            "Face/Off",
+            "Who%3F Me",
+            "The Matrix",
+            "Fast & Furious",
+            "A (film)",
+        )
+    ]
+
+
+def test_a_title_without_a_year_is_ambiguous_and_goes_to_the_most_marked(tmp_path):
+    facts = film("Solaris (1972 film)", "A B", "C D") + film("Solaris (2002 film)")
+    items = [("Solaris", None), ("Solaris", 1972), ("Solaris", 2002)]
+    linker = make_linker(tmp_path, facts, items, messages_table([["I liked @3"]]))
+    assert linker.lexicon.tables["item_links"].to_pylist()[0] == {
+        "item_id": "1",
+        "iri": DBR + "Solaris_(2002_film)",
+        "status": "ambiguous",
+        "score": 1.0,
+        "runners_up": [DBR + "Solaris_(1972_film)"],
+        "runner_up_scores": [1.0],
+        "overridden": False,
+    }
+
+
+def test_overrides_win_and_bring_their_people(tmp_path):
+    (tmp_path / "o.csv").write_text(
+        "Item ID;IRI\r\n1;https://dbpedia.org/page/Heat_%28novel%29\r\n\r\n@2;\r\n", "utf-16"
+    )
+    overrides = load_overrides(Params(), tmp_path / "o.csv", {"1", "2"})
+    facts = [*film("Heat (film)"), *film("Up (film)"), ("Heat (novel)", "dbo:author", "William Goldman")]
+    linker = make_linker(tmp_path, facts, [("Heat", 1995), ("Up", 2009)], overrides=overrides)
+    assert [page(m.iri) for m in linker.link("@1 @2 william goldman")] == [
+        "Heat (novel)",
+        None,
+        "William Goldman",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("item_id,iri\n9,dbr:Heat\n", "line 2: the catalogue has no item '9'"),
+        ("item_id,iri\n1,Heat\n", "line 2: 'Heat' is no IRI"),
+        ("item_id,iri\n1,dbr:Heat\n1,\n", "line 3: item 1 has another IRI"),
+        ("1,dbr:Heat\n", "no header row"),
+    ],
+)
+def test_a_bad_overrides_file_is_named(tmp_path, content, message):
+    (tmp_path / "o.csv").write_text(content)
+    with pytest.raises(InputError, match=message):
+        load_overrides(Params(), tmp_path / "o.csv", {"1"})
+
+
+def test_a_catalogue_with_no_link_is_refused(tmp_path):
+    with pytest.raises(GraphError, match="None of the catalogue's 1 items, such as 'Heat'"):
+        make_linker(tmp_path, film("Up (film)"), [("Heat", 1995)])

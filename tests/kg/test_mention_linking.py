@@ -1,0 +1,203 @@
+import sys
+
+import pyarrow as pa
+import pytest
+import spacy
+from hypothesis import given
+from hypothesis import strategies as st
+from spacy.tokens import Span
+
+from kg.errors import GraphError
+from kg.linking import build
+from kg.linking.linker import Linker
+from kg.linking.settings import LinkSettings
+from tests.conftest import run
+from tests.kg.film_world import film, make_linker, messages_table, page
+
+FACTS = [
+    *film("Up (2009 film)", "Ed Asner"),
+    *film("Get Out", "Daniel Kaluuya"),
+    *film("True Grit (1969 film)", "John Wayne"),
+    *film("True Grit (2010 film)", "Matt Damon", "Hailee Steinfeld"),
+    *film("Spider-Man (2002 film)", "Willem Dafoe"),
+    *film("Rocky II", "Carl Weathers"),
+    *film("Mad Max: Fury Road", "Charlize Theron", "Zoë Kravitz"),
+    *film("Pan's Labyrinth", "Doug Jones"),
+    *film("Jackie Brown", "Samuel L. Jackson", "Robert De Niro"),
+    *film("King Kong (2005 film)", "Jack Black", "Naomi Watts"),
+    *film("Lock, Stock & Barrel", "Vinnie Jones"),
+    ("King Kong (2005 film)", "dbo:director", "Peter Jackson"),
+    ("Get Out", "dbo:productionCompany", "Blumhouse Productions"),
+    ("Get Out", "dbo:genre", "Horror fiction"),
+    ("Charlize Theron", "rdfs:label", ("Charlize Theron", "en")),
+    ("Edward Asner", "dbo:wikiPageRedirects", "Ed Asner"),
+]
+ITEMS = [
+    *(("Up", 2009), ("Get Out", 2017), ("True Grit", 1969), ("True Grit", 2010), ("Spider-Man", 2002)),
+    *(("Rocky II", 1979), ("Mad Max: Fury Road", 2015), ("Pan's Labyrinth", 2006), ("Jackie Brown", 1997)),
+    *(("King Kong", 2005), ("Lock, Stock & Barrel", 1998), ("Unlisted Gem", 2020), ("Popcorn", 1991)),
+]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("links")
+    make_linker(folder, FACTS, ITEMS).lexicon.save(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def linker(folder):
+    return Linker.load(folder)
+
+
+def found(linker, *dialog):
+    """The last message's mentions, as what was typed and the page."""
+    return {dialog[-1][m.start : m.end]: page(m.iri) for m in linker.link_dialog(dialog)[-1]}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "anything with naomi watts or JACK BLACK?",
+            {"naomi watts": "Naomi Watts", "JACK BLACK": "Jack Black"},
+        ),
+        ("zoe kravitz and robert deniro", {"zoe kravitz": "Zoë Kravitz", "robert deniro": "Robert De Niro"}),
+        ("Samuel Jackson's best", {"Samuel Jackson": "Samuel L. Jackson"}),
+        ("I like Edward Asner", {"Edward Asner": "Ed Asner"}),
+        (
+            "Charlise Theron, daniel kaluya",
+            {"Charlise Theron": "Charlize Theron", "daniel kaluya": "Daniel Kaluuya"},
+        ),
+        ("that was Steinfeld again", {"Steinfeld": "Hailee Steinfeld"}),
+        ("my friend Dave Steinfeld", {}),
+        ("a rom-com or sci fi", {"rom-com": "Romantic comedy", "sci fi": "Science fiction film"}),
+        ("a good comdey", {"comdey": "Comedy film"}),
+        ("scary movies", {"scary": "Horror fiction"}),
+        ("the war was scary, and I was thrilled", {}),
+        ("all by Blumhouse or pixar", {"Blumhouse": "Blumhouse Productions", "pixar": "Pixar"}),
+        ("I loved Up", {"Up": "Up (2009 film)"}),
+        ("Up next: I pick it up and get out. I SAW IT UP THERE", {}),
+        ("up (2009) is sweet", {"up": "Up (2009 film)"}),
+        ('is "get out" any good', {"get out": "Get Out"}),
+        ("seen spiderman or rocky 2?", {"spiderman": "Spider-Man (2002 film)", "rocky 2": "Rocky II"}),
+        ("Mad Max, I mean fury road", {"Mad Max": "Mad Max: Fury Road", "fury road": "Mad Max: Fury Road"}),
+        ("pans labrinth", {"pans labrinth": "Pan's Labyrinth"}),
+        ("😀 Lock, Stock &amp; Barrel!", {"Lock, Stock &amp; Barrel": "Lock, Stock & Barrel"}),
+        ("that is true. grit matters", {}),
+        ("King Kong 7", {}),
+        ("@1is good, @12 too, @99 is not", {"@1": "Up (2009 film)", "@12": None}),
+    ],
+)
+def test_mentions(linker, text, expected):
+    assert found(linker, text) == expected
+
+
+def test_a_typed_title_resolves_to_its_item_even_if_the_graph_lacks_it(linker):
+    assert linker.link("try unlisted gem") == [(4, 16, None, "12", "item", False)]
+
+
+def test_a_surname_is_the_person_whom_the_dialog_named_last(linker):
+    assert found(linker, "was jackson good?") == {}
+    assert found(linker, "Peter Jackson made it", "was jackson good?") == {"jackson": "Peter Jackson"}
+    assert found(linker, "Peter Jackson", "samuel l jackson", "Jackson!") == {"Jackson": "Samuel L. Jackson"}
+    assert found(linker, "Peter Jackson", "not Janet Jackson") == {}
+    assert found(linker, "Jack Black", "I wear black") == {}
+
+
+def test_namesakes_follow_the_year_then_the_dialog(linker):
+    assert found(linker, "True Grit") == {"True Grit": "True Grit (2010 film)"}
+    assert found(linker, "@3", "True Grit") == {"True Grit": "True Grit (1969 film)"}
+    assert found(linker, "@3", "True Grit (2010)") == {"True Grit": "True Grit (2010 film)"}
+
+
+def test_everyday_words_are_learnt_from_the_training_split_only(tmp_path):
+    snacks = [[f"I like popcorn with {n} friends", f"Ask Bob for popcorn {n}"] for n in range(60)]
+    for split, expected in (("test", {"popcorn": None}), ("train", {})):
+        messages = pa.concat_tables([messages_table([["Hi Bob"]]), messages_table(snacks, split)])
+        assert found(make_linker(tmp_path, FACTS, ITEMS, messages), "I watched popcorn") == expected
+
+
+def test_dialogs_all_in_lower_case_do_not_turn_names_into_everyday_words(tmp_path):
+    messages = messages_table([[f"naomi watts was in king kong {n} times"] for n in range(10, 60)])
+    linker = make_linker(tmp_path, FACTS, ITEMS, messages)
+    assert list(found(linker, "naomi watts in king kong")) == ["naomi watts", "king kong"]
+
+
+def test_settings_make_the_linker_stricter(tmp_path):
+    linker = make_linker(
+        tmp_path, FACTS, ITEMS, settings=LinkSettings(misspellings=False, min_confidence=0.99)
+    )
+    assert found(linker, "I loved Up, daniel kaluya and Matt Damon") == {"Matt Damon": "Matt Damon"}
+
+
+NOISE = st.text(
+    st.sampled_from("😀İßﬁ\u0301\u037a你 \n'’\"&;#@(x1") | st.characters(exclude_categories=["Cs"]),
+    max_size=12,
+)
+
+
+@given(
+    NOISE | st.sampled_from(["&amp;", "&quot;&#39;"]), NOISE, st.sampled_from(["naomi watts", "@7", "sci-fi"])
+)
+def test_offsets_index_the_text_as_given(linker, before, after, name):
+    text = f"{before} . {name} . {after}"
+    spans = [(mention.start, mention.end) for mention in linker.link(text)]
+    assert (len(before) + 3, len(before) + 3 + len(name)) in spans
+    edges = [edge for span in spans for edge in span]
+    assert edges == sorted(edges)
+
+
+def test_partitions_keep_dialogs_whole(linker, monkeypatch):
+    messages = messages_table([["Peter Jackson", "hm", "jackson and @2"], ["jackson"], ["no", "horror"]])
+    whole = build.link_messages(linker, messages)
+    monkeypatch.setattr(build, "PARTITION_MESSAGES", 1)
+    assert build.link_messages(linker, messages) == whole
+    assert [(row["dialog_id"], row["position"], row["start"], row["kind"]) for row in whole.to_pylist()] == [
+        ("train0", 0, 0, "person"),
+        ("train0", 2, 0, "person"),
+        ("train0", 2, 12, "item"),
+        ("train2", 1, 0, "genre"),
+    ]
+
+
+def test_the_order_of_the_triples_does_not_reach_the_files(tmp_path, folder):
+    make_linker(tmp_path, FACTS[::-1] + FACTS[:5], ITEMS).lexicon.save(tmp_path)
+    for name in Linker.FILES:
+        assert (tmp_path / name).read_bytes() == (folder / name).read_bytes()
+
+
+def test_annotate_answers_each_line_and_stays_light(folder):
+    script = (
+        "import sys; from pathlib import Path; from pipeline.commands.annotate_entities import run;"
+        "run(links=Path(sys.argv[1]), jsonl=True); print({'spacy', 'dask', 'rdflib', 'pandas'} & set(sys.modules))"
+    )
+    lines = '{"text": "@12"}\n{}\n{"text": "Jackson", "context": ["Peter Jackson"]}\n'
+    first, bad, last, heavy = run(sys.executable, "-c", script, folder, stdin=lines).stdout.splitlines()
+    assert '"start": 0, "end": 3, "iri": null' in first
+    assert '"error"' in bad
+    assert "Peter_Jackson" in last
+    assert heavy == "set()"
+
+
+def test_a_folder_without_a_linker_is_named(tmp_path):
+    with pytest.raises(GraphError, match=r"linker\.json: no such file"):
+        Linker.load(tmp_path)
+
+
+def test_the_spacy_component_keeps_other_entities_and_travels_with_its_pipeline(tmp_path, linker):
+    (tmp_path / "links").mkdir()
+    linker.lexicon.save(tmp_path / "links")
+    nlp = spacy.blank("en")
+    nlp.add_pipe("dialoom_linker", config={"folder": str(tmp_path / "links")})
+    nlp.to_disk(tmp_path / "model")
+    (tmp_path / "links").rename(tmp_path / "gone")
+    nlp = spacy.load(tmp_path / "model")
+    doc = nlp.make_doc("In Oslo I saw @2 with Matt Damon")
+    doc.ents = [Span(doc, 1, 2, "GPE"), Span(doc, 6, 7, "ORG")]
+    assert [(ent.text, ent.label_, page(ent.kb_id_), ent.id_) for ent in nlp(doc).ents] == [
+        ("Oslo", "GPE", "", ""),
+        ("@2", "ITEM", "Get Out", "2"),
+        ("Matt Damon", "PERSON", "Matt Damon", ""),
+    ]
