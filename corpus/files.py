@@ -33,6 +33,7 @@ DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".xz": lzma.open,
 }
 DAMAGE = (
+    NotImplementedError,
     EOFError,
     OSError,
     zlib.error,
@@ -186,7 +187,7 @@ def _decompressed(stream: IO[bytes], name: str) -> IO[bytes]:
 def _naming_damage(file: InputFile) -> Iterator[None]:
     try:
         yield
-    except (*DAMAGE, NotImplementedError) as error:
+    except DAMAGE as error:
         if getattr(error, "errno", None):  # the system's fault, such as a full disk, not the file's
             raise
         raise InputError(f"{file}: cut off or damaged ({error}). Download or pack it again.") from None

@@ -49,7 +49,10 @@ _HANDLE = "|".join(
 _DOMAINS = "com|cn|net|org|edu|gov|cc|tv|io|info|hk|tw|me|ly"
 _MAIL_HOST = rf"(?:[a-z0-9-]{{1,63}}(?: ?\. ?|。|点)){{1,5}}(?:{_DOMAINS})(?![a-z])"
 _IN_URL = r"[a-z0-9/._?=&%#~+:@-]"
-_ACCOUNT = r"qq|扣扣|企鹅|q号|q群|群号|加q|微信|威信|薇信|v信|vx|wx|weixin|wechat|uid|user_?id|id|[账帐]号|学号|工号|卡号"
+_ACCOUNT = (
+    r"qq|扣扣|企鹅|q号|q群|群号|加q|微信|威信|薇信|v信|vx|wx|"
+    r"weixin|wechat|uid|user_?id|id|[账帐]号|学号|工号|卡号"
+)
 _LABEL_END = r"(?:号码|号|群)?(?:是|为)?[:= ]?"
 _DIGITS = "[0-9][0-9 .()-]{6}"
 
@@ -103,13 +106,14 @@ UNSPACED = (
     ),
     Removal(
         "user_id",
-        "[信号是为:][A-Za-z][A-Za-z0-9_-]{4}|wxid_",
-        rf"(?<![a-z])(?:{_ACCOUNT})(?:(?:号码|号)?[是为:]{{1,2}}|号|(?=[a-z_-]{{1,20}}\d))[a-z][a-z0-9_-]{{4,30}}(?: \d+)?|wxid_[a-z0-9]+",
+        "[A-Za-z][A-Za-z0-9_-]{4}(?:(?<=[信号是为:].{5})|(?<=wxid_))",
+        rf"(?<![a-z])(?:{_ACCOUNT})(?:(?:号码|号)?[是为:]{{1,2}}|号|(?=[a-z_-]{{1,20}}\d))"
+        r"[a-z][a-z0-9_-]{4,30}(?: \d+)?|wxid_[a-z0-9]+",
     ),
     Removal("template_mark", None, r"\{(?:face:\d+|r[+-]|br)\}"),
     Removal(
         "boilerplate",
-        "转发微博|轉發微博|分享|来自|图片评论|[Rr]epost|回复",
+        "转发微博|轉發微博|分享|来自|图片评论|Repost|repost|回复",
         r"(?:转发微博|轉發微博)[。.]*|^repost$|^分享图片|图片评论$|\((?:分享自|来自)[^()]{0,40}\)|^回复[^:,。]{0,20}:",
     ),
 )

@@ -1,5 +1,6 @@
 import gzip
 import json
+from itertools import pairwise
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -88,9 +89,7 @@ def test_personaldialog_gives_each_response_its_speaker(tmp_path):
 def test_json_gives_back_any_text(tmp_path_factory, dialogs, as_lines):
     text = "\n".join(map(json.dumps, dialogs)) if as_lines else json.dumps(dialogs)
     found = read(tmp_path_factory.mktemp("json"), {"a.json": text})
-    assert [pair[:2] for pair in found] == [
-        pair for turns in dialogs for pair in zip(turns, turns[1:], strict=False)
-    ]
+    assert [pair[:2] for pair in found] == [pair for turns in dialogs for pair in pairwise(turns)]
 
 
 def test_half_an_emoji_does_not_stop_a_json_document(tmp_path):

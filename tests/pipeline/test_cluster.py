@@ -5,7 +5,7 @@ import signal
 import socket
 import subprocess
 import threading
-from contextlib import chdir, contextmanager
+from contextlib import ExitStack, chdir, contextmanager
 from importlib import import_module
 from pathlib import Path
 
@@ -19,7 +19,15 @@ from pipeline.cluster import dask_scheduler
 from pipeline.params import Params
 from pipeline.stages import import_dialogs
 
-PARTITIONED_STAGES = "import_graph link_entities build_adjacency import_pairs embed_words mine_profiles label_positions".split()
+PARTITIONED_STAGES = [
+    "import_graph",
+    "link_entities",
+    "build_adjacency",
+    "import_pairs",
+    "embed_words",
+    "mine_profiles",
+    "label_positions",
+]
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
@@ -130,6 +138,23 @@ def test_a_cluster_without_workers_is_named(tmp_path, monkeypatch):
         dask_scheduler(params(tmp_path, f"scheduler: {empty.scheduler.address}"), "test"),
     ):
         pass
+
+
+def test_a_lost_scheduler_is_named(tmp_path):
+    with ExitStack() as cluster:
+        cluster.enter_context(started(tmp_path, "scheduler", "--port", "0"))
+        cluster.enter_context(started(tmp_path, "worker", "--nthreads", "1", "--no-nanny"))
+        with Client(
+            scheduler_file=str(tmp_path / "scheduler.json"), set_as_default=False, timeout=120
+        ) as probe:
+            address = probe.scheduler.address
+        with (
+            dask.config.set({"distributed.comm.timeouts.connect": "1s"}),
+            pytest.raises(InputError, match=f"lost the cluster at {address}"),
+            dask_scheduler(params(tmp_path, f"scheduler: {address}"), "test"),
+        ):
+            cluster.close()
+            dask.delayed(abs)(-1).compute()
 
 
 def test_an_unreachable_scheduler_is_named(tmp_path, monkeypatch):
