@@ -12,7 +12,7 @@ from corpus.profiles.grammar import LISTENER
 from corpus.profiles.questions import Question, QuestionFinder, about_another
 from corpus.profiles.settings import MiningSettings
 from corpus.profiles.spec import ProfileSpec
-from corpus.profiles.values import SELF, Claim, Evidence, ValueFinder
+from corpus.profiles.values import Claim, ValueFinder
 
 SETTINGS_FILE = "mining_settings.json"
 MAX_TRAINING_POSTS = 5000
@@ -96,9 +96,7 @@ class Miner:
     def find(self, post: str, reading: Reading | None, response: str) -> Finding | None:
         """The pair's triple: the answer to the post's question, else what the speaker states unasked."""
         for question in reading.questions if reading else ():
-            needed = Evidence.FILLS_CLAUSE if question.guess else Evidence.MENTIONED
-            claim = self.values.answer(question.key, response, needed)
-            if claim and (question.clear or SELF.search(response, 0, claim.start)):
+            if claim := self.values.answer(question.key, response, question.needs):
                 return Finding(claim, "answer")
         claims = self.values.claims(response)
         # "我是白羊" shows that "小雨也是摩羯吧" was said to 小雨, which the post alone cannot.
@@ -110,7 +108,11 @@ class Miner:
     def _classified(self, post: str, topics: list[str], guess: str | None, chance: float) -> Reading:
         if (guess is None and chance >= SURELY_NEGATIVE) or about_another(post):
             return Reading(topics[0], [], False, "pattern")
-        if guess is not None and guess in topics and chance > self.settings.classifier_threshold:
-            question = Question(guess, clear=YOU.search(post) is not None)
-            return Reading(guess, [question], question.clear or None, "classifier")
+        if (
+            guess is not None
+            and guess in topics
+            and chance > self.settings.classifier_threshold
+            and YOU.search(post)
+        ):
+            return Reading(guess, [Question(guess)], True, "classifier")
         return Reading(topics[0], [], None, "classifier")

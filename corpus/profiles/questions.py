@@ -25,16 +25,16 @@ from corpus.profiles.spec import SLOT, KeySpec, ProfileSpec
 from corpus.profiles.values import SELF, Evidence, ValueFinder
 
 # Much chat has no punctuation, so a final particle or the next pronoun also ends a question.
-QUESTION_END = f"(?:{PARTICLE}*{YES_OR_NO}?(?:$|{BREAK}|{LISTENER}|我)|[的了]?[啊呀呢])"
+QUESTION_END = f"(?:{PARTICLE}*{YES_OR_NO}?(?:$|{BREAK}|{LISTENER}|{ADDRESS}|我)|[的了]?[啊呀呢])"
 GUESS_END = rf"[的了]?(?:{YES_OR_NO}|[啊呀]|[啦哦哇阿]?\?)"
 YOU = f"(?<![给跟和与让对比被替帮像找陪爱想]){LISTENER}{HEDGE}{{0,5}}"
-CLAUSE_START = f"(?:^|{BREAK})(?:{OPENER}|{ADDRESS}){{0,6}}"
+CLAUSE_START = f"(?:^|{BREAK}|[吗啊呀呢啦])(?:{OPENER}|{ADDRESS}){{0,6}}"
 
 ASKED_BACK = re.compile("[你您]的?[呢捏嘞咧]")
 INTERROGATIVE = re.compile(r"[几多哪那谁啥何咩吗么贵?]|神马|还是|是.*是|的.*的")
 ASKING_VERB = re.compile(f"(?:^|{BREAK}|{OPENER}|{ADDRESS}|[问说下]|知道|好奇)$")
 ALREADY_KNOWN = re.compile("(?:(?<![不想])知道|以为|猜到|不管|无论)$")
-A_NOT_A = re.compile(r"(.)不\1|不会")
+A_NOT_A = re.compile(r"(.)不\1|不会|还是.")
 SOMETHING_ELSE = re.compile("那[个是只种款位家]|这(?![么样])|[他她它]")
 FUNCTION_WORDS = re.compile(
     f"{LISTENER}|{HEDGE}|{PARTICLE}|{YES_OR_NO}|{OPENER}|什么|怎么|多少|哪[个里种些]?|[啥几我是有在不没家]|{BREAK}"
@@ -47,6 +47,11 @@ class Question(NamedTuple):
     key: str
     clear: bool = True  # "在哪里" may as well be about a shop, and then only the reply can tell.
     guess: bool = False  # A reply to "你在北京吗" often names a city without giving its speaker's.
+
+    @property
+    def needs(self) -> Evidence:
+        """How plainly a reply must give a value to count as the answer."""
+        return Evidence.MENTIONED if self.clear and not self.guess else Evidence.FOLLOWS_SELF
 
 
 class KeyQuestions:
@@ -76,8 +81,13 @@ class KeyQuestions:
             rest = post[: found.start()] + post[found.end() :]
             if re.search(f"{LISTENER}$", found[0]) and not post[found.end() :][:1].isalnum():
                 return Question(self.name)
-            if not SOMETHING_ELSE.search(rest) and len(FUNCTION_WORDS.sub("", rest)) <= MAX_OTHER_CHARACTERS:
-                return Question(self.name, not self.unclear.fullmatch(found["question"]))
+            others = len(FUNCTION_WORDS.sub("", rest))
+            if not SOMETHING_ELSE.search(rest) and others <= MAX_OTHER_CHARACTERS:
+                if not self.unclear.fullmatch(found["question"]) or re.search(ADDRESS, found[0]):
+                    return Question(self.name)
+                # With no subject, 是 points at something: a picture, or what was said before.
+                if not others and "是" not in found["question"]:
+                    return Question(self.name, clear=False)
         return Question(self.name) if _bare_words(post) in self.examples else None
 
 

@@ -78,6 +78,7 @@ class KeySpec(BaseModel, extra="forbid", frozen=True, coerce_numbers_to_str=True
     replies: list[Frame] = Field([], description="Clauses of a reply in which any word is the value.")
     value_pattern: Pattern | None = Field(None, description="Values beyond the listed ones.")
     value_tags: list[str] = Field([], description="Parts of speech (jieba's tags) of unlisted values.")
+    answer_tags: list[str] = Field([], description="Further tags, trusted only after a clear question.")
     not_values: Pattern | None = Field(None, description="Text that only looks as if it held a value.")
 
     def canonical(self, value: str) -> str:

@@ -25,7 +25,8 @@ DESCRIBES_ANOTHER = re.compile("[你您他她它]就?是")
 SELF = re.compile(SPEAKER)
 QUESTIONED = re.compile(rf"[的人座生岁斤]?(?:{PARTICLE}*\?|[吗么]|还是)")
 LEAD_IN = re.compile(
-    f"(?:^|{SPEAKER}|{PARTICLE})(?:{OPENER}|{ADVERB}|[是在叫有快满]|不到|接近){{0,6}}$|是\\w{{1,10}}的$"
+    f"(?:^|{SPEAKER}|{PARTICLE})(?:{OPENER}|{ADVERB}|[是在住叫有快满纯大小]|不到|接近){{0,6}}$"
+    f"|是\\w{{1,10}}的[纯大小]?$|{SPEAKER}就?是\\w{{1,8}}$"
 )
 GOVERNED = re.compile("(?:[给跟和与让叫对比被替帮像当把说问猜找陪自老主]|觉得|认为|知道|的)$")
 
@@ -42,8 +43,9 @@ class Evidence(IntEnum):
 
     MENTIONED = 0  # A listed value, somewhere.
     OPENS_CLAUSE = 1  # "二十出头"
-    FILLS_CLAUSE = 2  # "二十啦"
-    FRAMED = 3  # "我今年二十岁"
+    FOLLOWS_SELF = 2  # "我二十出头"
+    FILLS_CLAUSE = 3  # "二十啦"
+    FRAMED = 4  # "我今年二十岁"
 
 
 class KeyValues:
@@ -51,7 +53,7 @@ class KeyValues:
 
     def __init__(self, name: str, key: KeySpec) -> None:
         self.name = name
-        self.tags = frozenset(key.value_tags)
+        self.tags, self.answer_tags = key.value_tags, key.answer_tags
         self.listed = frozenset(grammar.listed_values(key))
         self.pattern = re.compile(grammar.value_pattern(key))
         self.not_values = re.compile(key.not_values or either([]), re.ASCII)
@@ -76,7 +78,9 @@ class KeyValues:
         return either(f"(?:{frame.replace(SLOT, value)})" for frame in self.frames)
 
     def claims(self, text: str, strict: bool) -> Iterator[Claim]:
-        for claim in self._candidates(text) if self.may_claim.search(text) else ():
+        if not self.may_claim.search(text):
+            return
+        for claim in dict.fromkeys(self._candidates(text) + ([] if strict else self._free_words(text))):
             before, after = _around(text, claim)
             for found in self.claimed.finditer(before + MARK + after):
                 if MARK not in found[0] or QUESTIONED.match(after):
@@ -94,6 +98,9 @@ class KeyValues:
         ranked = [(*evidence, claim) for evidence, claim in found if evidence]
         if not any(evidence == Evidence.FRAMED for evidence, _, _ in ranked):
             ranked += [(Evidence.FILLS_CLAUSE, 0, claim) for claim in self._free_words(text)]
+        if not ranked and self.answer_tags:
+            guessed = self._claims_at(text, list(_tagged(text, self.answer_tags)))
+            ranked = [(Evidence.MENTIONED, 0, claim) for claim in guessed if self._evidence(text, claim)]
         if not ranked:
             return None
         evidence, _, claim = min(ranked, key=lambda row: (-row[0], row[1], row[2].start))
@@ -113,7 +120,7 @@ class KeyValues:
         if not self.pattern.fullmatch(claim.value) and not self.unit.match(after):
             return None
         if led_in and (claim.value in self.listed or is_number(claim.value)):
-            return Evidence.OPENS_CLAUSE, 0
+            return Evidence.FOLLOWS_SELF if SELF.search(lead) else Evidence.OPENS_CLAUSE, 0
         if self.unit.match(after) or (claim.value in self.listed and not is_number(claim.value)):
             return Evidence.MENTIONED, 0
         return None
@@ -123,15 +130,14 @@ class KeyValues:
             found.span() for found in self.pattern.finditer(text) if not _inside_number(text, *found.span())
         ]
         if self.tags:
-            spans = _joined(spans + list(self._tagged(text)))
+            # The segmenter may fuse a listed value with its neighbour, as in 上海人.
+            listed = {
+                place for start, end in spans if text[start:end] in self.listed for place in (start, end - 1)
+            }
+            spans = _joined(
+                spans + [span for span in _tagged(text, self.tags) if listed.isdisjoint(range(*span))]
+            )
         return self._claims_at(text, spans)
-
-    def _tagged(self, text: str) -> Iterator[tuple[int, int]]:
-        start = 0
-        for word, tag in rjieba.tag(text):
-            if tag in self.tags and len(word) > 1 and not FUNCTION_CHARACTER.search(word):
-                yield start, start + len(word)
-            start += len(word)
 
     def _free_words(self, text: str) -> list[Claim]:
         spans = []
@@ -199,6 +205,14 @@ def _frames_in(answers: list[str]) -> list[str]:
     """For a key without `states`: its answers that begin with "I", less that word and what trails the clause."""
     clauses = (re.match(f"{SPEAKER}的?([\\w]*{SLOT}\\w*?){PARTICLE}*(?:\\W|$)", answer) for answer in answers)
     return [grammar.literal_frame(found[1]) for found in clauses if found and found[1] != SLOT]
+
+
+def _tagged(text: str, tags: list[str]) -> Iterator[tuple[int, int]]:
+    start = 0
+    for word, tag in rjieba.tag(text):
+        if tag in tags and len(word) > 1 and not FUNCTION_CHARACTER.search(word):
+            yield start, start + len(word)
+        start += len(word)
 
 
 def _around(text: str, claim: Claim) -> tuple[str, str]:
