@@ -15,12 +15,11 @@ if TYPE_CHECKING:
 Role = Literal["seeker", "recommender"]
 
 MAX_MESSAGES = 1_000
-MAX_MESSAGE_CHARACTERS = 20_000
 
 
 class Message(BaseModel, frozen=True):
     role: Role
-    text: str = Field(max_length=MAX_MESSAGE_CHARACTERS)
+    text: str
 
 
 class TurnsRequest(BaseModel, frozen=True):
@@ -75,7 +74,11 @@ def link_turns(linker: "Linker", messages: Sequence[Message]) -> list[Turn]:
     """Link and merge a conversation that is in no release."""
     linked = linker.link_dialog([message.text for message in messages])
     return merge_turns(
-        Turn(message.role, message.text, tuple(Mention(m.start, m.end, m.iri, m.item_id, m.marked) for m in found))
+        Turn(
+            message.role,
+            message.text,
+            tuple(Mention(m.start, m.end, m.iri, m.item_id, m.marked) for m in found),
+        )
         for message, found in zip(messages, linked, strict=True)
     )
 

@@ -1,0 +1,57 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pipeline import workspace
+from pipeline.options import Out, ParamsFile
+
+
+def run(
+    release: Annotated[
+        Path, typer.Option(help="Knowledge release with test dialogs.")
+    ] = workspace.KNOWLEDGE_RELEASE,
+    recommender: Annotated[Path, typer.Option(help="Recommender folder.")] = workspace.RECOMMENDER,
+    responder: Annotated[Path, typer.Option(help="Responder folder.")] = workspace.RESPONDER,
+    replies: Annotated[bool, typer.Option(help="Also score the responder's replies.")] = True,
+    out: Out = workspace.KBRD_EVALUATION,
+    params: ParamsFile = None,
+) -> None:
+    """Score KBRD's recommendations and replies on the test dialogs, beside baselines.
+
+    Example: dialoom evaluate kbrd --no-replies --out reports/recommender-only
+    """
+    from pipeline.console import progress, say
+    from pipeline.outputs import METRICS, stage_output, write_json
+    from pipeline.params import Params
+    from pipeline.release.verify import require_intact
+    from train.recommender.evaluation import evaluate_recommendations
+    from train.recommender.recommender import Recommender
+    from train.recommender.settings import KbrdEvaluationSettings
+    from train.responder.evaluation import evaluate_replies
+    from train.turns import read_dialogs
+
+    settings = Params(params).section("evaluate_kbrd", KbrdEvaluationSettings)
+    require_intact(release)
+    dialogs = read_dialogs(release)
+    test = [dialog for dialog in dialogs if dialog.split == "test"]
+    training = [dialog for dialog in dialogs if dialog.split != "test"]
+    if not test:
+        say(
+            f"{release} has no test dialogs, so nothing is scored. Hold some out under import_dialogs in params.yaml."
+        )
+    with stage_output(out, "evaluate-kbrd", settings) as folder:
+        with progress("recommendations", "turn") as on_progress:
+            ranking = evaluate_recommendations(
+                Recommender.load(recommender), test, training, settings, on_progress
+            )
+        with progress("replies", "reply") as on_progress:
+            figures, samples = (
+                evaluate_replies(
+                    responder, test, settings.generated, settings.samples, settings.seed, on_progress
+                )
+                if replies and test
+                else ({}, [])
+            )
+        write_json(folder / METRICS, {"recommendation": ranking, "replies": figures})
+        write_json(folder / "samples.json", samples)

@@ -1,0 +1,229 @@
+"""Trains and uses recommenders on the bundled sample."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+import pytest
+import torch
+
+from corpus.errors import InputError
+from tests.conftest import run
+from train.loop import Run
+from train.recommender.answers import Request, answer, readable
+from train.recommender.cases import find_cases
+from train.recommender.evaluation import evaluate_recommendations
+from train.recommender.recommender import Recommender
+from train.recommender.settings import KbrdEvaluationSettings, RecommenderSettings
+from train.recommender.training import train_recommender
+from train.turns import Message, read_dialogs
+
+QUICK = {"width": 16, "epochs": 1, "members": 1, "refit": False, "vocabulary": 300}
+
+
+@pytest.fixture(scope="module")
+def release(sample_workspace):
+    return sample_workspace / "release/knowledge"
+
+
+@pytest.fixture(scope="module")
+def recommender(sample_workspace):
+    return Recommender.load(sample_workspace / "models/recommender")
+
+
+def train(release, folder, run=None, **settings):
+    folder.mkdir(exist_ok=True)
+    train_recommender(release, folder, RecommenderSettings(**QUICK | settings), run)
+    return Recommender.load(folder)
+
+
+def changed(release, folder, table, change):
+    shutil.copytree(release, folder)
+    pq.write_table(change(pq.read_table(release / table)), folder / table)
+    return folder
+
+
+def ask(recommender, *texts, **options):
+    messages = [Message(role="recommender" if n % 2 else "seeker", text=text) for n, text in enumerate(texts)]
+    return answer(recommender, [Request(turns=messages)], **options)[0]
+
+
+def titles(found):
+    return [item["title"] for item in found["items"]]
+
+
+def horror_share(recommender, *texts):
+    """The probability given to films that the graph calls horror."""
+    catalogue = recommender.catalogue
+    horror = catalogue.around(catalogue.entity_index["http://dbpedia.org/resource/Horror_film"])
+    items = ask(recommender, *texts, k=len(catalogue))["items"]
+    return sum(
+        item["score"] for item in items if catalogue.item_entities[catalogue.index[item["id"]]] in horror
+    )
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_a_wish_in_everyday_words_gets_fitting_films(recommender):
+    assert horror_share(recommender, "something scary for tonight") > 0.6
+    assert horror_share(recommender, "something to make me laugh") < 0.1
+
+
+def test_hating_is_not_loving(recommender):
+    assert horror_share(recommender, "I loved The Shining") > 3 * horror_share(
+        recommender, "I hated The Shining"
+    )
+    assert horror_share(recommender, "I love horror") > 3 * horror_share(recommender, "I can't stand horror")
+
+
+def test_the_later_wish_counts_for_more(recommender):
+    horror, comedy, filler = "I like horror", "I like comedy", "Anything else?"
+    assert horror_share(recommender, comedy, filler, horror) > horror_share(
+        recommender, horror, filler, comedy
+    )
+
+
+def test_a_named_film_is_not_recommended(recommender):
+    everything = len(recommender.catalogue)
+    shining = recommender.catalogue.ids[recommender.catalogue.titles.index("The Shining (1980)")]
+    for text in ("I loved The Shining", f"I loved @{shining}"):
+        found = titles(ask(recommender, text, k=everything + 5))
+        assert len(found) == everything - 1
+        assert "The Shining (1980)" not in found
+    nothing_left = ask(recommender, " ".join(f"@{item}" for item in recommender.catalogue.ids))
+    assert readable(nothing_left) == "The conversation has named every item."
+
+
+@pytest.mark.parametrize("mask_named", [False, True])
+def test_scores_are_a_distribution_whatever_else_is_in_the_batch(recommender, release, mask_named):
+    contexts = [[], *(case.context for case in find_cases(read_dialogs(release)[-8:]))]
+    together = recommender.item_log_probs(contexts, mask_named)
+    alone = torch.cat([recommender.item_log_probs([context], mask_named) for context in contexts])
+    torch.testing.assert_close(together, alone, atol=1e-4, rtol=0)
+    torch.testing.assert_close(together.exp().sum(1), torch.ones(len(contexts)))
+    assert torch.equal(together.isinf(), recommender.named(contexts) & mask_named)
+
+
+def test_explain_shows_attention_and_paths(recommender):
+    found = ask(recommender, "I loved The Shining but I hated Toy Story", explain=True)
+    liked, hated = found["attention"]
+    assert "Shining" in liked["label"]
+    assert liked["weight"] > 0 > hated["weight"]
+    assert re.search(r"Toy Story.* \(disliked\)", readable(found))
+    paths = [path for item in found["items"] for path in item["paths"]]
+    assert paths
+    assert all(path.startswith(liked["label"]) for path in paths)
+
+
+def test_the_command_on_a_copied_model_has_the_recall_that_evaluate_reports(
+    sample_workspace, release, tmp_path
+):
+    shutil.copytree(sample_workspace / "models/recommender", tmp_path / "模型")
+    test = [dialog for dialog in read_dialogs(release) if dialog.split == "test"]
+    cases = [case for case in find_cases(test) if case.by_recommender]
+    lines = [
+        json.dumps({"turns": [{"role": t.role, "text": t.text} for t in c.context], "k": 10}) for c in cases
+    ]
+    stdin = "\n".join(['{"turns": [], "k": 0}', *lines])
+    output = run("dialoom", "recommend", "--jsonl", "--model", "模型", cwd=tmp_path, stdin=stdin).stdout
+    refused, *answers = map(json.loads, output.splitlines())
+    assert "line 1: k" in refused["error"]
+    hits = [
+        item in [found["id"] for found in answer["items"]]
+        for case, answer in zip(cases, answers, strict=True)
+        for item in case.new_items
+    ]
+    metrics = json.loads((sample_workspace / "reports/kbrd/metrics.json").read_bytes())
+    masked = metrics["recommendation"]["new_items"]["masked"]
+    assert masked["model"]["recall@10"] == pytest.approx(sum(hits) / len(hits), abs=1e-5)
+    assert masked["model"]["recall@10_low"] > masked["popularity"]["recall@10_high"]
+
+
+def test_the_paper_variant_learns_and_sees_only_a_set_of_entities(release, tmp_path):
+    paper = train(release, tmp_path, variant="paper", layers=2, epochs=3, learning_rate=0.02)
+    assert ask(paper, "I loved The Shining", "Or Toy Story?") == ask(
+        paper, "I hated Toy Story and The Shining"
+    )
+    dialogs = read_dialogs(release)
+    test, training = ([d for d in dialogs if d.split == split] for split in ("test", "train"))
+    found = evaluate_recommendations(paper, test, training, KbrdEvaluationSettings())["new_items"]["masked"]
+    assert found["model"]["recall@10"] > 1.5 * found["popularity"]["recall@10"]
+
+
+def test_ablations_remove_the_graph_and_the_other_entities(release, tmp_path):
+    ablated = train(release, tmp_path / "ablated", variant="paper", graph=False, other_entities=False)
+    assert ask(ablated, "I like horror") == ask(ablated, "Hello") != ask(ablated, "I like The Shining")
+    edgeless = changed(release, tmp_path / "release", "edges.parquet", lambda edges: edges.slice(0, 0))
+    expected = train(edgeless, tmp_path / "edgeless", variant="paper", other_entities=False)
+    assert ask(ablated, "I like The Shining") == ask(expected, "I like The Shining")
+
+
+def test_a_killed_run_resumes_to_the_same_bytes_and_never_reads_the_test_split(release, tmp_path):
+    train(release, tmp_path / "whole", refit=True)
+    without_test = changed(
+        release,
+        tmp_path / "release",
+        "messages.parquet",
+        lambda rows: rows.filter(pc.field("split") != "test"),
+    )
+    killed = Run(tmp_path / "checkpoints", checkpoint_seconds=0.2)
+
+    def kill_in_the_second_phase(done, total):
+        if killed.curves and done == 30:
+            raise KeyboardInterrupt
+
+    killed.on_progress = kill_in_the_second_phase
+    with pytest.raises(KeyboardInterrupt):
+        train(without_test, tmp_path / "resumed", killed, refit=True)
+    train(without_test, tmp_path / "resumed", Run(tmp_path / "checkpoints"), refit=True)
+    assert contents(tmp_path / "resumed") == contents(tmp_path / "whole")
+
+
+def test_a_corpus_without_validation_dialogs_or_edges_still_trains(release, tmp_path):
+    small = changed(release, tmp_path / "small", "messages.parquet", lambda rows: rows.slice(0, 12))
+    assert len(ask(train(small, tmp_path / "model", graph=False), "Hello")["items"]) == 10
+
+
+def test_dialogs_without_items_get_a_clear_message(release, tmp_path):
+    unmarked = changed(
+        release, tmp_path / "release", "mentions.parquet", lambda rows: rows.filter(~pc.field("marked"))
+    )
+    with pytest.raises(InputError, match="no training dialog has a reply that names a catalogue item"):
+        train(unmarked, tmp_path / "model")
+
+
+def test_a_folder_that_is_no_recommender_gets_a_clear_message(tmp_path):
+    with pytest.raises(InputError, match="no recommender is here"):
+        Recommender.load(tmp_path)
+    (tmp_path / "config.json").write_text('{"format": 2}')
+    with pytest.raises(InputError, match="Train it again"):
+        Recommender.load(tmp_path)
+
+
+def test_a_text_encoder_is_used_and_travels_with_the_model(release, tmp_path):
+    transformers = pytest.importorskip("transformers", reason="needs the encoder extra")
+    source, words = tmp_path / "encoder", ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "horror", "qq", "zz"]
+    config = transformers.BertConfig(
+        vocab_size=len(words), hidden_size=8, num_hidden_layers=1, num_attention_heads=1, intermediate_size=8
+    )
+    transformers.BertModel(config).save_pretrained(source)
+    transformers.BertTokenizer({word: number for number, word in enumerate(words)}).save_pretrained(source)
+    train(release, tmp_path / "model", text_encoder=str(source))
+    shutil.rmtree(source)
+    recommender = Recommender.load(tmp_path / "model")
+    assert ask(recommender, "qq") != ask(recommender, "zz")  # only the encoder knows these words
+    assert str(tmp_path) not in (tmp_path / "model/config.json").read_text()
+    with pytest.raises(InputError, match="text_encoder: cannot load"):
+        train(release, tmp_path / "model", text_encoder=str(source))
+
+
+def test_the_documented_python_example_runs(sample_workspace, monkeypatch, capsys):
+    page = (Path(__file__).parents[2] / "docs/recommender.md").read_text("utf-8")
+    monkeypatch.chdir(sample_workspace)
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
+    assert re.match(r".+ \(\d{4}\)", capsys.readouterr().out)

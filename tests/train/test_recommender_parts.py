@@ -1,0 +1,150 @@
+"""The recommender's pieces, on a catalogue small enough to work by hand."""
+
+import re
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+
+from train.recommender.blend import PRIOR_WEIGHTS, fit_blend
+from train.recommender.catalogue import Catalogue
+from train.recommender.contexts import ContextReader, Examples
+from train.recommender.data import build_network, prepare
+from train.recommender.evaluation import evaluate_recommendations
+from train.recommender.explain import Attended, graph_paths
+from train.recommender.matrices import Ragged
+from train.recommender.settings import KbrdEvaluationSettings, RecommenderSettings
+from train.recommender.task import CrossEntropy
+from train.turns import Dialog, Mention, Turn
+
+LABELS = ["Alien", "Aliens", "Heat", "Weaver", "Horror"]
+CATALOGUE = Catalogue(
+    ids=["a", "b", "c", "d"],  # c and d are one film
+    names=["Alien", "Aliens", "Heat", "Heat"],
+    years=[1979, 1986, 1995, None],
+    item_entities=np.array([0, 1, 2, 2]),
+    iris=LABELS,
+    labels=LABELS,
+    relations=[("x/starring", False), ("x/genre", False), ("x/starring", True)],
+    edges=np.array([(3, 2, 0), (0, 0, 3), (1, 0, 3), (0, 1, 4), (1, 1, 4), (2, 1, 4)]).T,
+)
+
+
+def turns(*texts):
+    """The seeker speaks first. @a is an item, and a capitalised label another entity."""
+    return [
+        Turn(
+            "recommender" if position % 2 else "seeker",
+            text,
+            tuple(
+                Mention(*m.span(), m[2], m[1], bool(m[1]))
+                for m in re.finditer(r"@(\w)|(Weaver|Horror)", text)
+            ),
+        )
+        for position, text in enumerate(texts)
+    ]
+
+
+def read(*contexts, other_entities=True):
+    return ContextReader(CATALOGUE, [], None, other_entities).read(contexts)
+
+
+def test_a_context_lists_who_named_what_and_when():
+    context = turns("I like Weaver and @a", "Try @b", "I hated that one")
+    #            entity, age, rank, seeker, item, disliked
+    expected = [(1, 1, 0, False, True, True), (0, 2, 1, True, True, False), (3, 2, 2, True, False, False)]
+    assert read(context).mentions.values.tolist() == expected
+    assert read(context, other_entities=False).mentions.values["entity"].tolist() == [1, 0]
+
+
+def test_naming_a_film_names_all_its_ids():
+    named = read(turns("@c"), [], turns("Weaver", "@a")).named(CATALOGUE).toarray() > 0
+    assert named.tolist() == [[0, 0, 1, 1], [0, 0, 0, 0], [1, 0, 0, 0]]
+
+
+def test_the_paper_variant_computes_the_published_equations():
+    settings = RecommenderSettings(variant="paper", width=8)
+    data = prepare([Dialog("1", "train", turns("@a Weaver", "@b", "and @a", "@c"))], CATALOGUE, settings)
+    network = build_network(data, data.examples, settings)
+    for parameter in network.parameters():
+        torch.nn.init.normal_(parameter)
+    entities, (first, _, second) = network.encoder(), network.user.attention.score
+    named = entities[[0, 1, 3]]  # a set: Alien counts once
+    user = (second.weight @ torch.tanh(first.weight @ named.T)).softmax(1) @ named
+    expected = user @ entities[[0, 1, 2, 2]].T + network.user.item_bias
+    torch.testing.assert_close(network(data.examples.contexts)[1:], expected)
+
+
+def test_the_default_learns_new_items_only_and_counts_repeats():
+    data = prepare(
+        [Dialog("1", "train", turns("@a", "@a or @b", "@b", "@c"))], CATALOGUE, RecommenderSettings()
+    )
+    assert (data.examples.targets.values.tolist(), data.only_repeats) == ([1, 2], 1)
+    # The seeker's last turn named an item twice: once it was repeated, and two new items came instead.
+    assert data.repeat_log_odds[8] == pytest.approx(np.log(1.1 / 12), abs=1e-3)
+
+
+def test_cross_entropy_equals_torchs():
+    logits = torch.randn(4, 9, generator=torch.manual_seed(0))
+    logits[0, 1] = -torch.inf
+    rows, columns = torch.tensor([0, 0, 1, 3]), torch.tensor([2, 5, 2, 8])
+    logits.requires_grad_()
+    ours, expected = (
+        CrossEntropy.apply(logits, rows, columns),
+        torch.nn.functional.cross_entropy(logits[rows], columns),
+    )
+    torch.testing.assert_close(ours, expected)
+    torch.testing.assert_close(
+        torch.autograd.grad(3 * ours, logits), torch.autograd.grad(3 * expected, logits)
+    )
+
+
+def test_the_blend_recovers_the_weights_that_drew_the_targets():
+    rng, cases, items = np.random.default_rng(0), 512, 600
+    network, title = 2 * rng.normal(size=(2, cases, items))
+    targets = (1.2 * network - 0.5 * title + rng.gumbel(size=(cases, items))).argmax(1)
+    valid = Examples(read(*[[]] * cases), Ragged.of(targets[:, None]), np.arange(cases), np.ones(cases, bool))
+
+    def evidence(contexts):
+        return iter([("network", network), ("title", title)])
+
+    assert fit_blend(evidence, valid, seed=0) == pytest.approx({"network": 1.2, "title": -0.5}, abs=0.1)
+    assert fit_blend(evidence, valid.take(np.arange(0)), seed=0) == PRIOR_WEIGHTS
+
+
+def test_paths_follow_the_graph_most_specific_first():
+    attended = [Attended(0, 0.7, False), Attended(3, 0.3, False), Attended(2, -0.1, True)]
+    assert graph_paths(CATALOGUE, attended, column=1) == [
+        "Weaver <-starring- Aliens",
+        "Alien -starring-> Weaver <-starring- Aliens",
+        "Alien -genre-> Horror <-genre- Aliens",
+    ]
+
+
+def test_evaluation_on_a_worked_example():
+    always_a_b_c_d = SimpleNamespace(
+        catalogue=CATALOGUE,
+        item_log_probs=lambda contexts: -torch.arange(4.0).expand(len(contexts), 4),
+        named=lambda contexts: torch.from_numpy(read(*contexts).named(CATALOGUE).toarray() > 0),
+    )
+    test = [Dialog("1", "test", turns("@a", "@a or @b, yes @b", "@c?", "no item", "ok", "@c"))]
+    training = [Dialog("2", "train", turns("@a @a", "@c"))]
+    report = evaluate_recommendations(always_a_b_c_d, test, training, KbrdEvaluationSettings())
+    standard, new = report["standard"], report["new_items"]
+    assert (standard["turns"], standard["targets"], new["turns"], new["targets"]) == (2, 3, 1, 1)
+    # The targets are a, b and c, and only b is new.
+    for figures, ranks in [
+        (standard["unmasked"]["model"], [1, 2, 3]),
+        (standard["masked"]["model"], [np.inf, 1, np.inf]),
+        (standard["unmasked"]["popularity"], [2, 3, 1]),
+        (standard["unmasked"]["copy_context"], [1, 3, 1]),
+        (new["unmasked"]["model"], [2]),
+        (new["masked"]["popularity"], [2]),
+    ]:
+        assert figures["mrr@10"] == pytest.approx(np.mean(1 / np.array(ranks)), abs=1e-5)
+
+
+def test_no_test_dialogs_give_counts_and_no_figures():
+    report = evaluate_recommendations(SimpleNamespace(catalogue=CATALOGUE), [], [], KbrdEvaluationSettings())
+    assert report == {"new_items": {"turns": 0, "targets": 0}, "standard": {"turns": 0, "targets": 0}}

@@ -1,0 +1,94 @@
+"""The items that can be recommended, and the graph that they are nodes of."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow.parquet as pq
+from scipy import sparse
+
+from train.turns import Mention, read_rows
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """Items in the order of the model's score columns. Two items may share an entity."""
+
+    FILES = (
+        "catalogue.parquet",
+        "item_entities.parquet",
+        "entities.parquet",
+        "relations.parquet",
+        "edges.parquet",
+    )
+
+    ids: list[str]
+    names: list[str]
+    years: list[int | None]
+    item_entities: np.ndarray
+    iris: list[str]
+    labels: list[str]
+    relations: list[tuple[str, bool]]
+    """Each relation's IRI, and whether it is that predicate's inverse."""
+    edges: np.ndarray
+    """Heads, relations and tails, [3, edges]."""
+
+    @classmethod
+    def load(cls, folder: Path, graph: bool = True) -> "Catalogue":
+        """Without `graph`, the entities have no edges."""
+        items = pq.read_table(folder / "catalogue.parquet").to_pydict()
+        entity_of = dict(read_rows(folder / "item_entities.parquet", "item_id", "entity_id"))
+        entities = pq.read_table(folder / "entities.parquet", columns=["iri", "label"]).to_pydict()
+        edges = pq.read_table(folder / "edges.parquet", columns=["head", "relation_id", "tail"])
+        edges = edges if graph else edges.slice(0, 0)
+        return cls(
+            ids=items["item_id"],
+            names=items["title"],
+            years=items["year"],
+            item_entities=np.array([entity_of[item] for item in items["item_id"]], dtype=np.int64),
+            iris=entities["iri"],
+            labels=entities["label"],
+            relations=list(read_rows(folder / "relations.parquet", "iri", "inverse")),
+            edges=np.array([column.to_numpy() for column in edges.columns], dtype=np.int64),
+        )
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {item: column for column, item in enumerate(self.ids)}
+
+    @cached_property
+    def titles(self) -> list[str]:
+        return [
+            f"{name} ({year})" if year else name for name, year in zip(self.names, self.years, strict=True)
+        ]
+
+    @cached_property
+    def entity_index(self) -> dict[str, int]:
+        return {iri: entity for entity, iri in enumerate(self.iris)}
+
+    @cached_property
+    def entity_items(self) -> sparse.csr_array:
+        """1 where the item is that entity, [entities, items]."""
+        entries = np.ones(len(self), np.float32), (self.item_entities, np.arange(len(self)))
+        return sparse.csr_array(entries, shape=(len(self.iris), len(self)))
+
+    @cached_property
+    def neighbours(self) -> sparse.csr_array:
+        """1 where an edge of any relation or direction joins two entities, [entities, entities]."""
+        heads, _, tails = self.edges
+        joined = sparse.csr_array((np.ones(len(heads), bool), (heads, tails)), shape=(len(self.iris),) * 2)
+        return (joined + joined.T).astype(np.float32)
+
+    def around(self, entity: int) -> np.ndarray:
+        graph = self.neighbours
+        return graph.indices[graph.indptr[entity] : graph.indptr[entity + 1]]
+
+    def entity_of(self, mention: Mention) -> int | None:
+        """None if the mention names something outside the graph."""
+        if mention.item_id in self.index:
+            return int(self.item_entities[self.index[mention.item_id]])
+        return self.entity_index.get(mention.iri or "")

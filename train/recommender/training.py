@@ -1,0 +1,104 @@
+"""Trains a recommender on a knowledge release."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from corpus.errors import InputError
+from kg.linking.linker import Linker
+from train.loop import Curve, Run, best_epoch, fit
+from train.recommender.blend import fit_blend
+from train.recommender.catalogue import Catalogue
+from train.recommender.contexts import Examples
+from train.recommender.data import TrainingData, build_network, prepare
+from train.recommender.network import FixedVectors, Network
+from train.recommender.recommender import Config, Recommender, Scorer
+from train.recommender.settings import RecommenderSettings
+from train.recommender.signals import Memory, Signals
+from train.recommender.task import RankingTask
+from train.turns import read_dialogs
+
+SEEDS_PER_RUN = 1000
+"""Keeps the members of runs with neighbouring seeds apart."""
+
+
+def train_recommender(
+    release: Path, folder: Path, settings: RecommenderSettings, run: Run | None = None
+) -> dict[str, Any]:
+    """Save a model in the existing `folder`, and return counts and validation figures.
+
+    A first network learns from the train split alone. Validation chooses its epoch count and the blend.
+    The networks that are kept then train for that many epochs, on both splits if `settings.refit`.
+    """
+    run = run or Run()
+    dialogs = [dialog for dialog in read_dialogs(release) if dialog.split != "test"]
+    data = prepare(dialogs, Catalogue.load(release, settings.graph), settings, run.on_progress)
+    in_train = np.array([dialog.split == "train" for dialog in dialogs], bool)[data.examples.dialogs]
+    train, valid = (
+        data.examples.where(in_train),
+        data.examples.where(~in_train & data.examples.by_recommender),
+    )
+    if not len(train):
+        raise InputError(
+            f"{release}: no training dialog has a reply that names a catalogue item, so there is nothing to learn. "
+            "Write items as @id in the dialogs, with the ids of the catalogue."
+        )
+
+    first, curve = _fit_network(data, train, valid, settings, run, "select")
+    epochs, default = best_epoch(curve, maximise=False), settings.variant == "default"
+    blend = {"network": 1.0}
+    if default:
+        blend = fit_blend(Scorer([first], _signals(data, train)).evidence, valid, settings.seed)
+
+    refit = settings.refit and not in_train.all()
+    final, networks = (data.examples, []) if refit else (train, [first])
+    for member in range(len(networks), settings.members if default else 1):
+        own = settings.model_copy(update={"epochs": epochs, "seed": settings.seed + SEEDS_PER_RUN * member})
+        networks.append(
+            _fit_network(data, final, final.take(np.arange(0)), own, run, f"member-{member + 1}")[0]
+        )
+
+    # The encoder is saved in the folder; the place that it came from is no part of the model.
+    saved = settings.model_copy(update={"text_encoder": None})
+    config = Config(
+        settings=saved,
+        members=len(networks),
+        blend=blend,
+        repeat_log_odds=data.repeat_log_odds,
+        vocabulary=data.reader.vocabulary,
+    )
+    Recommender(
+        folder, config, data.reader, Scorer(networks, _signals(data, final) if default else None)
+    ).save()
+    for name in {*Catalogue.FILES, *Linker.FILES}:
+        shutil.copyfile(release / name, folder / name)
+    return {
+        "rows_in": len(data.examples) + data.only_repeats,
+        "rows_out": len(final),
+        "dropped": {"names_no_new_item": data.only_repeats, "held_out": len(data.examples) - len(final)},
+        "epochs": epochs,
+        **{name: round(value, 4) for name, value in curve[epochs - 1].items() if name.startswith("valid")},
+        "blend": blend,
+    }
+
+
+def _fit_network(
+    data: TrainingData, train: Examples, valid: Examples, settings: RecommenderSettings, run: Run, phase: str
+) -> tuple[Network, Curve]:
+    """A trained network on the CPU, with its entity vectors in place of the R-GCN that computed them."""
+    torch.manual_seed(settings.seed)
+    network = build_network(data, train, settings)
+    task = RankingTask(
+        network, data.catalogue, train, valid, settings.batch_size, settings.variant == "default"
+    )
+    curve = fit(network, task, settings, run, phase=phase, cpu_bfloat16=True)
+    with torch.no_grad():
+        return Network(FixedVectors(network.encoder()), network.user).cpu().eval(), curve
+
+
+def _signals(data: TrainingData, examples: Examples) -> Signals:
+    memory = Memory.of(examples, data.catalogue, len(data.reader.vocabulary))
+    return Signals(data.catalogue, memory, data.item_sentences)
