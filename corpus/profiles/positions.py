@@ -2,6 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
+from typing import Self
 
 import dask
 import numpy as np
@@ -9,11 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from corpus.errors import InputError
 from corpus.profiles.anchors import GuidedCosines, PaperCosines
 from corpus.profiles.schemas import POSITIONS, POSITIONS_FILE, TRIPLES_FILE
 from corpus.profiles.settings import PositionSettings
 from corpus.profiles.spec import ProfileSpec
-from corpus.vectors.table import WordVectors
+from corpus.vectors.table import VECTORS_FILE, WordVectors
 
 COLUMNS = ["triple_id", "key", "value_start", "value_end", "response_tokens"]
 # Added to the cosine of the tokens in which mining found the value.
@@ -31,6 +33,10 @@ class PositionLabeller:
         self.guided = settings.method == "guided"
         self.cosines = (GuidedCosines if self.guided else PaperCosines)(spec, vectors)
         self.remembered = np.full((len(vectors.words), len(spec.keys)), np.inf, np.float32)
+
+    @classmethod
+    def load(cls, mined: Path, vectors: Path, settings: PositionSettings) -> Self:
+        return cls(ProfileSpec.load(mined), WordVectors.load(vectors), settings)
 
     def label(self, triples: pa.Table) -> pa.Table:
         """A row of POSITIONS for each row of `triples`, whose value span may be null. Ties go to the left."""
@@ -84,10 +90,13 @@ class PositionLabeller:
         return table
 
 
-def label_positions(mined: Path, vectors: WordVectors, settings: PositionSettings, out: Path) -> Counter[str]:
+def label_positions(mined: Path, vectors: Path, settings: PositionSettings, out: Path) -> Counter[str]:
     """Write the labels of the triples in the folder `mined` to the folder `out`, and count them by outcome."""
-    labeller = PositionLabeller(ProfileSpec.load(mined), vectors, settings)
-    shared = dask.delayed(labeller, traverse=False)
+    for needed, stage in ((mined / TRIPLES_FILE, "mine-profiles"), (vectors / VECTORS_FILE, "embed-words")):
+        if not needed.is_file():
+            raise InputError(f"{needed}: not found. Run `dialoom {stage}` first.")
+    # The vectors are too large to travel in the task graph, so a worker reads them.
+    shared = dask.delayed(PositionLabeller.load)(mined.resolve(), vectors.resolve(), settings)
     path = (mined / TRIPLES_FILE).resolve()
     tasks = [dask.delayed(_label_groups)(shared, path, groups) for groups in _runs(pq.read_metadata(path))]
     counts: Counter[str] = Counter()

@@ -28,7 +28,6 @@ def run(
     from corpus.profiles.positions import PositionLabeller
     from corpus.profiles.settings import PositionSettings
     from corpus.text.preparer import TextPreparer
-    from corpus.vectors.table import WordVectors
     from pipeline.params import Params
     from pipeline.serving import serve_jsonl, typed_lines
 
@@ -36,7 +35,7 @@ def run(
         release = workspace.PROFILES_RELEASE
     miner = Miner.load(release or workspace.MINED)
     settings = Params(params).section("label_positions", PositionSettings)
-    labeller = PositionLabeller(miner.spec, WordVectors.load(release or workspace.VECTORS), settings)
+    labeller = PositionLabeller.load(release or workspace.MINED, release or workspace.VECTORS, settings)
     annotator = ProfileAnnotator(TextPreparer.load(release or workspace.PAIRS), miner, labeller)
     if jsonl:
         serve_jsonl(Pair, annotator.annotate)

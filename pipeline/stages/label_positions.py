@@ -19,7 +19,6 @@ def run(
     """
     from corpus.profiles.positions import label_positions
     from corpus.profiles.settings import PositionSettings
-    from corpus.vectors.table import WordVectors
     from pipeline.cluster import dask_scheduler
     from pipeline.console import say
     from pipeline.outputs import stage_output, write_metrics
@@ -28,7 +27,7 @@ def run(
     config = Params(params)
     settings = config.section("label_positions", PositionSettings)
     with stage_output(out, "label-positions", settings) as folder, dask_scheduler(config, "Labelling"):
-        counts = label_positions(mined, WordVectors.load(vectors), settings, folder)
+        counts = label_positions(mined, vectors, settings, folder)
         dropped = {reason: count for reason, count in counts.items() if count and reason != "sure"}
         write_metrics(folder, counts.total(), counts["sure"], dropped)
     say(f"Labelled {counts.total():,} triples into {out}; {sum(dropped.values()):,} are marked doubtful.")
