@@ -76,7 +76,7 @@ def run(data: Path | None, scratch: Path) -> Iterator[Result]:
     nlp = spacy.blank("en")
     matcher = PhraseMatcher(nlp.vocab, attr="LOWER")
     matcher.add(
-        "NAME", list(nlp.tokenizer.pipe(pq.read_table(links / "linker_names.parquet")["words"].to_pylist()))
+        "NAME", list(map(nlp.make_doc, pq.read_table(links / "linker_names.parquet")["words"].to_pylist()))
     )
     peer_setup = time.perf_counter() - start
     peer = seconds(lambda: sum(len(matcher(nlp.make_doc(text))) for text in texts))

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from corpus.delimited import read_records
+from corpus.dialogs.records import parse_item_id
 from corpus.errors import InputError
 from corpus.files import InputFile
 from kg.linking.domain import absolute_iri
@@ -18,8 +19,9 @@ def load_overrides(
     path = params.config_file("overrides", given)
     overrides: dict[str, str | None] = {}
     for line, row in read_records(InputFile(path), COLUMNS, COLUMNS) if path else ():
-        place, item_id = f"{path}, line {line}", row["item_id"].removeprefix("@")
-        if not item_id or (item_ids is not None and item_id not in item_ids):
+        place = f"{path}, line {line}"
+        item_id = parse_item_id(row["item_id"], place)
+        if item_ids is not None and item_id not in item_ids:
             raise InputError(
                 f"{place}: the catalogue has no item {item_id!r:.40}. Correct the id or remove the row."
             )

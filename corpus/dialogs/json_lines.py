@@ -43,7 +43,7 @@ def _plain_dialog(record: dict[str, Any], default_id: str, place: str) -> Dialog
     if not isinstance(record.get("turns"), list):
         raise InputError(f'{place}: found no list of turns. Write {{"turns": [{{"role": …, "text": …}}]}}.')
     turns = [_fields(turn, place) for turn in record["turns"]]
-    liked = {}
+    liked: dict[str, bool] = {}
     for key in ("liked", "disliked"):
         item_ids = record.get(key) or []
         if not isinstance(item_ids, list):

@@ -17,6 +17,7 @@ ROLES = dict.fromkeys(("seeker", "user", "customer", "human"), "seeker") | dict.
 
 _ENTITY = re.compile(r"&#?\w{1,30};")
 _ESCAPE = re.compile("%(22|23|25|3F)")  # ReDial took its titles from IRIs: "What About Bob%3F"
+_DECIMAL_ZERO = re.compile(r"^(\d+)\.0$")  # pandas writes ids so when their column has a gap
 _TITLE_AND_YEAR = re.compile(r"(.+?) ?\((\d{4})\)")
 
 
@@ -43,7 +44,7 @@ def clean_text(text: str) -> str:
     """HTML entities decoded, and white space as single spaces."""
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
-    return " ".join(text.split())
+    return " ".join(text.replace("\0", " ").split())
 
 
 def parse_message(role: object, text: object, place: str) -> tuple[str, str]:
@@ -65,8 +66,8 @@ def parse_split(value: object, place: str) -> str | None:
 
 
 def parse_item_id(value: object, place: str) -> str:
-    item_id = str(value).strip().removeprefix("@")
-    if not item_id or not isinstance(value, str | int):
+    item_id = _DECIMAL_ZERO.sub(r"\1", str(value).strip().removeprefix("@"))
+    if not item_id or not isinstance(value, str | int | float):
         raise InputError(f"{place}: an item has no id. Give each item a number or a code.")
     return item_id
 

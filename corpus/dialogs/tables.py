@@ -24,6 +24,8 @@ def holds_catalogue(file: InputFile) -> bool:
         layout = find_layout(file, columns, required)
         if layout and layout.columns:
             return columns is ITEM_COLUMNS
+    if not any(line.strip() for line in file.lines()):
+        raise InputError(f"{file}: the file is empty. Save it again, or remove it.")
     raise InputError(
         f"{file}: found no header row. Begin dialogs with dialog_id,role,text and a catalogue with "
         "item_id,title,year, or move the file out of the folder."

@@ -70,6 +70,14 @@ def link_messages(linker: Linker, messages: pa.Table) -> pa.Table:
     return pa.concat_tables(dask.compute(*tasks)).combine_chunks()
 
 
+def count_unknown_marks(messages: pa.Table, mentions: pa.Table) -> int:
+    """How many marks such as `@123` name no item. Many mean that the catalogue is not the dialogs' own."""
+    written = pc.sum(pc.count_substring_regex(messages["text"], "@[0-9]"), min_count=0).as_py()
+    return written - len(
+        mentions.filter(pc.field("marked") & pc.match_substring_regex(pc.field("item_id"), "^[0-9]"))
+    )
+
+
 def _link_partition(linker: Linker, messages: pa.Table) -> pa.Table:
     texts = messages["text"].to_numpy().tolist()
     counts: list[int] = []

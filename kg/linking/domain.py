@@ -29,8 +29,12 @@ class Signs(BaseModel, extra="forbid", frozen=True):
     """The three ways in which a graph can show what kind of thing a node is."""
 
     types: tuple[Iri, ...] = ()
-    qualifiers: Phrases = Field((), description="How the bracket in a name ends, as in 'Up (2009 film)'.")
-    predicates: tuple[Iri, ...] = Field((), description="Predicates that such a node is the subject of.")
+    qualifiers: Phrases = Field(
+        default=(), description="How the bracket in a name ends, as in 'Up (2009 film)'."
+    )
+    predicates: tuple[Iri, ...] = Field(
+        default=(), description="Predicates that such a node is the subject of."
+    )
 
 
 class Group(BaseModel, extra="forbid", frozen=True):
@@ -38,16 +42,18 @@ class Group(BaseModel, extra="forbid", frozen=True):
 
     kind: str
     predicates: tuple[Iri, ...]
-    people: bool = Field(False, description="Also match misspelt names, surnames and first names.")
-    suffixes: Phrases = Field((), description="Last words that speakers leave out, such as 'Pictures'.")
+    people: bool = Field(default=False, description="Also match misspelt names, surnames and first names.")
+    suffixes: Phrases = Field(
+        default=(), description="Last words that speakers leave out, such as 'Pictures'."
+    )
 
 
 class Alias(BaseModel, extra="forbid", frozen=True):
     """Words for an entity that its name in the graph does not give."""
 
     iris: tuple[Iri, ...] = Field(min_length=1, description="The first that the graph has, else the first.")
-    names: Phrases = Field((), description="Linked wherever they occur.")
-    adjectives: Phrases = Field((), description="Linked only before a noun or after a wish.")
+    names: Phrases = Field(default=(), description="Linked wherever they occur.")
+    adjectives: Phrases = Field(default=(), description="Linked only before a noun or after a wish.")
 
 
 class Domain(BaseModel, extra="forbid", frozen=True):
@@ -56,25 +62,31 @@ class Domain(BaseModel, extra="forbid", frozen=True):
     label_predicates: tuple[Iri, ...] = (RDFS_LABEL,)
     type_predicate: Iri = RDF_TYPE
     redirect_predicate: Iri = REDIRECT
-    year_predicates: tuple[Iri, ...] = Field((), description="Their objects start with the item's year.")
+    year_predicates: tuple[Iri, ...] = Field(
+        default=(), description="Their objects start with the item's year."
+    )
 
     items: Signs
-    related: Signs = Field(Signs(), description="Accepted for an item when no true item fits.")
-    series: Signs = Field(Signs(), description="Accepted likewise, but only for an item without a year.")
-    foreign: Signs = Field(Signs(), description="Never an item.")
-    hint_predicates: tuple[Iri, ...] = Field(
-        (), description="Enough for a node of which nothing else is known."
+    related: Signs = Field(default=Signs(), description="Accepted for an item when no true item fits.")
+    series: Signs = Field(
+        default=Signs(), description="Accepted likewise, but only for an item without a year."
     )
-    vague_types: tuple[Iri, ...] = Field((), description="Types that say nothing about the kind of work.")
+    foreign: Signs = Field(default=Signs(), description="Never an item.")
+    hint_predicates: tuple[Iri, ...] = Field(
+        default=(), description="Enough for a node of which nothing else is known."
+    )
+    vague_types: tuple[Iri, ...] = Field(
+        default=(), description="Types that say nothing about the kind of work."
+    )
 
     groups: tuple[Group, ...] = ()
     neighbour_predicates: tuple[Iri, ...] = Field(
-        (), description="Further ways from an item to such entities."
+        default=(), description="Further ways from an item to such entities."
     )
-    aliases: dict[str, tuple[Alias, ...]] = Field({}, description="By kind of mention.")
-    nouns: Phrases = Field((), description="What speakers call an item.")
-    title_cues: Phrases = Field((), description="Words that often stand before a title.")
-    wishes: Phrases = Field((), description="Words after which an adjective names a genre.")
+    aliases: dict[str, tuple[Alias, ...]] = Field(default={}, description="By kind of mention.")
+    nouns: Phrases = Field(default=(), description="What speakers call an item.")
+    title_cues: Phrases = Field(default=(), description="Words that often stand before a title.")
+    wishes: Phrases = Field(default=(), description="Words after which an adjective names a genre.")
 
     @property
     def fixed_iris(self) -> list[str]:

@@ -40,14 +40,14 @@ class Lexicon:
         self.config = config
         self.item_iris = dict(zip(*_lists(item_links, "item_id", "iri"), strict=True))
         self.entries: dict[str, Entry] = {}
-        self.namesakes: dict[str, list[Entry]] = {}
+        self.titles: dict[str, list[Entry]] = {}
         self.openings = openings_of(names["words"].to_pylist())
         odds = zip(*_lists(names, "odds_lower", "odds_initial", "odds_capital"), strict=True)
         for entry in map(Entry, *_lists(names, *Entry._fields[:-1]), odds):
             key = key_of(entry.words)
-            first = self.entries.setdefault(key, entry)
-            if first is not entry:
-                self.namesakes.setdefault(key, [first]).append(entry)
+            self.entries.setdefault(key, entry)
+            if entry.item_id:
+                self.titles.setdefault(key, []).append(entry)
         spelt, counts, everyday, before, after = _lists(words, *words.column_names)
         self.counts: dict[str, int] = dict(zip(spelt, counts, strict=True))
         self.everyday = {word for word, flag in zip(spelt, everyday, strict=True) if flag}

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kg.linking.lexicon import CONFIG, TABLES, Entry, Lexicon
-from kg.linking.spotter import Spot, Spotter, settled_words, year_after
+from kg.linking.spotter import Spot, Spotter, settled_words, year_after, years_apart
 from kg.linking.words import ITEM, MARK, MARKS, POSSESSIVES, Text, first_and_last, key_of, marked_id
 
 REMEMBERED_MESSAGES = 256
@@ -97,7 +97,5 @@ class Linker:
 
     def _namesake(self, entry: Entry, year: int | None, named: set[str | None]) -> Entry:
         """Of the items with this title: that of the year typed, else one already named, else the best known."""
-        namesakes = self.lexicon.namesakes.get(key_of(entry.words), [entry])
-        return max(
-            namesakes, key=lambda item: (year is not None and item.year == year, item.item_id in named)
-        )
+        namesakes = self.lexicon.titles[key_of(entry.words)]
+        return min(namesakes, key=lambda item: (years_apart(item, year), item.item_id not in named))

@@ -73,15 +73,15 @@ def gather_names(
             names += _variants(entity, split_qualifier(label)[0], other_names.get(iri, set()), forms)
 
     for item in catalogue.to_pylist():
-        iri, marked = iris[item["item_id"]], marks[item["item_id"]]
+        linked, marked = iris[item["item_id"]] or "", marks[item["item_id"]]
         # Speakers often mark an obscure namesake by mistake, so the careers of its makers count too.
-        makers = objects(items.get(iri or "", {}), domain.people_predicates)
+        makers = objects(items.get(linked, {}), domain.people_predicates)
         careers = sum(len(works) for maker in makers for works in credits[maker].values())
-        title = Name(iri, ITEM, "title", TYPED_PER_MARK * (marked + base_marks))
+        title = Name(linked or None, ITEM, "title", TYPED_PER_MARK * (marked + base_marks))
         title = title._replace(
             item_id=item["item_id"], year=item["year"], renown=sqrt((marked + 1) * (careers + 5))
         )
-        names += _variants(title, item["title"], other_names.get(iri or "", set()), _title_forms)
+        names += _variants(title, item["title"], other_names.get(linked, set()), _title_forms)
     return names
 
 
@@ -129,7 +129,7 @@ def _variants(base: Name, name: str, other_names: set[str], forms_of: Forms) -> 
             for words, share in forms_of(written):
                 shares[words] = max(shares.get(words, 0.0), weight * share)
     for words, share in shares.items():
-        if len(words) > 1:
+        if len(words) > 1 or (words and share == 1):
             yield base._replace(words=words, share=share, expected=base.expected * share)
 
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from pathlib import Path
+from typing import Any
 
 import dask
 import pyarrow as pa
@@ -75,6 +76,6 @@ def _in_language(domain: Domain) -> pc.Expression:
     return pc.field("language").is_null() | (pc.field("language") == domain.language)
 
 
-def _rows(table: pa.Table, *columns: str) -> Iterable[tuple[str, ...]]:
+def _rows(table: pa.Table, *columns: str) -> Iterable[tuple[Any, ...]]:
     for batch in table.to_batches():
         yield from zip(*(batch[column].to_pylist() for column in columns), strict=True)

@@ -30,7 +30,7 @@ MIN_USES = 0.02
 
 
 def names_table(names: list[Name], usage: Usage) -> pa.Table:
-    """A row of NAMES for each key, followed by its namesakes if it is a title."""
+    """A row of NAMES for each key, followed by the other items that have it as a title."""
     titles = {name.words for name in names if name.item_id and name.share == 1}
     people = [name for name in names if _is_own_name(name) and name.words not in titles]
     possible = {name.words for name in names}
@@ -61,17 +61,15 @@ def _is_own_name(name: Name) -> bool:
 
 
 def _likeliest(rivals: list[Name]) -> list[Name]:
-    """The domain file's own words win, then the most used. If that is a title: all its items, best first."""
+    """The domain file's own words win, then the most used. Every item of that title follows, best first."""
     best = min(
         rivals, key=lambda n: (n.form != "alias", n.form != "adjective", -n.expected, n.iri or "", n.words)
     )
-    if not best.item_id:
-        return [best]
     titles = sorted((name for name in rivals if name.item_id), key=lambda name: -name.renown * name.share**2)
     first_of_item: dict[str | None, Name] = {}
     for name in titles:
         first_of_item.setdefault(name.item_id, name)
-    return list(first_of_item.values())
+    return [*([] if best.item_id else [best]), *first_of_item.values()]
 
 
 class _Estimator:
@@ -81,7 +79,10 @@ class _Estimator:
 
     def estimate(self, meanings: list[Name], seen: Sequence[int]) -> tuple[float, Sequence[float]]:
         """The uses as a name, and for each shape the log odds that an occurrence is one of them."""
-        name, expected = meanings[0], sum(meaning.expected for meaning in meanings)
+        name, expected = (
+            meanings[0],
+            sum(meaning.expected for meaning in meanings if meaning.kind == meanings[0].kind),
+        )
         words = name.words.split(" ")
         unusual = [word for word in words if word not in self.usage.everyday]
         if name.form in ("alias", "adjective") or (_is_own_name(name) and len(words) > 1 and unusual):
@@ -110,6 +111,6 @@ class _Estimator:
             return (
                 2.0 * 0.2 ** (len(words) - 2) * (0.15 ** len(unusual) if unusual else 1 + 3 * self.thinness)
             )
-        if words[0] in self.usage.listed or words[0].isdigit():
+        if words[0] in self.usage.listed or words[0].isdigit() or len(words[0]) == 1:
             return 10 + 60 * self.thinness
-        return (1 if unusual else 3) + (2 if len(words[0]) >= LONG_WORD else 20) * self.thinness
+        return (1 if unusual else 3) + (1 if len(words[0]) >= LONG_WORD else 20) * self.thinness

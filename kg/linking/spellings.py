@@ -11,7 +11,8 @@ from kg.linking.domain import Domain
 
 _SMALL_WORD = re.compile(r"(?<=[^:] )(a|an|and|at|by|for|from|in|of|on|or|the|to|with)(?= )", re.IGNORECASE)
 
-# An article (the letter after it is kept), a closing bracket, "and", punctuation and accents. Underscores stand for spaces in an IRI.
+# An article (the letter after it is kept), a closing bracket, "and", punctuation and accents.
+# Underscores stand for spaces in an IRI.
 _NOT_IN_KEY = r"^(?:the|an?)[ _]([\pL\pN])|(?:, (?:the|an?))?(?:[ _]\([^()]*\))*$|[ _]and[ _]|[^\pL\pN]"
 
 

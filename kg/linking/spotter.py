@@ -10,13 +10,13 @@ from kg.linking.words import CAPITAL, LOWER, MARK, Text, fold
 
 # Log odds that the surroundings add to a name.
 QUOTED = 3.0
-DATED = 5.0
 INSIDE_OTHER_NAME = -3.0
 MISSPELT = -2.0
 # No ordinary context lifts a lower-case phrase that is this far below the threshold.
 HOPELESS = 5.0
 # Shorter names are not matched when typed apart: "a lien" is not "alien".
 MIN_SPLIT_LETTERS = 7
+MAX_TITLE_WORDS = 40
 OPENING_QUOTES, CLOSING_QUOTES = ('"', "“"), ('"', "”")
 SEQUEL_NUMBERS = frozenset("23456789")
 
@@ -43,8 +43,8 @@ class Spotter:
         """The message's words, and its names. Of two that overlap, the longer wins, then the earlier."""
         text = Text(message, self.read_word)
         entries, typed = self.lexicon.entries, text.typed
-        # Most matches are everyday words such as "it". Only a capital inside the message, or a year, saves one.
-        doubted = () if "(" in message else self.needs_capital
+        # Most matches are everyday words such as "it". Only a capital inside the message saves one.
+        doubted = self.needs_capital
         spots = []
         for at, word in enumerate(text.words):
             if (
@@ -59,7 +59,12 @@ class Spotter:
                 spots.append(Spot(start, end, entries[key]))
         if self.speller and not self.plain_words.issuperset(text.words):
             spots += self._misspelt_people(text, spots, self.speller)
-        return text, _without_overlaps(spots) if len(spots) > 1 else spots
+        dated = list(self._dated_titles(text)) if "(" in message else []
+        if dated or len(spots) > 1:
+            spots = _without_overlaps(
+                dated + sorted(spots, key=lambda spot: (spot.start - spot.end, spot.start))
+            )
+        return text, spots
 
     def stands_alone(self, text: Text, at: int) -> bool:
         """Whether a word that is part of a known person's name is used for a person, and for no other one."""
@@ -67,6 +72,14 @@ class Spotter:
         if (word in self.plain_words or word != fold(text.typed[at])) and text.shape(at, at + 1) != CAPITAL:
             return False
         return len(word) > 2 and not self._inside_other_name(text, at, at + 1)
+
+    def _dated_titles(self, text: Text) -> Iterator[Spot]:
+        """A title before its own year in brackets is that item, whatever else its words could mean."""
+        for end in range(1, len(text.words)):
+            if text.gap(end).endswith("(") and (year := year_after(text, end)):
+                for start in range(max(0, end - MAX_TITLE_WORDS), end):
+                    namesakes = self.lexicon.titles.get("".join(text.words[start:end]), ())
+                    yield from (Spot(start, end, item) for item in namesakes if years_apart(item, year) < 2)
 
     def _is_meant(self, text: Text, start: int, end: int, entry: Entry) -> bool:
         extra_words = end - start - entry.words.count(" ") - 1
@@ -88,8 +101,6 @@ class Spotter:
             odds += self.lexicon.before_title.get(before, 0.0) + self.lexicon.after_title.get(after, 0.0)
             if text.gap(start).endswith(OPENING_QUOTES) and text.gap(end).startswith(CLOSING_QUOTES):
                 odds += QUOTED
-            if text.gap(end).endswith("(") and year_after(text, end):
-                odds += DATED
         if shape != LOWER:
             odds += INSIDE_OTHER_NAME / (end - start) * self._inside_other_name(text, start, end)
         elif end - start == 1 and text.words[start] != fold(text.typed[start]):
@@ -140,10 +151,15 @@ def year_after(text: Text, end: int) -> int | None:
     return int(word) if len(word) == 4 and word.isdecimal() and word.startswith(("1", "20")) else None
 
 
+def years_apart(item: Entry, year: int | None) -> int:
+    """0, 1, or 2 for more or for an unknown year."""
+    return min(2, abs(item.year - year)) if item.year and year else 2
+
+
 def _without_overlaps(spots: list[Spot]) -> list[Spot]:
     kept = []
     taken: set[int] = set()
-    for spot in sorted(spots, key=lambda spot: (spot.start - spot.end, spot.start)):
+    for spot in spots:
         if taken.isdisjoint(range(spot.start, spot.end)):
             taken.update(range(spot.start, spot.end))
             kept.append(spot)

@@ -15,34 +15,32 @@ EXAMPLES_KEPT = 5
 
 
 def run(
-    paths: Annotated[
+    dialogs: Annotated[
         list[Path] | None,
-        typer.Argument(
-            help="Files, folders or archives of dialogs and a catalogue. Default: the workspace's."
-        ),
+        typer.Option(help="Files, folders or archives of dialogs and a catalogue. Default: the workspace's."),
     ] = None,
     out: Out = workspace.DIALOGS,
     params: ParamsFile = None,
 ) -> None:
     """Read ReDial, or your own dialogs and catalogue, into Parquet tables with splits.
 
-    Example: dialoom import-dialogs dialogs.jsonl catalogue.csv --out dialogs
+    Example: dialoom import-dialogs --dialogs talks.jsonl catalogue.csv --out dialogs
     """
     from corpus.dialogs.importer import import_dialogs
     from corpus.dialogs.settings import DialogSettings
-    from corpus.files import list_files
+    from pipeline.console import say
     from pipeline.downloads import fetch_all
     from pipeline.outputs import stage_output, write_metrics
     from pipeline.params import Params
 
     parameters = Params(params)
     settings = parameters.section("import_dialogs", DialogSettings)
-    paths = paths or [parameters.inputs.dialogs, *fetch_all(settings.urls)]
+    paths = dialogs or [parameters.inputs.dialogs, *fetch_all(settings.urls)]
     corpus = import_dialogs(paths, settings)
-    sources = dict.fromkeys(file.path for file in list_files(paths))
     splits = corpus.messages.group_by("split").aggregate([("dialog_id", "count_distinct")]).sort_by("split")
+    sizes = {row["split"]: row["dialog_id_count_distinct"] for row in splits.to_pylist()}
     dropped = {reason: len(places) for reason, places in corpus.dropped.items()}
-    with stage_output(out, "import-dialogs", settings, sources=sources) as folder:
+    with stage_output(out, "import-dialogs", settings, sources=paths) as folder:
         corpus.save(folder)
         write_metrics(
             folder,
@@ -50,10 +48,14 @@ def run(
             len(corpus.messages),
             dropped,
             {reason: places[:EXAMPLES_KEPT] for reason, places in corpus.dropped.items()},
-            dialogs={row["split"]: row["dialog_id_count_distinct"] for row in splits.to_pylist()},
+            dialogs=sizes,
             items=len(corpus.catalogue),
             opinions=len(corpus.opinions),
         )
+    say(
+        f"Imported {sum(sizes.values()):,} dialogs, {len(corpus.messages):,} messages "
+        f"and {len(corpus.catalogue):,} items."
+    )
 
 
 def describe(params: "Params") -> list[str]:

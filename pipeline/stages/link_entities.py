@@ -28,10 +28,11 @@ def run(
     import pyarrow.parquet as pq
 
     from corpus.errors import InputError
-    from kg.linking.build import build_linker, link_messages
+    from kg.linking.build import build_linker, count_unknown_marks, link_messages
     from kg.linking.settings import LinkSettings
     from kg.sources.store import TripleStore
     from pipeline.cluster import dask_scheduler
+    from pipeline.console import say
     from pipeline.domain_file import load_domain
     from pipeline.outputs import stage_output, write_metrics
     from pipeline.overrides_file import load_overrides
@@ -49,6 +50,7 @@ def run(
         mentions = link_messages(linker, messages)
         linker.lexicon.save(folder)
         pq.write_table(mentions, folder / "mentions.parquet", compression="zstd")
+        unknown = count_unknown_marks(messages, mentions)
         statuses = Counter(linker.lexicon.tables["item_links"]["status"].to_pylist())
         marked = mentions["marked"].to_pylist()
         typed = Counter(
@@ -62,7 +64,16 @@ def run(
             overrides=len(decided),
             messages=len(messages),
             marked_mentions=sum(marked),
+            unknown_marks=unknown,
             typed_mentions=dict(sorted(typed.items())),
+        )
+    say(
+        f"Linked {len(catalogue) - statuses['absent']:,} of {len(catalogue):,} items "
+        f"({statuses['ambiguous']:,} ambiguous) and {typed.total():,} typed mentions."
+    )
+    if unknown:
+        say(
+            f"{unknown:,} marks such as @123 name no catalogue item and stay text. Add the items to link them."
         )
 
 

@@ -128,8 +128,9 @@ def test_rows_are_grouped_by_dialog_and_ordered_by_position(tmp_path):
         lambda text: text.replace(", ", "\0").replace(",", ";").replace("\0", ", ").encode(),
         lambda text: ("Exported on Monday\n\n" + text).encode(),
         lambda text: text.replace("_id", " ID").replace("text", "Text").replace("title", "TITLE").encode(),
+        lambda text: text.replace("\n1,", "\n1.0,").replace("2001", "2001.0").encode(),
     ],
-    ids=["bom", "utf-16", "crlf-and-empty-rows", "semicolons", "title-row", "header-case"],
+    ids=["bom", "utf-16", "crlf-and-empty-rows", "semicolons", "title-row", "header-case", "ids-as-floats"],
 )
 def test_tables_as_people_save_them(tmp_path, save):
     corpus = read(
@@ -160,6 +161,7 @@ def test_csv_and_json_lines_give_the_text_that_was_written(tmp_path_factory, tex
     ("files", "message"),
     [
         ({}, "found no dialogs"),
+        ({"d.csv": ""}, "d.csv: the file is empty"),
         ({"d.jsonl": "\n"}, "hold no message"),
         ({"d.jsonl": dialog(1, "a"), "catalogue.csv": "item_id,title\n"}, "found no catalogue"),
         ({"test.jsonl": dialog(1, "a")}, "no dialog is for training"),

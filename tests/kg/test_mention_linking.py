@@ -98,6 +98,21 @@ def test_a_typed_title_resolves_to_its_item_even_if_the_graph_lacks_it(linker):
     assert linker.link("try unlisted gem") == [(4, 16, None, "12", "item", False)]
 
 
+def test_a_title_before_its_year_wins_over_any_other_meaning(tmp_path):
+    items = [
+        ("M", 1931),
+        ("Western", 2017),
+        ("Matt Damon", 2020),
+        ("Startup.com", 2001),
+        ("Us", 2019),
+        *ITEMS,
+    ]
+    linker = make_linker(tmp_path, FACTS, items)
+    for number, (title, year) in enumerate(items, 1):
+        assert [m.item_id for m in linker.link(f"tell us about {title} ({year})?")] == [str(number)]
+    assert [m.kind for m in linker.link("I'm after a western (1960) for us (2 people)")] == ["genre"]
+
+
 def test_a_surname_is_the_person_whom_the_dialog_named_last(linker):
     assert found(linker, "was jackson good?") == {}
     assert found(linker, "Peter Jackson made it", "was jackson good?") == {"jackson": "Peter Jackson"}
@@ -160,6 +175,11 @@ def test_partitions_keep_dialogs_whole(linker, monkeypatch):
         ("train0", 2, 12, "item"),
         ("train2", 1, 0, "genre"),
     ]
+
+
+def test_marks_outside_the_catalogue_are_counted(linker):
+    messages = messages_table([["@1 and @77", "@bob, @88 or horror"]])
+    assert build.count_unknown_marks(messages, build.link_messages(linker, messages)) == 2
 
 
 def test_the_order_of_the_triples_does_not_reach_the_files(tmp_path, folder):
