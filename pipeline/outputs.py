@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from corpus.errors import InputError
+from corpus.files import walk
 from pipeline.fingerprint import library_versions, stage_code
 
 METRICS = "metrics.json"
@@ -37,16 +38,6 @@ def read_json(path: Path) -> Any:
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def visible_files(path: Path) -> list[Path]:
-    """The file itself, or the files below the folder that are not hidden."""
-    if not path.is_dir():
-        return [path]
-    below = (found for found in path.rglob("*") if found.is_file())
-    return sorted(
-        found for found in below if not any(p.startswith(".") for p in found.relative_to(path).parts)
-    )
 
 
 @contextmanager
@@ -107,7 +98,7 @@ def stage_output(out: Path, stage: str, settings: BaseModel, sources: Iterable[P
         raise InputError(f"{out}: holds the output of {owner}. Choose a new folder with --out.")
     with replacing_folder(out, PROVENANCE) as folder:
         yield folder
-        files = [file for source in sources for file in visible_files(source)]
+        files = [file for source in sources for file in walk(source)]
         described = sorted({(file.name, sha256(file), file.stat().st_size) for file in files})
         record = {
             "stage": stage,

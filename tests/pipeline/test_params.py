@@ -61,5 +61,5 @@ def test_mistakes_are_named(tmp_path, text, message):
 
 
 def test_a_version_that_yaml_reads_as_a_number_is_not_shortened(tmp_path):
-    with pytest.raises(InputError, match="release.version"):
+    with pytest.raises(InputError, match=r"release\.version"):
         params(tmp_path, "release: {version: 1.10}").section("release", ReleaseSettings)

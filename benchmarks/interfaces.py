@@ -1,0 +1,54 @@
+"""Times what users call, start-up included: each stage, each command on new text, help, and an idle `dvc repro`.
+
+    python -m benchmarks.interfaces WORKSPACE
+
+WORKSPACE is a new one from `dialoom init`. It is built here, one subcommand at a time.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from benchmarks.harness import Result, command_cost, seconds
+from corpus.yaml_files import read_yaml
+from pipeline import dag
+
+NEW_TEXT = {
+    "link-entities": ["annotate", "entities", "Anything with Tom Hanks?"],
+    "label-positions": ["annotate", "profiles", "你是哪里人", "我是苏州人"],
+    "train-recommender": ["recommend", "I loved Alien"],
+    "train-responder": ["chat", "kbrd", "Can you recommend a comedy?"],
+    "train-profile": ["chat", "profile", "你是哪里人"],
+}
+
+
+def time_workspace(folder: Path) -> Iterator[Result]:
+    def quickest(*command: str) -> float:
+        return seconds(partial(command_cost, command, folder), repeats=3)
+
+    names = read_yaml(folder / "dvc.yaml")["stages"]
+    total = command_cost(["dvc", "repro", "fingerprint-code"], folder)[0]
+    for stage in (stage for stage in dag.stages() if stage.name in names):
+        wall, peak = command_cost(["dialoom", *stage.command.split()], folder)
+        total += wall
+        yield Result(f"{stage.name} (peak {peak:.2f} GB)", "s", wall)
+    yield Result("All stages", "s", total)
+    subprocess.run(["dvc", "commit", "--force", "--quiet"], cwd=folder, check=True)
+    yield Result("dvc repro with nothing to do", "s", quickest("dvc", "repro"))
+    for stage, words in NEW_TEXT.items():
+        if stage in names:
+            yield Result(" ".join(words), "s", quickest("dialoom", *words))
+    for words in (["check"], ["verify"], ["--help"], ["chat", "kbrd", "--help"]):
+        yield Result(" ".join(words), "s", quickest("dialoom", *words))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workspace", type=Path)
+    os.environ["PATH"] = str(Path(sys.executable).parent) + os.pathsep + os.environ["PATH"]
+    for result in time_workspace(parser.parse_args().workspace):
+        print(result, flush=True)
