@@ -24,7 +24,7 @@ def run(data: Path | None, scratch: Path) -> Iterator[Result]:
         folder = scratch / str(triples)
         _write_inputs(folder, triples)
         costs = [
-            command_cost([DIALOOM, "import-graph", "dump.nt"], folder),
+            command_cost([DIALOOM, "import-graph", "--graph", "dump.nt"], folder),
             command_cost([DIALOOM, "build-adjacency"], folder),
         ]
         (folder / "dump.nt").unlink()

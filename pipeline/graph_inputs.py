@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
+from corpus.files import walk
 from corpus.yaml_files import validate
 from kg.errors import GraphError
 from kg.sources.dumps import Imported, import_dumps
@@ -13,7 +14,7 @@ from kg.sources.settings import GraphSettings
 from pipeline import workspace
 from pipeline.cluster import dask_scheduler
 from pipeline.console import progress, say
-from pipeline.outputs import visible_files, write_metrics
+from pipeline.outputs import write_metrics
 from pipeline.params import Params
 
 
@@ -28,12 +29,7 @@ def choose_sources(
     is_remote = settings.urls or settings.endpoint
     if not paths:
         paths = [] if endpoint or (is_remote and not params.inputs.graph.exists()) else [params.inputs.graph]
-    for path in paths:
-        if not path.exists():
-            raise GraphError(
-                f"{path}: no such file or folder. Name RDF dumps, or give a URL with --endpoint."
-            )
-    files = [file for path in paths for file in visible_files(path)]
+    files = sorted(file for path in paths for file in walk(path))
     if not files and not is_remote:
         raise GraphError(f"{paths[0]}: no files here. Add RDF dumps, or set import_graph.endpoint.")
     return files, settings

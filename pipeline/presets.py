@@ -11,9 +11,10 @@ _DBPEDIA_FILES = (
     "labels",
     "mappingbased_literals",
     "mappingbased_objects",
+    "redirects",
 )
 
-# No SHA-256 is pinned: these hosts were out of reach when the list was made.
+# These URLs are untried, so no SHA-256 is pinned.
 PRESETS: dict[str, dict[str, Any]] = {
     "published": {
         "import_dialogs": {"urls": {_REDIAL: None}},

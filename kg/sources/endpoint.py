@@ -9,7 +9,7 @@ import pyoxigraph as ox
 import rdflib
 
 from kg.errors import GraphError
-from kg.iri import DBO, expand_iri, iri_label, normalise_iri
+from kg.iri import DBO, RDF_TYPE, expand_iri, iri_label, normalise_iri
 from kg.linking.domain import Domain
 from kg.linking.spellings import candidate_iris, candidate_labels, matching_names
 from kg.sources.client import Client, Row
@@ -18,8 +18,8 @@ from kg.sources.settings import GraphSettings
 from kg.sources.store import PARTS_FOLDER, Triple, sorted_table, write_triples
 from kg.sources.whole_answers import WholeAnswers
 
-# A disambiguation page lists namesakes. Those that matter are candidates in their own right.
-_DISAMBIGUATES = DBO + "wikiPageDisambiguates"
+# Nothing reads about a class, and the namesakes that matter are candidates in their own right.
+_NOT_FOLLOWED = (RDF_TYPE, DBO + "wikiPageDisambiguates")
 # The linker reads the other names of the candidates and of their neighbours.
 _HOPS_WITH_ALIASES = 2
 _SUBJECTS_PER_PART = 5000
@@ -86,10 +86,7 @@ class _Crawl:
                 terms = _terms(fresh[start : start + _SUBJECTS_PER_PART])
                 rows = self._triples("?s", terms, outgoing)
                 for row in rows:
-                    if row["o"].type == "uri" and row["p"].value not in (
-                        self.domain.type_predicate,
-                        _DISAMBIGUATES,
-                    ):
+                    if row["o"].type == "uri" and row["p"].value not in _NOT_FOLLOWED:
                         (nodes if row["p"].value == redirect else neighbours).add(row["o"].value)
                 if with_aliases:
                     aliases = self._triples("?o", terms, _with_predicates([redirect]))

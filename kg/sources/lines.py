@@ -74,12 +74,13 @@ class Tally:
 
 def parse_block(block: bytes) -> tuple[pa.Table, Tally]:
     """The triples of whole lines, the last one ending in a newline. Unusual lines come after the others."""
-    data, buffer = np.frombuffer(block, np.uint8), pa.py_buffer(block)
-    bounds = np.concatenate([[0], _positions(data, "\n") + 1])
+    data = np.frombuffer(block, np.uint8)
+    newlines, spaces, quotes = _positions(data, '\n "')
+    bounds = np.concatenate([[0], newlines + 1])
     starts, ends = bounds[:-1], bounds[1:]
-    lines = _between(buffer, bounds)
+    lines = _between(data, bounds)
     normal = _matching(lines, _NORMAL_LINE)
-    table = _cut_normal_lines(data, buffer, starts[normal], ends[normal])
+    table = _cut_normal_lines(data, spaces, quotes, starts[normal], ends[normal])
 
     tally, rows = Tally(lines=len(starts)), []
     unusual = np.flatnonzero(~normal)
@@ -94,47 +95,47 @@ def _matching(lines: pa.Array, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(lines, pattern).to_numpy(zero_copy_only=False)
 
 
-def _positions(data: np.ndarray, character: str) -> np.ndarray:
-    return np.flatnonzero(data == ord(character))
+def _positions(data: np.ndarray, characters: str) -> list[np.ndarray]:
+    """Where each character stands. All have low codes, so one pass over the data finds them."""
+    low = np.flatnonzero(data <= ord(max(characters)))
+    found = data[low]
+    return [low.compress(found == ord(character)) for character in characters]
 
 
-def _between(buffer: pa.Buffer, bounds: np.ndarray) -> pa.Array:
+def _between(data: np.ndarray, bounds: np.ndarray) -> pa.Array:
     """The strings from each bound to the next, without a copy."""
     offsets = pa.py_buffer(bounds.astype(np.int32))
-    return pa.Array.from_buffers(pa.string(), len(bounds) - 1, [None, offsets, buffer])
+    return pa.Array.from_buffers(pa.string(), len(bounds) - 1, [None, offsets, pa.py_buffer(data)])
 
 
-def _cut(buffer: pa.Buffer, starts: np.ndarray, ends: np.ndarray) -> pa.Array:
-    spans_and_gaps = _between(buffer, np.column_stack([starts, ends]).ravel())
+def _cut(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> pa.Array:
+    spans_and_gaps = _between(data, np.column_stack([starts, ends]).ravel())
     return spans_and_gaps.take(np.arange(0, len(spans_and_gaps), 2))
 
 
-def _cut_normal_lines(data: np.ndarray, buffer: pa.Buffer, starts: np.ndarray, ends: np.ndarray) -> pa.Table:
+def _cut_normal_lines(
+    data: np.ndarray, spaces: np.ndarray, quotes: np.ndarray, starts: np.ndarray, ends: np.ndarray
+) -> pa.Table:
     if not len(starts):
         return TRIPLES.empty_table()
-    closers = _positions(data, ">")
-    first = np.searchsorted(closers, starts)
-    subject_ends, predicate_ends = closers[first], closers[first + 1]
-    object_starts, object_ends = predicate_ends + len("> <"), closers.take(first + 2, mode="clip")
-    literal = data[object_starts - 1] == ord('"')
+    first = np.searchsorted(spaces, starts)
+    after_subject, after_predicate, after_iri = (spaces[first + term] for term in range(3))
+    object_starts, object_ends = after_predicate + len(" <"), after_iri - len(">")
+    literal = data[after_predicate + 1] == ord('"')
     languages = pa.nulls(len(starts), pa.string())
-    has_escapes = False
     if literal.any():
         # No IRI holds a quote, so a line's last quote closes its literal.
-        quotes = _positions(data, '"')
-        object_ends = np.where(literal, quotes[np.searchsorted(quotes, ends) - 1], object_ends)
-        has_escapes = bool((data[quotes - 1] == ord("\\")).any())
-        tagged = literal & (data[object_ends + 1] == ord("@"))
-        tag_starts = object_ends + len('"@')
-        tag_ends = tag_starts.copy()
-        while (unfinished := tagged & (data[tag_ends] != ord(" "))).any():
-            tag_ends += unfinished
-        languages = pc.if_else(tagged, _cut(buffer, tag_starts, tag_ends), languages)
-    objects = _cut(buffer, object_starts, object_ends)
-    if has_escapes:
+        object_ends[literal] = quotes[np.searchsorted(quotes, ends[literal]) - 1]
+        tagged = data[object_ends + 1] == ord("@")
+        if tagged.any():
+            tag_starts = object_ends[tagged] + len('"@')
+            tags = _cut(data, tag_starts, spaces[np.searchsorted(spaces, tag_starts)])
+            languages = tags.take(pa.array(np.cumsum(tagged) - 1, mask=~tagged))
+    objects = _cut(data, object_starts, object_ends)
+    if (data[quotes - 1] == ord("\\")).any():
         objects = pc.replace_substring(objects, '\\"', '"')
-    subjects = _cut(buffer, starts + len("<"), subject_ends)
-    predicates = _cut(buffer, subject_ends + len("> <"), predicate_ends)
+    subjects = _cut(data, starts + len("<"), after_subject - len(">"))
+    predicates = _cut(data, after_subject + len(" <"), after_predicate - len(">"))
     return pa.table([subjects, predicates, objects, literal, languages], schema=TRIPLES)
 
 

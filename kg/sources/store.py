@@ -43,7 +43,7 @@ def parts_writer(path: Path) -> pq.ParquetWriter:
     return pq.ParquetWriter(
         path,
         TRIPLES,
-        compression="zstd",
+        compression="snappy",
         use_dictionary=["subject", "predicate", "language"],
         write_statistics=False,
     )

@@ -76,6 +76,11 @@ class WholeAnswers:
     def _if_whole(self, variables: str, pattern: str) -> list[Row] | None:
         self.on_query()
         answer = self.client.ask(f"SELECT DISTINCT {variables} WHERE {{ {pattern} }} LIMIT {self.limit}")
+        names = set(variables.replace("?", "").split())
+        if not all(names <= row.keys() for row in answer.rows):
+            raise GraphError(
+                f"{self.client.url}: its answer does not fit the query. Check the endpoint's URL."
+            )
         size = len(answer.rows)
         # A server may cap its answers without a word, but not below a length that it has already sent.
         suspect = answer.row_cap or 0 < size >= self._longest

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
 
 
 def run(
-    sources: Annotated[
-        list[Path] | None, typer.Argument(help="RDF files, archives or folders. Default: inputs.graph.")
+    graph: Annotated[
+        list[Path] | None, typer.Option(help="RDF files, archives or folders. Default: inputs.graph.")
     ] = None,
     endpoint: Annotated[str | None, typer.Option(help="URL of a SPARQL endpoint to read.")] = None,
     dialogs: Annotated[
@@ -25,7 +25,7 @@ def run(
 ) -> None:
     """Read RDF dumps or a SPARQL endpoint into a Parquet table of triples.
 
-    Example: dialoom import-graph mappingbased_objects_en.ttl.bz2 labels_en.ttl.bz2 --out graph
+    Example: dialoom import-graph --graph mappingbased_objects_en.ttl.bz2 labels_en.ttl.bz2 --out graph
     """
     from pipeline.downloads import fetch_all
     from pipeline.graph_inputs import choose_sources, read_endpoint, read_files, report
@@ -33,7 +33,7 @@ def run(
     from pipeline.params import Params
 
     given = Params(params)
-    files, settings = choose_sources(given, sources, endpoint)
+    files, settings = choose_sources(given, graph, endpoint)
     files += fetch_all(settings.urls)
     with stage_output(out, "import-graph", settings, sources=files) as folder:
         imported = read_files(files, folder, settings, given)

@@ -84,6 +84,7 @@ def test_passing_faults_are_retried_and_retry_after_is_honoured(tmp_path, waits)
         ((500, {}, b"Transaction\ntimed out"), "server failed.*Transaction"),
         ((403, {}, b""), "answered 403"),
         ((404, {}, b""), "EndPointNotFound"),
+        ((200, JSON, b'{"results": {"bindings": [{}]}}'), "does not fit the query"),
         ((206, JSON, b'{"results": {"bindings": []}}'), "cuts off even the smallest query"),
     ],
 )
