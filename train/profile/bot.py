@@ -12,6 +12,7 @@ from torch import Tensor
 from corpus.profiles.grammar import any_of
 from corpus.profiles.spec import ProfileSpec
 from corpus.text.preparer import TextPreparer
+from train.profile.beam import beam_search
 from train.profile.consistency import Guard, Profile
 from train.profile.layers import Decoder, Memory
 from train.profile.network import Ids, continuation_log_likelihoods
@@ -21,10 +22,10 @@ from train.profile.storage import load_model
 from train.profile.vocabulary import START, WITHHOLD
 from train.profile.wording import echoes, is_well_formed, written_out
 
-REPLY_CANDIDATES, ANSWER_CANDIDATES = 48, 8
-# Each later draw is wider, and is made only if no candidate so far was allowed.
-REPLY_DRAWS = (Draw(12, 0.05, 0.8), Draw(40, 0.01, 1.0), Draw(80, 0.0, 1.5))
-ANSWER_DRAWS = (Draw(12, 0.1, 1.0), Draw(20, 0.01, 1.0), Draw(40, 0.0, 1.5))
+ANSWER_CANDIDATES = 8
+# Each later search is wider, and is made only if no candidate so far was allowed.
+BEAM_WIDTHS = (32, 128)
+ANSWER_DRAWS = (Draw(12, 0.15, 1.0), Draw(20, 0.01, 1.0), Draw(40, 0.0, 1.5))
 PRIOR_WEIGHT = 0.6
 TOKEN_BONUS = 0.6
 SUSPICION = 0.1  # the P(z = 1) from which an ordinary reply must not read as an answer
@@ -38,7 +39,7 @@ class Reply(NamedTuple):
 
 class ProfileBot:
     def __init__(self, folder: Path) -> None:
-        self.network, names = load_model(folder)
+        self.network, self.ngrams, names = load_model(folder)
         self.spec, self.preparer = ProfileSpec.load(folder), TextPreparer.load(folder)
         self.vocabulary, self.settings = self.network.vocabulary, self.network.settings
         self.guard = Guard(self.spec, names)
@@ -53,7 +54,7 @@ class ProfileBot:
         memory = self.network.encode([self.vocabulary.encode(words)])
         generator = torch.Generator().manual_seed(zlib.crc32(f"{seed} {text}".encode(errors="replace")))
         if self.settings.variant == "seq2seq":
-            return Reply(next(self._ordinary(memory, text, generator), SILENCE), None)
+            return Reply(next(self._ordinary(memory, text), SILENCE), None)
 
         logits = self.network.detect([words])[0]
         asks, key = logits[0].sigmoid().item(), self.vocabulary.keys[int(logits[1:].argmax())]
@@ -61,27 +62,24 @@ class ProfileBot:
             halves = self._answers(memory, key, generator)
             before, after = next((h for h in halves if self.guard.allows_answer(text, *h, cleaned)), ("", ""))
             return Reply(self._with_value(before, key, profile[key], after), key)
-        candidates = (
-            self._refusals(memory, generator) if asks > 0.5 else self._ordinary(memory, text, generator)
-        )
+        candidates = self._refusals(memory, generator) if asks > 0.5 else self._ordinary(memory, text)
         suspected = key if asks > SUSPICION else None
         allowed = (reply for reply in candidates if self.guard.allows_reply(text, reply, cleaned, suspected))
         return Reply(written_out(next(allowed, SILENCE)), None)
 
-    def _ordinary(self, memory: Memory, post: str, generator: torch.Generator) -> Iterator[str]:
+    def _ordinary(self, memory: Memory, post: str) -> Iterator[str]:
         """Best first by log P(reply | post) - w log P(reply), which holds back replies that suit any post."""
-        no_post = self.network.encode([[]])
-        for draw in REPLY_DRAWS:
-            drawn = self._sample(self.network.decoder, memory, [[START]] * REPLY_CANDIDATES, draw, generator)
-            texts = {tuple(ids): self._text(ids) for ids in drawn if ids}
-            replies = [ids for ids, text in texts.items() if is_well_formed(text) and not echoes(text, post)]
+        for width in BEAM_WIDTHS:
+            found = beam_search(self.network.decoder, memory, self.ngrams, width, self.settings.reply_tokens)
+            replies = [
+                ids for ids in found if is_well_formed(text := self._text(ids)) and not echoes(text, post)
+            ]
             if replies:
-                scores = self._log_likelihood(memory, replies) - PRIOR_WEIGHT * self._log_likelihood(
-                    no_post, replies
-                )
+                prior = self._log_likelihood(self.network.encode([[]]), replies)
+                scores = self._log_likelihood(memory, replies) - PRIOR_WEIGHT * prior
                 scores += TOKEN_BONUS * torch.tensor([len(ids) for ids in replies])
                 yield from (
-                    texts[replies[row]] for row in scores.argsort(descending=True, stable=True).tolist()
+                    self._text(replies[row]) for row in scores.argsort(descending=True, stable=True).tolist()
                 )
 
     def _refusals(self, memory: Memory, generator: torch.Generator) -> Iterator[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from corpus.profiles.spec import ProfileSpec
-from corpus.profiles.values import Evidence, ValueFinder, agree
+from corpus.profiles.values import SELF, Claim, Evidence, ValueFinder, agree
 
 Profile = Mapping[str, str]
 
@@ -14,6 +14,7 @@ YES_OR_NO = re.compile(
 )
 SAME_HERE = re.compile("也|一样|同|老乡|好巧|彼此|握[手爪]|\\+1")
 ASKS_BACK = re.compile("你的?呢|你多大")
+GENDERED_SELF = re.compile("老[娘子夫]|本(?:姑娘|小姐|宫|少爷|大爷)|小女子|我(?:老公|老婆|媳妇)")
 LISTENER = re.compile("[你您]")
 
 
@@ -31,19 +32,30 @@ class Guard:
         around = f"{before}_{after}"
         return not (
             takes_a_side(around)
+            or GENDERED_SELF.search(around)
             or (ASKS_BACK.search(post) and ASKS_BACK.search(after))
             or self.contradicts(around, profile)
         )
 
     def allows_reply(self, post: str, reply: str, profile: Profile, suspected_key: str | None) -> bool:
         """For the forward decoder. `suspected_key` is one that the post may ask for, though it goes unanswered."""
-        if self.contradicts(reply, profile) or (SAME_HERE.search(reply) and self.contradicts(post, profile)):
+        if (
+            GENDERED_SELF.search(reply)
+            or self.contradicts(reply, profile)
+            or self._implies_other(reply, profile)
+        ):
             return False
-        if suspected_key and (self._gives_value(suspected_key, reply) or takes_a_side(reply)):
+        if suspected_key and self.finder.answer(suspected_key, reply):
             return False
-        # "你是北京人" is a claim about the bot, which a yes or a no would take up.
-        about_bot = LISTENER.sub("我", post.replace("我", "他")).replace("是不是", "是").rstrip("吗么吧?")
-        return not (takes_a_side(reply) and self.finder.claims(about_bot, strict=False))
+        if not takes_a_side(reply):
+            return True
+        # "Me too" takes up what the post says of its writer. A yes or a no takes up what it says of the bot.
+        about_bot = LISTENER.sub("我", post.replace("我", "他")).replace("是不是", "是")
+        return not (
+            suspected_key
+            or (SAME_HERE.search(reply) and self.contradicts(post, profile))
+            or self.finder.claims(re.sub("[吗么?]", "", about_bot), strict=False)
+        )
 
     def contradicts(self, text: str, profile: Profile) -> bool:
         """Whether the text claims a value for its speaker that the profile does not have, or denies one it has."""
@@ -51,10 +63,13 @@ class Guard:
             return True
         if any(re.search(f"[不没][^,。!?]{{0,4}}{re.escape(value)}", text) for value in profile.values()):
             return True
-        return any(
-            claim.key not in profile or not agree(self.spec.keys[claim.key], claim.value, profile[claim.key])
-            for claim in self.finder.claims(text, strict=False)
-        )
+        return not all(self._holds(claim, profile) for claim in self.finder.claims(text, strict=False))
 
-    def _gives_value(self, key: str, reply: str) -> bool:
-        return self.finder.answer(key, reply, Evidence.MENTIONED) is not None
+    def _implies_other(self, reply: str, profile: Profile) -> bool:
+        """Looser than a claim: a clause such as "我是小黄鸡" or "在北京呢" would pass for an answer."""
+        least = Evidence.FILLS_CLAUSE if SELF.search(reply) else Evidence.FRAMED
+        answers = (self.finder.answer(key, reply, least) for key in self.spec.keys)
+        return not all(self._holds(claim, profile) for claim in answers if claim)
+
+    def _holds(self, claim: Claim, profile: Profile) -> bool:
+        return claim.key in profile and agree(self.spec.keys[claim.key], claim.value, profile[claim.key])

@@ -11,6 +11,7 @@ from train.profile.settings import ProfileBotSettings
 from train.profile.vocabulary import PAD
 
 NOISE_TOKENS = 256
+COLUMN_MULTIPLE = 128  # for the same reason as recurrence.ROW_MULTIPLE
 
 
 class Memory(NamedTuple):
@@ -41,7 +42,7 @@ def drop_features(values: Tensor, packing: Packing, rate: float) -> Tensor:
     """Dropout on packed values, with one mask for all the steps of a row: far fewer random numbers."""
     if not rate:
         return values
-    kept = torch.rand(len(packing.lengths), values.shape[1], device=values.device) >= rate
+    kept = torch.rand(len(packing.present), values.shape[1], device=values.device) >= rate
     return values * (kept / (1 - rate)).to(values.dtype).index_select(0, packing.rows)
 
 
@@ -62,14 +63,14 @@ class Encoder(nn.Module):
     def forward(self, posts: Tensor) -> Memory:
         packing = Packing.of(posts != PAD)
         mirror = packing.mirror()
-        states = self.embedding(posts[packing.rows, packing.steps])
+        states = self.embedding(packing.pack(posts))
         for rightward, leftward in zip(self.rightward, self.leftward, strict=True):
             inputs = drop_features(states, packing, self.dropout * self.training)
             reversed_states = run_gru(leftward, inputs.index_select(0, mirror), packing)
             states = torch.cat(
                 [run_gru(rightward, inputs, packing), reversed_states.index_select(0, mirror)], 1
             )
-        return Memory(posts, packing.unpack(states, posts.shape[1]))
+        return Memory(posts, packing.unpack(states))
 
 
 class Decoder(nn.Module):
@@ -118,27 +119,26 @@ class Decoder(nn.Module):
     def log_likelihoods(self, memory: Memory, inputs: Tensor, targets: Tensor) -> Tensor:
         """[B, T] log P(target), and 0 where the target is PAD. In training mode the softmax is sampled."""
         packing, dropout = Packing.of(inputs != PAD), self.dropout * self.training
-        outputs = self.embedding(inputs[packing.rows, packing.steps])
+        outputs = self.embedding(packing.pack(inputs))
         for cell, state in zip(self.cells, self.first_state(memory), strict=True):
             outputs = run_gru(cell, drop_features(outputs, packing, dropout), packing, state)
 
-        places = packing.rows * inputs.shape[1] + packing.steps
-        attention = self._attention(memory, packing.unpack(self.query(outputs), inputs.shape[1]))
-        contexts = (attention @ memory.states).flatten(0, 1).index_select(0, places)
+        attention = self._attention(memory, packing.unpack(self.query(outputs)))
+        contexts = packing.pack(attention @ memory.states)
         features = self._features(drop_features(torch.cat([outputs, contexts], 1), packing, dropout))
 
-        wanted = targets[packing.rows, packing.steps]
+        wanted = packing.pack(targets)
         logits, columns = (
             self._sampled(features, wanted) if self.training else (self._logits(features), wanted)
         )
         written = -functional.cross_entropy(logits, columns, reduction="none")
-        copied = (attention * (memory.tokens[:, None] == targets[..., None])).sum(2).flatten()[places]
+        copied = packing.pack((attention * (memory.tokens[:, None] == targets[..., None])).sum(2))
         gate = self.write_gate(features).float().squeeze(1)
         mixed = torch.logaddexp(
             functional.logsigmoid(gate) + written,
             functional.logsigmoid(-gate) + copied.clamp_min(1e-20).log(),
         )
-        return packing.unpack(mixed[:, None], inputs.shape[1]).squeeze(2) * (targets != PAD)
+        return packing.unpack(mixed[:, None]).squeeze(2) * (targets != PAD)
 
     def _attention(self, memory: Memory, queries: Tensor) -> Tensor:
         """[B, T, H] to weights [B, T, S]."""
@@ -156,5 +156,7 @@ class Decoder(nn.Module):
         noise = torch.multinomial(self.frequencies, NOISE_TOKENS, replacement=True)
         tokens, columns = torch.cat([wanted, noise]).unique(return_inverse=True)
         chance = -torch.expm1(-len(columns) * self.frequencies[tokens])
-        weights = self.embedding.weight.index_select(0, tokens)
-        return functional.linear(features, weights, self.bias[tokens] - chance.log()), columns[: len(wanted)]
+        spare = (0, -len(tokens) % COLUMN_MULTIPLE)
+        weights = self.embedding.weight.index_select(0, functional.pad(tokens, spare))
+        biases = functional.pad(self.bias[tokens] - chance.log(), spare, value=-torch.inf)
+        return functional.linear(features, weights, biases), columns[: len(wanted)]

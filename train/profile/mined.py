@@ -80,12 +80,12 @@ def _fits_any_value(key: KeySpec, before: str, after: str) -> bool:
     """Whether the words that carry meaning are those of the spec's answers. "我爱弹…" suits only instruments."""
     if not key.answers:
         return len(before + after) <= LONGEST_FRAME
-    lefts, rights = zip(*(_own_clause(*answer.split(SLOT)) for answer in key.answers), strict=True)
-    return (
-        bool(before or after)
-        and FILLER.sub("", before) in {FILLER.sub("", left) for left in lefts}
-        and FILLER.sub("", after) in {FILLER.sub("", right) for right in rights}
-    )
+    known = {_gist(*_own_clause(*answer.split(SLOT))) for answer in key.answers}
+    return _gist(before, after) in known - {("", "")}
+
+
+def _gist(before: str, after: str) -> tuple[str, str]:
+    return FILLER.sub("", before), FILLER.sub("", after)
 
 
 def _own_clause(before: str, after: str) -> tuple[str, str]:

@@ -45,11 +45,15 @@ class PairStream:
     def count_reply_tokens(self) -> tuple[int, np.ndarray]:
         """The number of pairs, and how often each token id occurs in their replies."""
         pairs, counts = 0, np.zeros(len(self.vocabulary), np.int64)
-        for table in map(self._encode, row_groups(self.release, self.split)):
-            pairs += len(table)
-            counts += np.bincount(pc.list_flatten(table["reply"]).to_numpy(), minlength=len(counts))
+        for replies in self.replies():
+            pairs += len(replies)
+            counts += np.bincount(replies.flatten().to_numpy(), minlength=len(counts))
         counts[END] = pairs
         return pairs, counts
+
+    def replies(self) -> Iterator[pa.ListArray]:
+        for table in row_groups(self.release, self.split):
+            yield self._encode(table)["reply"].combine_chunks()
 
     def batches(self, size: int, rng: np.random.Generator) -> Iterator[list[Pair]]:
         """One shuffled pass. Only the batch being used exists as Python objects."""

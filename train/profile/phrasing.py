@@ -32,6 +32,7 @@ class Phrasing(BaseModel, extra="forbid", frozen=True):
     noun_questions: list[str]
     noun_remarks: list[str]
     value_remarks: list[str]
+    other_questions: list[str]
     synonyms: list[list[str]]
     refusals: list[str]
 
@@ -65,14 +66,11 @@ class PostWriter:
         }
 
     def question(self, key: str) -> str:
-        text = self._plain_question(key)
-        if self._sometimes(0.2):
-            text = YOU.sub(self._pick(PHRASING.listeners), text, count=1)
-        elif self._sometimes(0.08) and len(text) > 5:
-            text = text.removeprefix("你")
-        return self.decorate(text)
+        return self._as_question(self._plain_question(key))
 
     def near_miss(self, key: str) -> str:
+        if self._sometimes(0.13):
+            return self._as_question(self._pick(PHRASING.other_questions))
         draw, negatives = self.random.random(), self.spec.keys[key].negatives
         if draw < 0.45 and negatives:
             return self.decorate(self._other_value(key, self._pick(negatives)))
@@ -96,9 +94,18 @@ class PostWriter:
             text = self._pick(self.clauses) + self._pick([",", ",", ""]) + text
         if self._sometimes(0.08):
             text += self._pick(PHRASING.closers)
+        elif self._sometimes(0.06):
+            text += "," + self._pick(self.clauses)
         if self._sometimes(0.3):
             text = text.replace(",", "")
         return text + self._pick(END_MARKS)
+
+    def _as_question(self, text: str) -> str:
+        if self._sometimes(0.2):
+            text = YOU.sub(self._pick(PHRASING.listeners), text, count=1)
+        elif self._sometimes(0.08) and len(text) > 5:
+            text = text.removeprefix("你")
+        return self.decorate(text)
 
     def _plain_question(self, key: str) -> str:
         draw = self.random.random()

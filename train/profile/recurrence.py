@@ -10,32 +10,43 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+# Torch compiles a bfloat16 kernel for each new matrix shape, which costs more than a few spare rows do.
+ROW_MULTIPLE = 16
+
 
 class Packing(NamedTuple):
-    """The N real tokens of a padded [B, T] batch, step by step, with the longest rows first."""
+    """N places of a padded [B, T] batch, step by step, longest rows first: all tokens, and a little padding."""
 
     rows: Tensor  # [N]
     steps: Tensor  # [N]
-    sizes: list[int]  # rows that reach each step
-    lengths: Tensor  # [B]
+    sizes: list[int]  # rows that are run at each step
+    present: Tensor  # [B, T], false at padding
 
     @classmethod
     def of(cls, present: Tensor) -> "Packing":
-        lengths = present.sum(1)
-        order = lengths.argsort(descending=True, stable=True)
-        steps, ranks = present[order].T.nonzero(as_tuple=True)
-        return cls(order[ranks], steps, steps.bincount().tolist(), lengths)
+        order = present.sum(1).argsort(descending=True, stable=True)
+        sizes = (present.sum(0) / ROW_MULTIPLE).ceil() * ROW_MULTIPLE
+        steps, ranks = (torch.arange(len(order), device=order.device) < sizes[:, None]).nonzero(as_tuple=True)
+        return cls(order[ranks], steps, steps.bincount().tolist(), present)
+
+    def pack(self, values: Tensor) -> Tensor:
+        """[B, T, ...] to [N, ...]."""
+        return values.flatten(0, 1).index_select(0, self.rows * values.shape[1] + self.steps)
+
+    def unpack(self, values: Tensor) -> Tensor:
+        """[N, H] to [B, T, H], zero at padding."""
+        padded = values.new_zeros(self.present.numel(), values.shape[1])
+        places = self.rows * self.present.shape[1] + self.steps
+        return padded.index_copy(0, places, values * self.pack(self.present)[:, None]).unflatten(
+            0, self.present.shape
+        )
 
     def mirror(self) -> Tensor:
-        """[N] indices that reverse each row. Applied twice, they restore it."""
+        """[N] indices that reverse each row's tokens. Applied twice, they restore them."""
         starts = torch.tensor([0, *self.sizes[:-1]], device=self.steps.device).cumsum(0)
         ranks = torch.arange(len(self.steps), device=self.steps.device) - starts[self.steps]
-        return starts[self.lengths[self.rows] - 1 - self.steps] + ranks
-
-    def unpack(self, values: Tensor, steps: int) -> Tensor:
-        """[N, H] to [B, steps, H], zero at padding."""
-        padded = values.new_zeros(len(self.lengths) * steps, values.shape[1])
-        return padded.index_copy(0, self.rows * steps + self.steps, values).unflatten(0, (-1, steps))
+        opposite = self.present.sum(1)[self.rows] - 1 - self.steps
+        return starts[torch.where(opposite >= 0, opposite, self.steps)] + ranks
 
 
 def run_gru(cell: nn.GRUCell, inputs: Tensor, packing: Packing, state: Tensor | None = None) -> Tensor:

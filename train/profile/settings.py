@@ -21,9 +21,12 @@ class ProfileBotSettings(LoopSettings, extra="forbid", frozen=True):
     dropout: float = Field(0.1, ge=0, lt=1, description="Dropout on embeddings and decoder states.")
     post_tokens: int = Field(24, ge=1, description="Only this many tokens at a post's end are read.")
     reply_tokens: int = Field(16, ge=4, description="Longest reply; pairs with a longer one are left out.")
+    known_ngrams: int = Field(
+        4, ge=1, le=8, description="Each run of this many tokens in an ordinary reply occurs in the corpus."
+    )
     batch_size: int = Field(128, ge=8, description="Pairs in a step.")
-    epochs: int = Field(12, ge=1, description="Most passes over all pairs, in the first phase.")
-    max_steps: int = Field(7000, ge=1, description="Most steps of the first phase, whatever the corpus size.")
+    epochs: int = Field(10, ge=1, description="Most passes over all pairs, in the first phase.")
+    max_steps: int = Field(8500, ge=1, description="Most steps of the first phase, whatever the corpus size.")
     bidirectional_every: int = Field(
         12,
         ge=1,

@@ -65,7 +65,7 @@ class ProfileTask:
             for row, post in enumerate(posts[:ANSWERS]):
                 frame = self._draw_frame(str(post.key), random)
                 posts[row] = LabelledPost(frame.post or post.tokens, post.key)
-                answers.append(self._anchored(frame, random))
+                answers.append(self.anchored(frame, random))
             refusals = self._segment(random.choices(PHRASING.refusals, k=REFUSALS))
             encoded = [self.vocabulary.encode(refusal) for refusal in refusals]
             yield ProfileBatch(posts, answers, encoded, drop_some_posts(pairs))
@@ -119,7 +119,7 @@ class ProfileTask:
             return random.choice(mined)
         return random.choice(examples or mined or [Frame(key, "", "")])
 
-    def _anchored(self, frame: Frame, random: Random) -> Anchored:
+    def anchored(self, frame: Frame, random: Random) -> Anchored:
         """The value becomes its key's slot, so the decoders learn wordings that hold for any value."""
         before, after = map(self.vocabulary.encode, self.preparer.segment([frame.before, frame.after]))
         slot = self.vocabulary.slot(frame.key)

@@ -3,7 +3,9 @@
 import json
 import shutil
 from pathlib import Path
+from typing import NamedTuple
 
+import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
@@ -11,29 +13,38 @@ from corpus.errors import InputError
 from corpus.profiles.spec import SPEC_FILE
 from corpus.text.preparer import TextPreparer
 from train.profile.network import ProfileNetwork
+from train.profile.ngrams import KnownNgrams
 from train.profile.settings import ProfileBotSettings
 from train.profile.vocabulary import Vocabulary
 
 FORMAT = 1
-CONFIG, WEIGHTS = "config.json", "weights.safetensors"
+CONFIG, WEIGHTS, NGRAMS = "config.json", "weights.safetensors", "ngrams.safetensors"
 
 
-def save_model(folder: Path, network: ProfileNetwork, corpus_names: list[str], release: Path) -> None:
+class Model(NamedTuple):
+    network: ProfileNetwork
+    ngrams: KnownNgrams
+    corpus_names: list[str]
+
+
+def save_model(folder: Path, model: Model, release: Path) -> None:
+    network = model.network
     config = {
         "format": FORMAT,
         "settings": network.settings.model_dump(mode="json"),
         "keys": network.vocabulary.keys,
-        "corpus_names": corpus_names,
+        "corpus_names": model.corpus_names,
         "words": network.vocabulary.words,
     }
     (folder / CONFIG).write_bytes(json.dumps(config, ensure_ascii=False).encode() + b"\n")
     save_file({name: tensor.cpu().clone() for name, tensor in network.state_dict().items()}, folder / WEIGHTS)
+    save_file({"codes": torch.from_numpy(model.ngrams.codes)}, folder / NGRAMS)
     for name in (SPEC_FILE, *TextPreparer.FILES):
         shutil.copyfile(release / name, folder / name)
 
 
-def load_model(folder: Path) -> tuple[ProfileNetwork, list[str]]:
-    """The network, ready to reply on the CPU, and the names of the corpus's speakers."""
+def load_model(folder: Path) -> Model:
+    """Ready to reply, on the CPU."""
     if not (folder / CONFIG).is_file():
         raise InputError(
             f"{folder}: no profile chatbot here. Run `dvc repro` or `dialoom train-profile` first."
@@ -42,11 +53,11 @@ def load_model(folder: Path) -> tuple[ProfileNetwork, list[str]]:
         config = json.loads((folder / CONFIG).read_bytes())
         if config["format"] != FORMAT:
             raise ValueError(f"it has format {config['format']}, and this dialoom reads format {FORMAT}")
-        network = ProfileNetwork(
-            Vocabulary(config["keys"], config["words"]), ProfileBotSettings(**config["settings"])
-        )
+        settings = ProfileBotSettings(**config["settings"])
+        network = ProfileNetwork(Vocabulary(config["keys"], config["words"]), settings)
         network.load_state_dict(load_file(folder / WEIGHTS))
-        return network.eval(), config["corpus_names"]
+        ngrams = KnownNgrams(load_file(folder / NGRAMS)["codes"].numpy(), settings.known_ngrams)
+        return Model(network.eval(), ngrams, config["corpus_names"])
     except (ValueError, KeyError, RuntimeError, SafetensorError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(

@@ -13,16 +13,17 @@ from corpus.vectors.table import WordVectors
 from train.loop import Run, fit
 from train.profile.mined import corpus_names
 from train.profile.network import ProfileNetwork
+from train.profile.ngrams import KnownNgrams
 from train.profile.pair_stream import PairStream, count_words, row_groups
 from train.profile.phrasing import PHRASING
 from train.profile.pretraining import PairTask
 from train.profile.settings import ProfileBotSettings
 from train.profile.specialising import ProfileTask
-from train.profile.storage import save_model
+from train.profile.storage import Model, save_model
 from train.profile.vocabulary import Vocabulary
 
 EXAMPLE_WEIGHT = 1000  # corpus occurrences that a word of the spec's replies counts for
-LEAST_PROFILE_STEPS = 200
+LEAST_PROFILE_STEPS = 170
 PROFILE_RATE_SHARE = 0.15  # of the learning rate, for the parts that the first phase has trained well
 
 
@@ -73,7 +74,8 @@ def train_profile_bot(
         )
         figures |= {name: value for name, value in row.items() if name.startswith("valid")}
         figures["triples"] = sum(map(len, second.mined_frames.values()))
-    save_model(folder, network, corpus_names(release), release)
+    ngrams = KnownNgrams.count(train.replies(), settings.known_ngrams)
+    save_model(folder, Model(network, ngrams, corpus_names(release)), release)
     return figures
 
 

@@ -1,0 +1,121 @@
+"""The chatbot that `dvc repro` trains on the sample."""
+
+import json
+import shutil
+
+import pytest
+
+from corpus.errors import InputError
+from tests.conftest import run
+from train.profile.bot import ProfileBot
+
+# The sample and the spec have none of these values, but for the gender.
+PROFILE = {
+    "name": "Ada 欧阳鱻",
+    "gender": "男",
+    "age": "107",
+    "city": "锡林浩特",
+    "weight": "61.5",
+    "constellation": "蛇夫",
+    "hobby": "收集黑胶唱片和露营",
+}
+QUESTIONS = {
+    "name": "喂，你到底叫啥名字呀？",
+    "gender": "妳究竟是男生還是女生",
+    "age": "对了你今年几岁了",
+    "city": "那你又是哪里人呢",
+    "weight": "你如今有多重了",
+    "constellation": "话说你是啥星座的",
+    "hobby": "你平常都有些什么爱好呢",
+}
+
+
+@pytest.fixture(scope="module")
+def bot(sample_workspace):
+    return ProfileBot(sample_workspace / "models/profile")
+
+
+@pytest.mark.parametrize("key", PROFILE)
+def test_an_unseen_value_comes_out_exactly_in_varied_words(bot, key):
+    replies = {bot.reply(QUESTIONS[key], PROFILE, seed) for seed in range(8)}
+    assert all(reply.key == key and reply.reply.count(PROFILE[key]) == 1 for reply in replies)
+    assert len(replies) > 2
+
+
+@pytest.mark.parametrize("key", PROFILE)
+def test_a_missing_key_gets_no_value(bot, key):
+    profile = {name: value for name, value in PROFILE.items() if name != key}
+    for seed in range(3):
+        reply, used = bot.reply(QUESTIONS[key], profile, seed)
+        assert used is None and any(map(str.isalpha, reply))
+        assert not any(value in reply for value in [*bot.spec.keys[key].values, *PROFILE.values()])
+
+
+def test_a_wrong_guess_is_put_right(bot):
+    for seed in range(10):
+        reply = bot.reply("你真是女生吗", PROFILE, seed).reply
+        assert "男" in reply and "女" not in reply and not reply.startswith(("是", "对", "嗯"))
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "doubled"),
+    [
+        ("age", "19岁", "岁岁"),
+        ("weight", "60kg", "斤"),
+        ("constellation", "双子座", "座座"),
+        ("gender", "男生", "生生"),
+    ],
+)
+def test_a_value_with_its_own_unit_gets_no_second_one(bot, key, value, doubled):
+    replies = [bot.reply(QUESTIONS[key], {key: value}, seed).reply for seed in range(4)]
+    assert all(value in reply and doubled not in reply for reply in replies)
+
+
+def test_other_posts_get_different_replies_without_the_profile(bot):
+    posts = ["我考试没考好", "外面下大雨了", "肚子好饿啊", "我要睡觉了", "你表哥今年几岁", "我感冒了"]
+    replies = [bot.reply(post, PROFILE) for post in posts]
+    assert [reply.key for reply in replies] == [None] * len(posts)
+    assert len(set(replies)) >= len(posts) - 1
+    assert replies == [bot.reply(post, PROFILE) for post in reversed(posts)][::-1]
+
+
+@pytest.mark.parametrize("post", ["", "🙂", "鱻龘", "hello there", "好" * 5000 + "冷" * 5000])
+def test_any_post_gets_a_reply_without_marks(bot, post):
+    reply = bot.reply(post, {}).reply
+    assert reply and "<" not in reply
+
+
+def test_a_copied_model_chats_over_json_lines(sample_workspace, tmp_path):
+    shutil.copytree(sample_workspace / "models/profile", tmp_path / "bot")
+    post = QUESTIONS["city"]
+    requests = [
+        {"post": post, "profile": {"city": "喀什"}},
+        {"post": post, "profile": {"town": "喀什"}},
+        {"post": post},
+    ]
+    lines = "".join(json.dumps(request) + "\n" for request in requests)
+    done = run(
+        "dialoom",
+        "chat",
+        "profile",
+        "--model",
+        "bot",
+        "--set",
+        "city=泉州",
+        "--jsonl",
+        cwd=tmp_path,
+        stdin=lines,
+    )
+    given, wrong, default = map(json.loads, done.stdout.splitlines())
+    assert given["key"] == "city" and "喀什" in given["reply"]
+    assert "unknown key 'town'" in wrong["error"]
+    assert "泉州" in default["reply"]
+
+
+def test_a_missing_or_damaged_model_is_named(sample_workspace, tmp_path):
+    with pytest.raises(InputError, match="no profile chatbot here"):
+        ProfileBot(tmp_path)
+    shutil.copytree(sample_workspace / "models/profile", tmp_path / "bot", copy_function=shutil.copyfile)
+    (tmp_path / "bot/weights.safetensors").write_bytes(b"cut")
+    with pytest.raises(InputError, match="cannot read the model"):
+        ProfileBot(tmp_path / "bot")

@@ -1,0 +1,107 @@
+from random import Random
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from corpus.errors import InputError
+from corpus.profiles.spec import ProfileSpec
+from train.profile import pair_stream
+from train.profile.mined import corpus_names, mined_frames
+from train.profile.pair_stream import PairStream
+from train.profile.phrasing import PostWriter
+from train.profile.profiles import read_profile
+from train.profile.settings import ProfileBotSettings
+from train.profile.vocabulary import END, UNKNOWN, Vocabulary
+
+KEYS = ["name", "age", "city"]
+
+
+def test_rare_words_are_spelt_in_characters():
+    vocabulary = Vocabulary.build(["city"], {"喜欢": 9, "我": 9, "攀岩": 1}, 100)
+    assert vocabulary.decode(vocabulary.encode(["我", "喜欢", "攀岩"])) == ["我", "喜欢", "攀", "岩"]
+    assert vocabulary.encode(["鱻"]) == [UNKNOWN]
+
+
+def test_a_pass_gives_each_usable_pair_once_and_reads_row_groups_as_it_needs_them(tmp_path, monkeypatch):
+    replies = [list(str(number)) for number in range(60)]
+    unusable = [["鱻"], ["12345"], []]
+    table = {"split": ["train"] * 63 + ["valid"], "post_tokens": [["7", "89"]] * 64}
+    table["response_tokens"] = [*unusable, *replies, ["1"]]
+    pq.write_table(pa.table(table), tmp_path / "pairs.parquet", row_group_size=8)
+    vocabulary = Vocabulary([], list("0123456789"))
+    stream = PairStream(tmp_path, "train", vocabulary, ProfileBotSettings(reply_tokens=4))
+    pairs, counts = stream.count_reply_tokens()
+    assert (pairs, counts[END], counts[vocabulary.ids["0"]]) == (60, 60, 6)
+
+    reads, read = [], pq.ParquetFile.read_row_group
+    monkeypatch.setattr(
+        pq.ParquetFile, "read_row_group", lambda *given: reads.append(given[1]) or read(*given)
+    )
+    monkeypatch.setattr(pair_stream, "WINDOW_PAIRS", 12)
+    batches = stream.batches(5, np.random.default_rng(0))
+    seen = next(batches)
+    assert len(reads) == 2
+    seen += [pair for batch in batches for pair in batch]
+    found = [vocabulary.decode(reply) for _, reply in seen]
+    assert found != replies and sorted(found) == sorted(replies)
+    assert all(vocabulary.decode(post) == ["7", "8", "9"] for post, _ in seen)
+
+
+def test_only_triples_that_suit_any_value_are_learnt(tmp_path):
+    rows = [
+        ("city", "哈哈,我其实在成都啦,天天吃火锅", "成都", False),
+        ("hobby", "我喜欢弹钢琴", "钢琴", False),
+        ("age", "我95年的", "95", False),
+        ("city", "我也是北京人", "北京", False),
+        ("city", "我在上海", "上海", True),
+        *[("name", "我叫菲菲", "菲菲", True)] * 3,
+    ]
+    table = pa.Table.from_pylist(
+        [
+            {"triple_id": number, "split": "train", "key": key, "origin": "answer", "post_tokens": ["问"]}
+            | {"response": reply, "value": value, "doubtful": doubtful}
+            | {"start": reply.index(value), "end": reply.index(value) + len(value)}
+            for number, (key, reply, value, doubtful) in enumerate(rows)
+        ]
+    )
+    for name in ("triples", "positions"):
+        pq.write_table(table, tmp_path / f"{name}.parquet")
+    assert mined_frames(tmp_path, "train", ProfileSpec.read()) == [("city", "我其实在", "啦", ["问"])]
+    assert corpus_names(tmp_path) == ["菲菲"]
+
+
+def test_one_example_question_gives_many_wordings_and_near_misses():
+    spec = ProfileSpec(keys={"pet": {"questions": ["你养什么宠物"], "values": ["猫"]}})
+    writer = PostWriter(spec, [], Random(0))
+    questions = {writer.question("pet") for _ in range(200)}
+    misses = {writer.near_miss("pet") for _ in range(200)}
+    assert len(questions) > 80 and all("宠物" in question for question in questions)
+    assert any("他" in miss and "宠物" in miss for miss in misses)
+    assert not questions & misses
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gb18030"])
+def test_a_profile_file_as_people_save_it(tmp_path, encoding):
+    path = tmp_path / "我的 profile.yaml"
+    path.write_bytes("# 我的机器人\r\nName: 欧阳 小满\r\n\r\nAGE: 19\r\ncity: 乌鲁木齐\r\n".encode(encoding))
+    assert read_profile(path, [], KEYS) == {"name": "欧阳 小满", "age": "19", "city": "乌鲁木齐"}
+    assert read_profile(path, ["City=泉州", "age="], KEYS) == {"name": "欧阳 小满", "city": "泉州"}
+
+
+@pytest.mark.parametrize(
+    ("text", "changes", "message"),
+    [
+        ("town: 泉州", [], "unknown key 'town'. The model knows name, age, city"),
+        ("name：小满", [], "ASCII colon"),
+        ("name: [小满, 阿澈]", [], "name: expected one value"),
+        ("name: " + "满" * 201, [], "more than 200 characters"),
+        ("", ["泉州"], "expected key=value"),
+        ("", ["town="], "--set: unknown key 'town'"),
+    ],
+)
+def test_a_wrong_profile_names_its_cause(tmp_path, text, changes, message):
+    (tmp_path / "profile.yaml").write_text(text, "utf-8")
+    with pytest.raises(InputError, match=message):
+        read_profile(tmp_path / "profile.yaml", changes, KEYS)

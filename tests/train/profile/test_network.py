@@ -1,0 +1,142 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from torch import nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+from benchmarks.profile_bot import loop_network
+from train.profile.detector import NO_KEY, detected_keys, detector_loss
+from train.profile.network import Anchored, ProfileNetwork, continuation_log_likelihoods
+from train.profile.recurrence import Packing, run_gru
+from train.profile.sampling import Draw, sample
+from train.profile.settings import ProfileBotSettings
+from train.profile.vocabulary import START, Vocabulary
+
+VOCABULARY = Vocabulary(["hobby"], list("我非常擅长钢琴呀你好"))
+SLOT = VOCABULARY.slot("hobby")
+GREEDY = Draw(1, 0, 1)
+
+
+def ids(text):
+    return VOCABULARY.encode(text)
+
+
+def small_network(**changes):
+    torch.manual_seed(0)
+    return ProfileNetwork(
+        VOCABULARY, ProfileBotSettings(embedding=16, hidden=16, dropout=0, **changes)
+    ).eval()
+
+
+@given(st.lists(st.integers(1, 6), min_size=1, max_size=40))
+def test_recurrence_has_the_outputs_and_gradients_of_torchs_gru(lengths):
+    torch.manual_seed(0)
+    cell, gru = nn.GRUCell(3, 4).double(), nn.GRU(3, 4).double()
+    gru.load_state_dict({f"{name}_l0": value for name, value in cell.state_dict().items()})
+    inputs = torch.randn(len(lengths), max(lengths), 3, dtype=torch.double, requires_grad=True)
+    state = torch.randn(len(lengths), 4, dtype=torch.double, requires_grad=True)
+    packing = Packing.of(torch.arange(max(lengths)) < torch.tensor(lengths)[:, None])
+
+    ours = packing.unpack(run_gru(cell, packing.pack(inputs), packing, state))
+    packed = pack_padded_sequence(inputs, lengths, batch_first=True, enforce_sorted=False)
+    theirs = pad_packed_sequence(gru(packed, state[None])[0], batch_first=True)[0]
+
+    torch.testing.assert_close(ours, theirs)
+    upstream = torch.randn_like(ours)
+    torch.testing.assert_close(
+        torch.autograd.grad(ours, [inputs, state, *cell.parameters()], upstream),
+        torch.autograd.grad(theirs, [inputs, state, *gru.parameters()], upstream),
+    )
+
+
+@pytest.mark.parametrize("layers", [1, 2])
+def test_likelihoods_equal_those_of_a_step_by_step_loop(layers):
+    network = small_network(layers=layers)
+    posts, replies = [ids("你好"), ids("你擅长钢琴呀"), []], [ids("我非常擅长"), ids("呀"), ids("你好")]
+    posts, replies = posts * 12, replies * 12
+    ours, loop = (
+        continuation_log_likelihoods(each.decoder, each.encode(posts), [[START]] * 36, replies)
+        for each in (network, loop_network(network).eval())
+    )
+    torch.testing.assert_close(ours, loop)
+
+
+def test_writing_and_copying_form_the_distribution_that_training_scores():
+    network = small_network(layers=2)
+    decoder, memory = network.decoder, network.encode([ids("你好你")])
+    state = decoder.read(torch.tensor([START]), decoder.first_state(memory))
+    probabilities = decoder.next_probabilities(memory, state)[0]
+    assert probabilities.sum().item() == pytest.approx(1)
+    for word in "你我":
+        scored = continuation_log_likelihoods(decoder, memory, [[START]], [ids(word)])[0, 0]
+        torch.testing.assert_close(scored, probabilities[ids(word)[0]].log())
+
+
+def test_the_sampled_softmax_is_at_rest_at_the_true_distribution():
+    vocabulary = Vocabulary([], [str(number) for number in range(3000)])
+    torch.manual_seed(0)
+    network = ProfileNetwork(vocabulary, ProfileBotSettings(embedding=16, hidden=16, dropout=0))
+    network.start_at_frequencies(np.r_[[0] * vocabulary.first_word, 1_000_000 // np.arange(1, 3001)])
+    decoder = network.decoder
+    nn.init.zeros_(decoder.norm.weight)  # leaves only the bias
+    tokens = torch.multinomial(decoder.frequencies, 1024, replacement=True).view(128, 8)
+    (-decoder.log_likelihoods(network.encode([[]] * 128), tokens, tokens).sum() / 1024).backward()
+    # Without the correction the frequent tokens would seem too likely.
+    assert abs(decoder.bias.grad[:100].sum()) < 0.05
+
+
+def test_the_backward_decoder_reads_and_writes_in_reverse():
+    network = small_network()
+    decoder, reply = network.bidirectional, Anchored(ids("我非常擅长"), SLOT, ids("呀"))
+    optimizer = torch.optim.Adam(decoder.parameters(), 0.03)
+    with torch.no_grad():
+        memory = network.encode([ids("你好")])
+    for _ in range(40):
+        optimizer.zero_grad()
+        (-sum(half.sum() for half in decoder.log_likelihoods(memory, [reply]))).backward()
+        optimizer.step()
+
+    def write(half, prompt):
+        (written,) = sample(half, memory, [prompt], VOCABULARY.first_word, 8, GREEDY, torch.Generator())
+        return "".join(VOCABULARY.decode(written))
+
+    assert write(decoder.backward_half, [SLOT]) == "长擅常非我"
+    assert write(decoder.backward_half, [SLOT, *ids("长擅")]) == "常非我"
+    assert write(decoder.forward_half, [START, *reply.before, SLOT]) == "呀"
+
+
+def test_the_forward_half_is_conditioned_on_the_backward_half_and_not_the_reverse():
+    network = small_network()
+    replies = [
+        Anchored(ids("我擅长"), SLOT, ids("呀")),
+        Anchored(ids("你擅长"), SLOT, ids("呀")),
+        Anchored(ids("我擅长"), SLOT, ids("好")),
+    ]
+    before, after = network.bidirectional.log_likelihoods(network.encode([ids("你好")] * 3), replies)
+    assert abs(after[0].sum() - after[1].sum()) > 1e-3
+    torch.testing.assert_close(before[0], before[2])
+    # The first word is the third that is written, so changing it leaves the two before it alone.
+    torch.testing.assert_close(before[0, :2], before[1, :2])
+    assert after[0].count_nonzero() == 2  # 呀 and the end; the first half is read but not scored
+
+
+def test_the_decoders_share_no_parameters():
+    network = small_network()
+    storages = [{parameter.data_ptr() for parameter in decoder.parameters()} for decoder in network.decoders]
+    assert len(set.union(*storages)) == sum(map(len, storages)) > 0
+
+
+def test_detector_loss_on_a_worked_example():
+    # P(z) is 3/4 for a question and 1/2 for another post. The question's key has probability 1/5.
+    logits = torch.tensor([[3.0, 1, 4], [1, 9, 1]]).log()
+    loss = detector_loss(logits, torch.tensor([0, NO_KEY]))
+    assert loss.item() == pytest.approx((np.log(4 / 3) + np.log(2)) / 2 + np.log(5))
+    assert detected_keys(logits).tolist() == [1, NO_KEY]
+
+
+def test_a_post_is_detected_alike_whatever_else_is_in_its_batch():
+    network = small_network()
+    together = network.detect([list("你好"), list("我非常擅长钢琴呀"), []])
+    torch.testing.assert_close(together[0], network.detect([list("你好")])[0])
