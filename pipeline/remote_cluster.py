@@ -1,6 +1,7 @@
 """Runs Dask work on an existing cluster, and says in one line what is wrong with the cluster."""
 
 import logging
+import os
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
@@ -25,6 +26,8 @@ MATCHED_PACKAGES = ("dialoom", "pyarrow", "numpy", "rjieba", "OpenCC")
 @contextmanager
 def remote_scheduler(address: str, count: Callable[..., None]) -> Iterator[None]:
     """`count(added=, finished=)` hears of tasks as they are sent and done."""
+    # Tables from workers arrive in unaligned buffers, and Arrow would warn of each one.
+    os.environ.setdefault("ACERO_ALIGNMENT_HANDLING", "reallocate")
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
