@@ -1,4 +1,4 @@
-"""Every peer ratio from one run. Each module gets a fresh process, so that none inherits another's memory or threads."""
+"""Every peer ratio from one run. Each module gets a fresh process, so none inherits memory or threads."""
 
 import subprocess
 import sys

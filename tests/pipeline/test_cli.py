@@ -25,7 +25,7 @@ def test_help_loads_no_heavy_library():
     "command", [name for name in COMMANDS if name not in ("init", "diff", "fingerprint-code")]
 )
 def test_outside_a_workspace_a_command_says_one_line_and_writes_nothing(command, tmp_path):
-    text = ["x"] if command.startswith(("annotate", "chat", "recommend", "publish")) else []
+    text = ["x.nt"] if command.startswith(("annotate", "chat", "recommend", "publish", "export")) else []
     text *= 2 if command == "annotate profiles" else 1
     done = run("dialoom", *command.split(), *text, cwd=tmp_path, check=False)
     assert done.returncode == 1
