@@ -9,7 +9,7 @@ from typing import Any
 
 from sample_source.films import Film, plain_name, read_films, read_yaml
 
-TRAIN_DIALOGS, TEST_DIALOGS = 540, 50
+TRAIN_DIALOGS, TEST_DIALOGS = 640, 60
 SEEKER, RECOMMENDER = 1, 2
 FIRST_ITEM_ID = 101
 LIKED, DISLIKED = 1, 0
@@ -97,7 +97,7 @@ class Dialog:
     def state_dislike(self) -> None:
         other = self.rng.choice([film for film in self.catalogue.films if self.genre not in film.genres])
         complaint = self.sentence("seeker", "dislike", other, other.genres[0], DISLIKED)
-        if self.chance(0.4):
+        if self.chance(0.65):
             self.send(SEEKER, complaint)
             self.say(RECOMMENDER, "ask_instead")
             self.send(SEEKER, self.wish("instead"))
@@ -105,11 +105,12 @@ class Dialog:
             self.send(SEEKER, complaint, self.wish("instead"))
 
     def open(self) -> Film:
-        greeted = self.chance(0.2)
+        greeted = self.chance(0.28)
         if greeted:
-            self.say(SEEKER, "hello")
-            self.say(RECOMMENDER, "ask")
-        act = self.rng.choices(["genre", "film", "name", "instead"], [38, 28, 19, 15])[0]
+            opening, answer = ("aside", "aside") if self.chance(0.3) else ("hello", "ask")
+            self.say(SEEKER, opening)
+            self.say(RECOMMENDER, answer)
+        act = self.rng.choices(["genre", "film", "name", "instead"], [36, 25, 17, 22])[0]
         if act == "name":
             self.name = self.rng.choice(self.catalogue.known_names)
         if act == "instead":
@@ -137,11 +138,12 @@ class Dialog:
 
     def compose(self, dialog_id: int) -> dict[str, Any]:
         film = self.open()
-        for _ in range(self.rng.choice([1, 1, 2])):
+        for _ in range(self.rng.choice([0, 1, 1, 1, 2])):
             film = self.follow_up(film)
-        if self.chance(0.15):
-            self.say(SEEKER, "question")
-            self.send(RECOMMENDER, self.sentence("recommender", "answer", film, self.genre))
+        if self.chance(0.25):
+            question, answer = self.rng.choice([("question", "answer"), ("plot", "plot")])
+            self.say(SEEKER, question)
+            self.send(RECOMMENDER, self.sentence("recommender", answer, film, self.genre))
         if self.chance(0.4):
             self.say(SEEKER, "thanks")
             self.say(RECOMMENDER, "bye")
