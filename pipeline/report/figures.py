@@ -32,9 +32,15 @@ def figure_tables(metrics: Mapping[str, Any], path: tuple[str, ...] = ()) -> Ite
     """Groups that share a figure, such as a model and its baselines, become the columns of one table."""
     title = " · ".join(map(words, path))
     groups = {name: group for name, group in metrics.items() if isinstance(group, Mapping) and group}
-    if plain := _cells(metrics):
-        yield FigureTable(title, [], {name: [cell] for name, cell in plain.items()})
+    plain = _cells(metrics)
     flat = {name: _cells(group) for name, group in groups.items() if _is_flat(group)}
+    # Figures that a group repeats are the model's own, and the group is their baseline.
+    if "model" not in flat and (
+        repeated := [name for name in plain if any(name in cells for cells in flat.values())]
+    ):
+        flat = {"model": {name: plain.pop(name) for name in repeated}} | flat
+    if plain:
+        yield FigureTable(title, [], {name: [cell] for name, cell in plain.items()})
     columns = {
         name: cells
         for name, cells in flat.items()
@@ -58,6 +64,6 @@ def _cells(group: Mapping[str, Any]) -> dict[str, str]:
     figures = {name: value for name, value in group.items() if not isinstance(value, Mapping)}
     cells = {name: number(value) for name, value in figures.items()}
     for name in figures:
-        if f"{name}_ci95" in figures:
-            cells[name] += " ± " + cells.pop(f"{name}_ci95")
+        if {f"{name}_low", f"{name}_high"} <= figures.keys():
+            cells[name] += f"\n({cells.pop(f'{name}_low')}–{cells.pop(f'{name}_high')})"
     return {words(name): cell for name, cell in cells.items()}

@@ -82,6 +82,8 @@ def _counts(column: pa.ChunkedArray) -> Counter[str]:
 
 
 def _is_doubtful(item: dict[str, Any]) -> bool:
+    if item["overridden"]:
+        return False
     if item["status"] != "linked":
         return bool(item["iri"] or item["runners_up"])
     return (

@@ -28,15 +28,24 @@ def write_table(folder, name, columns, rows):
 
 def knowledge(root):
     folder = stage(root / workspace.LINKS, "link-entities", (1200, 1197), {"empty_text": 2, MARKUP: 1})
-    catalogue = [("1", "Alien", 1979), ("2", MARKUP, None), ("3", "Dune", None), ("4", "Heat", 1995)]
+    catalogue = [
+        ("1", "Alien", 1979),
+        ("2", MARKUP, None),
+        ("3", "Dune", None),
+        ("4", "Heat", 1995),
+        ("5", "Up", None),
+    ]
     write_table(folder, "catalogue", "item_id title year", catalogue)
     links = [
-        ("1", IRI + "Alien_(film)", "linked", 1.0, [IRI + "Alien_(game)"], [0.1]),
-        ("2", None, "absent", 0.0, [], []),
-        ("3", None, "ambiguous", 0.7, [IRI + "Dune_(1984)", MARKUP], [0.7, 0.7]),
-        ("4", IRI + "Heat", "linked", 0.9, [IRI + "Heat_(1986)"], [0.75]),
+        ("1", IRI + "Alien_(film)", "linked", 1.0, [IRI + "Alien_(game)"], [0.1], False),
+        ("2", None, "absent", 0.0, [], [], False),
+        ("3", None, "ambiguous", 0.7, [IRI + "Dune_(1984)", MARKUP], [0.7, 0.7], False),
+        ("4", IRI + "Heat", "linked", 0.9, [IRI + "Heat_(1986)"], [0.75], False),
+        ("5", IRI + "Up", "linked", 1.0, [IRI + "Up_(1976)"], [1.0], True),
     ]
-    write_table(folder, "item_links", "item_id iri status score runners_up runner_up_scores", links)
+    write_table(
+        folder, "item_links", "item_id iri status score runners_up runner_up_scores overridden", links
+    )
     messages = [
         ("a", "train", 0, "seeker", "😱 I liked @1 by ridley scott"),
         ("a", "train", 1, "recommender", "Try @2"),
@@ -60,7 +69,10 @@ def knowledge(root):
     (model / "curves.csv").write_text(
         "step,phase,epoch,train_loss,recall\n1,train,1,5,0.1\n2,train,2,2,nan\n3,train,3,1,0.3\n4,refit,1,2,\n"
     )
-    scores = {"model": {"recall@10": 0.19, "recall@10_ci95": 0.012}, "popularity": {"recall@10": 0.057}}
+    scores = {
+        "model": {"recall@10": 0.19, "recall@10_low": 0.178, "recall@10_high": 0.2},
+        "popularity": {"recall@10": 0.057},
+    }
     evaluation = stage(root / workspace.KBRD_EVALUATION, "evaluate-kbrd", recommendation=scores)
     write_json(
         evaluation / "samples.json",

@@ -101,6 +101,13 @@ def test_groups_that_share_a_figure_become_columns():
     ]
 
 
+def test_a_lone_baseline_stands_beside_the_figures_that_it_repeats():
+    assert list(figure_tables({"bleu": 3.0, "variety": 0.4, "people": {"variety": 0.9}})) == [
+        FigureTable("", [], {"bleu": ["3.000"]}),
+        FigureTable("", ["model", "people"], {"variety": ["0.400", "0.900"]}),
+    ]
+
+
 def test_degree_bins_double():
     assert degree_histogram(np.array([0, 1, 1, 2, 3, 8, 15])) == {
         "0": 1,

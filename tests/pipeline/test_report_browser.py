@@ -70,8 +70,8 @@ def test_stages_show_their_rows_and_drop_reasons(page):
 
 
 def test_links_are_counted_and_marked(page):
-    assert page.locator(".share b").all_inner_texts() == ["50.0%", "50.0%", "50.0%"]
-    assert chart(page, "items by status") == {"linked": "2", "ambiguous": "1", "absent": "1"}
+    assert page.locator(".share b").all_inner_texts() == ["60.0%", "50.0%", "50.0%"]
+    assert chart(page, "items by status") == {"linked": "3", "ambiguous": "1", "absent": "1"}
     dialog = page.locator("#links .dialog").first
     assert dialog.locator("mark.linked").all_inner_texts() == ["Alien (1979)", "ridley scott"]
     assert dialog.locator("mark.unlinked").all_inner_texts() == [example.MARKUP]
@@ -108,7 +108,7 @@ def test_a_falling_loss_is_drawn_falling(page):
 
 def test_metrics_stand_beside_their_baselines(page):
     rows = cells(page.locator("table", has_text="popularity").locator("tr"))
-    assert rows == [["", "model", "popularity"], ["recall@10", "0.190 ± 0.012", "0.057"]]
+    assert rows == [["", "model", "popularity"], ["recall@10", "0.190\n(0.178–0.200)", "0.057"]]
 
 
 def assert_stands_alone_in_a_narrow_window(browser, path):
