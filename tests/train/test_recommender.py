@@ -217,7 +217,8 @@ def test_a_text_encoder_is_used_and_travels_with_the_model(release, tmp_path):
     shutil.rmtree(source)
     recommender = Recommender.load(tmp_path / "model")
     assert ask(recommender, "qq") != ask(recommender, "zz")  # only the encoder knows these words
-    assert str(tmp_path) not in (tmp_path / "model/config.json").read_text()
+    assert not any(str(tmp_path) in path.read_text() for path in (tmp_path / "model").rglob("*.json"))
+    assert len(ask(recommender)["items"]) == 10
     with pytest.raises(InputError, match="text_encoder: cannot load"):
         train(release, tmp_path / "model", text_encoder=str(source))
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 
+from corpus.errors import InputError
 from train.recommender.blend import PRIOR_WEIGHTS, fit_blend
 from train.recommender.catalogue import Catalogue
 from train.recommender.contexts import ContextReader, Examples
@@ -148,3 +149,9 @@ def test_evaluation_on_a_worked_example():
 def test_no_test_dialogs_give_counts_and_no_figures():
     report = evaluate_recommendations(SimpleNamespace(catalogue=CATALOGUE), [], [], KbrdEvaluationSettings())
     assert report == {"new_items": {"turns": 0, "targets": 0}, "standard": {"turns": 0, "targets": 0}}
+
+
+def test_dialogs_of_another_catalogue_get_a_clear_message():
+    dialogs = [Dialog("1", "test", turns("Hello", "@z"))]
+    with pytest.raises(InputError, match="item z, which the recommender lacks"):
+        evaluate_recommendations(SimpleNamespace(catalogue=CATALOGUE), dialogs, [], KbrdEvaluationSettings())

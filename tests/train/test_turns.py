@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -11,7 +13,7 @@ def test_merging_alternates_the_speakers_and_keeps_each_mention_on_its_text(rows
         Turn(role, before + name, (Mention(len(before), len(before + name), name, None, False),))
         for role, before, name in rows
     )
-    assert all(turn.role != following.role for turn, following in zip(turns, turns[1:], strict=False))
+    assert all(turn.role != following.role for turn, following in pairwise(turns))
     found = [(turn.role, turn.text[m.start : m.end]) for turn in turns for m in turn.mentions]
     assert found == [(role, name) for role, _, name in rows]
 

@@ -6,16 +6,15 @@ from typing import Any
 
 from pydantic import Field
 
+from train.recommender.contexts import BATCH
 from train.recommender.explain import graph_paths
 from train.recommender.metrics import top_columns
 from train.recommender.recommender import Recommender
 from train.turns import TurnsRequest
 
-BATCH = 256
-
 
 class Request(TurnsRequest, frozen=True):
-    k: int | None = Field(None, ge=1)
+    k: int | None = Field(default=None, ge=1)
 
 
 def answer(

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from corpus.errors import InputError
 from train.recommender.cases import Case, find_cases
 from train.recommender.catalogue import Catalogue
+from train.recommender.contexts import BATCH
 from train.recommender.metrics import ranking_metrics, target_ranks
 from train.recommender.recommender import Recommender
 from train.recommender.settings import KbrdEvaluationSettings
 from train.turns import Dialog
-
-BATCH = 512
 
 
 def evaluate_recommendations(
@@ -24,6 +24,13 @@ def evaluate_recommendations(
     on_progress: Callable[[int, int | None], None] = lambda done, total: None,
 ) -> dict[str, Any]:
     """Metrics by case set (new_items, standard), masking and system. The baselines count `training_dialogs`."""
+    named = (
+        m.item_id for d in (*dialogs, *training_dialogs) for t in d.turns for m in t.mentions if m.item_id
+    )
+    if unknown := next((item for item in named if item not in recommender.catalogue.index), None):
+        raise InputError(
+            f"The dialogs name item {unknown}, which the recommender lacks. Train it on this release."
+        )
     cases = [case for case in find_cases(dialogs) if case.by_recommender]
     ranks = _ranks(recommender, cases, _popularity(training_dialogs, recommender.catalogue), on_progress)
     dialog_of = np.array([case.dialog for case in cases for _ in case.items])

@@ -21,7 +21,10 @@ _CLAUSE_END = re.compile(
     r"|not|no|nothing|lov\w+|liked?|enjoy\w*|prefer\w*|hated?)\b)"
 )
 _NOT = r"(?:\bnot|n'?t|\bnever|\bno longer|\bcannot)"
-_FILLER = r"(?: (?:really|much|very|too|so|that|all|a|an|the|even|ever|been|particularly|usually|big|biggest|huge|super|get))*"
+_FILLER = (
+    r"(?: (?:really|much|very|too|so|that|all|an?|the|even|ever|been|get|particularly|usually|big|biggest|huge"
+    r"|super|just|pretty|kind of|kinda|bit|absolutely))*"
+)
 _PRAISE = (
     r"like|liked|love|loved|enjoy|enjoyed|care for|cared for|care much for|fan|into|keen|fond|crazy about|stand"
     r"|interested|in the mood|want(?! to)|good|great|my (?:thing|type|style|favou?rite|cup of tea|kind)|for me"
@@ -30,7 +33,7 @@ _PRAISE = (
 _REJECTS = re.compile(
     rf"{_NOT}{_FILLER} (?:{_PRAISE})\b|(?P<plain>\b(?:hate[ds]?|dislike[ds]?|detest(?:ed)?|loathed?|despised?"
     r"|sucks|sucked|(?:tired|sick) of|waste of time|let me down"
-    r"|(?:was|is|were|are|it's|its|found \w+)(?: (?:really|so|just|pretty|very|kind of|kinda|too|a bit|absolutely|an?))*"
+    rf"|(?:was|is|were|are|it's|its|found \w+){_FILLER}"
     r" (?:terrible|awful|horrible|boring|dull|lame|bad|disappointing|overrated|garbage|rubbish|the worst))\b)"
 )
 # These turn down only what follows them: "anything but horror".

@@ -10,7 +10,8 @@ from typing import Literal
 import numpy as np
 import torch
 from pydantic import BaseModel, ValidationError
-from safetensors.torch import load_file, save_file
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from corpus.errors import InputError
@@ -74,11 +75,13 @@ class Recommender:
             raise InputError(f"{folder}: no recommender is here. Run `dvc repro`, or give a model's folder.")
         try:
             config = Config.model_validate_json((folder / CONFIG).read_bytes())
-        except ValidationError:
+            tensors = load_file(folder / WEIGHTS)
+            memory = Memory.load(folder / MEMORY) if config.settings.variant == "default" else None
+        except (ValidationError, SafetensorError):
             raise InputError(
-                f"{folder / CONFIG}: not a recommender of this dialoom version. Train it again."
+                f"{folder}: damaged, or not a recommender of this dialoom version. Train it again."
             ) from None
-        settings, tensors = config.settings, load_file(folder / WEIGHTS)
+        settings = config.settings
         catalogue = Catalogue.load(folder, settings.graph)
         item_sentences = tensors.pop("item_sentences").numpy()
         networks = [
@@ -95,11 +98,7 @@ class Recommender:
             for member in range(config.members)
         ]
         nn.ModuleList(networks).eval().load_state_dict(tensors)
-        signals = (
-            Signals(catalogue, Memory.load(folder / MEMORY), item_sentences)
-            if settings.variant == "default"
-            else None
-        )
+        signals = Signals(catalogue, memory, item_sentences) if memory else None
         on_cpu = settings.model_copy(update={"device": "cpu"})
         encoder = TextEncoder(folder / TEXT_ENCODER, on_cpu) if item_sentences.size else None
         reader = ContextReader(catalogue, config.vocabulary, encoder, settings.other_entities)
@@ -111,10 +110,8 @@ class Recommender:
         config = json.dumps(self.config.model_dump(mode="json"), ensure_ascii=False, indent=1)
         (self.folder / CONFIG).write_text(config + "\n", "utf-8", newline="\n")
         item_sentences = torch.from_numpy(signals.item_sentences) if signals else torch.zeros(0, 0)
-        save_file(
-            {**nn.ModuleList(self.scorer.networks).state_dict(), "item_sentences": item_sentences},
-            self.folder / WEIGHTS,
-        )
+        tensors = {**nn.ModuleList(self.scorer.networks).state_dict(), "item_sentences": item_sentences}
+        (self.folder / WEIGHTS).write_bytes(save(tensors))
         if signals:
             signals.memory.save(self.folder / MEMORY)
         if self.reader.encoder:
@@ -147,9 +144,8 @@ class Recommender:
 
     def named(self, contexts: Sequence[Context]) -> Tensor:
         """True for the items that a context names, as `@id` or by title, [contexts, items]."""
-        return torch.from_numpy(
-            self.reader.read(contexts, encode=False).named(self.catalogue).astype(bool).toarray()
-        )
+        named = self.reader.read(contexts, encode=False).named(self.catalogue)
+        return torch.from_numpy(named.astype(bool).toarray())
 
     @torch.no_grad()
     def attention(self, context: Context) -> list[Attended]:
@@ -172,11 +168,10 @@ class Recommender:
         for name, values in self.scorer.evidence(contexts):
             logits += self.config.blend[name] * values
         named, scores = contexts.named(self.catalogue), torch.from_numpy(logits)
-        if mask_named:
+        if mask_named or self.scorer.signals:
             scores[named.coords] = -torch.inf
-        elif self.scorer.signals:
+        if self.scorer.signals and not mask_named:
             scores = scores.log_softmax(1)
             scores[named.coords] = torch.tensor(self.config.repeat_log_odds)[named.data.astype(int) - 1]
-        return scores.log_softmax(1).nan_to_num(
-            nan=-torch.inf, neginf=-torch.inf
-        )  # NaN: every item is masked
+        log_probs = scores.log_softmax(1)
+        return log_probs.masked_fill_(log_probs.isnan(), -torch.inf)  # where every item is masked

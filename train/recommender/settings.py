@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, model_validator
 from train.loop_settings import LoopSettings
 
 
-class RecommenderSettings(LoopSettings):
+class RecommenderSettings(LoopSettings, frozen=True):
     epochs: int = Field(3, ge=1, description="Most passes over the training data.")
     learning_rate: float = Field(6e-3, gt=0, description="Adam's peak learning rate.")
     schedule: Literal["constant", "linear"] = Field(

@@ -11,7 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 from scipy import sparse
 
 from train.recommender.catalogue import Catalogue
@@ -61,13 +61,13 @@ class Memory:
         return cls(ages, targets, (liked.T @ targets).tocsr(), terms.T.tocsr(), word_idf, entity_idf)
 
     def save(self, path: Path) -> None:
-        arrays = {}
+        arrays: dict[str, np.ndarray] = {}
         for name, value in vars(self).items():
             if sparse.issparse(value):
                 arrays |= {f"{name}.{part}": np.array(getattr(value, part)) for part in _CSR_PARTS}
             else:
                 arrays[name] = value
-        save_file(arrays, path)
+        path.write_bytes(save(arrays))
 
     @classmethod
     def load(cls, path: Path) -> "Memory":
@@ -89,7 +89,7 @@ class Signals:
 
     def __call__(self, contexts: Contexts) -> Iterator[tuple[str, np.ndarray]]:
         """Each signal's name and its values, which broadcast to [contexts, items]."""
-        catalogue, memory = self.catalogue, self.memory
+        catalogue = self.catalogue
         standing = _standing(contexts, catalogue)
         is_item = np.diff(catalogue.entity_items.indptr) > 0
         items, others = scale_columns(standing, is_item), scale_columns(standing, ~is_item)

@@ -30,7 +30,7 @@ class TextEncoder:
             ) from None
         logging.disable_progress_bar()
         try:
-            self.model = AutoModel.from_pretrained(source, use_safetensors=True).eval()
+            self.model = AutoModel.from_pretrained(source, use_safetensors=True, dtype=torch.float32).eval()
             self.tokenizer = AutoTokenizer.from_pretrained(source)
         except (OSError, ValueError) as error:
             raise InputError(
