@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import chdir
 from importlib.resources import files
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import pyarrow.parquet as pq
 
 from benchmarks.harness import Result, command_cost, main, seconds
 from corpus.pairs.sources import find_sources
+from pipeline.stages import import_pairs, mine_profiles
 
 DIALOOM = Path(sys.executable).with_name("dialoom")
 BATCH = 100_000
@@ -68,7 +70,12 @@ def run(data: Path | None, scratch: Path) -> Iterator[Result]:
     source = data / "weibo-comments" if data else write_generated(scratch / "pairs.tsv", 300_000)
     texts = {text for found in find_sources([source]) for pair in found.read() for text in pair[1:3] if text}
 
-    def import_and_mine() -> None:
+    def as_functions() -> None:
+        with chdir(scratch):
+            import_pairs.run([source])
+            mine_profiles.run()
+
+    def as_commands() -> None:
         command_cost([DIALOOM, "import-pairs", "--pairs", source], scratch)
         command_cost([DIALOOM, "mine-profiles"], scratch)
 
@@ -76,13 +83,11 @@ def run(data: Path | None, scratch: Path) -> Iterator[Result]:
         for text in texts:
             jieba.lcut(text)
 
-    yield Result(
-        "Clean, segment and mine pairs, with both commands' start-up",
-        "s",
-        seconds(import_and_mine, repeats=2),
-        f"jieba.lcut on the {len(texts):,} distinct texts",
-        seconds(jieba_loop),
-    )
+    # The peer is handed its texts and a loaded dictionary. Our times include reading and writing files.
+    jieba.initialize()
+    peer = f"jieba.lcut on the {len(texts):,} distinct texts", seconds(jieba_loop)
+    yield Result("Clean, segment and mine pairs, without start-up", "s", seconds(as_functions, 2), *peer)
+    yield Result("Clean, segment and mine pairs, as two commands", "s", seconds(as_commands), *peer)
 
     source = data / "weibo" if data else write_generated(scratch / "few.tsv", 100_000)
     command_cost([DIALOOM, "import-pairs", "--pairs", source], scratch)
