@@ -5,6 +5,7 @@ processes would spend a laptop-sized job's time on starting and on copying resul
 """
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import dask
@@ -36,5 +37,7 @@ def dask_scheduler(params: Params, label: str) -> Iterator[None]:
                 start_state=lambda _, state: count(added=len(state["ready"]) + len(state["waiting"])),
                 posttask=lambda *_: count(finished=1),
             )
-            with dask.config.set(scheduler="threads", num_workers=params.workers or CPU_COUNT), counting:
+            # A pool of our own is waited for, so no task writes on after a failed stage has cleaned up.
+            pool = ThreadPoolExecutor(workers := params.workers or CPU_COUNT)
+            with pool, dask.config.set(scheduler="threads", pool=pool, num_workers=workers), counting:
                 yield

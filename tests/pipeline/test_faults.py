@@ -85,4 +85,4 @@ def test_empty_input_is_named(tmp_path, command, option):
     (tmp_path / "nothing").mkdir()
     done = run("dialoom", command, option, "nothing", cwd=tmp_path, check=False)
     assert done.returncode == 1
-    assert done.stderr.startswith("Error: nothing")
+    assert "nothing: no " in done.stderr
