@@ -43,16 +43,18 @@ class Turn(NamedTuple):
     text: str
     mentions: tuple[Mention, ...] = ()
 
-    @property
-    def marked_items(self) -> list[str]:
-        """The distinct items written as `@id`, in order. These are the targets of training and evaluation."""
-        return list(dict.fromkeys(m.item_id for m in self.mentions if m.marked and m.item_id))
-
 
 class Dialog(NamedTuple):
     dialog_id: str
     split: str
     turns: list[Turn]
+    marks_items: bool = True
+    """The corpus writes its items as `@id`, so a title in plain text is context but no target."""
+
+    def targets(self, turn: Turn) -> list[str]:
+        """The turn's distinct items, in order, as training and evaluation count them."""
+        mentions = (mention for mention in turn.mentions if mention.marked or not self.marks_items)
+        return list(dict.fromkeys(mention.item_id for mention in mentions if mention.item_id))
 
 
 def merge_turns(messages: Iterable[Turn]) -> list[Turn]:
@@ -95,6 +97,8 @@ def read_dialogs(release: Path) -> list[Dialog]:
         release / "mentions.parquet", "dialog_id", "position", *Mention._fields
     ):
         mentions[dialog_id, position].append(Mention(*fields))
+    marked = [mention.marked for found in mentions.values() for mention in found if mention.item_id]
+    marks_items = 2 * sum(marked) > len(marked)
     rows = read_rows(release / "messages.parquet", "dialog_id", "split", "position", "role", "text")
     return [
         Dialog(
@@ -104,6 +108,7 @@ def read_dialogs(release: Path) -> list[Dialog]:
                 Turn(role, text, tuple(mentions.get((dialog_id, position), ())))
                 for _, _, position, role, text in messages
             ),
+            marks_items,
         )
         for (dialog_id, split), messages in groupby(rows, lambda row: row[:2])
     ]

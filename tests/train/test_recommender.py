@@ -189,12 +189,26 @@ def test_a_corpus_without_validation_dialogs_or_edges_still_trains(release, tmp_
     assert len(ask(train(small, tmp_path / "model", graph=False), "Hello")["items"]) == 10
 
 
+def test_dialogs_that_only_type_their_titles_train_and_are_scored(release, tmp_path):
+    def unmark(rows):
+        return rows.drop_columns("marked").append_column("marked", [[False] * len(rows)])
+
+    typed = changed(release, tmp_path / "release", "mentions.parquet", unmark)
+    model, dialogs = train(typed, tmp_path / "model"), read_dialogs(typed)
+    test, training = ([d for d in dialogs if d.split == split] for split in ("test", "train"))
+    found = evaluate_recommendations(model, test, training, KbrdEvaluationSettings())["new_items"]["masked"]
+    assert found["model"]["recall@10"] > 1.5 * found["popularity"]["recall@10"] > 0
+
+
 def test_dialogs_without_items_get_a_clear_message(release, tmp_path):
-    unmarked = changed(
-        release, tmp_path / "release", "mentions.parquet", lambda rows: rows.filter(~pc.field("marked"))
+    itemless = changed(
+        release,
+        tmp_path / "release",
+        "mentions.parquet",
+        lambda rows: rows.filter(pc.field("item_id").is_null()),
     )
     with pytest.raises(InputError, match="no training dialog has a reply that names a catalogue item"):
-        train(unmarked, tmp_path / "model")
+        train(itemless, tmp_path / "model")
 
 
 def test_a_folder_that_is_no_recommender_gets_a_clear_message(tmp_path):

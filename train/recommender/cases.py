@@ -12,7 +12,7 @@ class Case(NamedTuple):
     context: list[Turn]
     items: list[str]
     new_items: list[str]
-    """The items that no earlier turn wrote as `@id`."""
+    """The items that were no target of an earlier turn."""
     by_recommender: bool
 
 
@@ -22,7 +22,7 @@ def find_cases(dialogs: Sequence[Dialog]) -> list[Case]:
     for number, dialog in enumerate(dialogs):
         seen: set[str] = set()
         for position, turn in enumerate(dialog.turns):
-            items = turn.marked_items
+            items = dialog.targets(turn)
             if items and position:
                 new = [item for item in items if item not in seen]
                 cases.append(Case(number, dialog.turns[:position], items, new, turn.role == "recommender"))

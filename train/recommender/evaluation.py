@@ -76,8 +76,8 @@ def _ranks(
 
 def _popularity(dialogs: Sequence[Dialog], catalogue: Catalogue) -> np.ndarray:
     """How many recommender turns name each item."""
-    turns = (turn for dialog in dialogs for turn in dialog.turns if turn.role == "recommender")
-    columns = [catalogue.index[item] for turn in turns for item in turn.marked_items]
+    turns = ((dialog, turn) for dialog in dialogs for turn in dialog.turns if turn.role == "recommender")
+    columns = [catalogue.index[item] for dialog, turn in turns for item in dialog.targets(turn)]
     return np.bincount(np.array(columns, np.int64), minlength=len(catalogue)).astype(np.float32)
 
 

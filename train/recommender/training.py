@@ -44,7 +44,7 @@ def train_recommender(
     if not len(train):
         raise InputError(
             f"{release}: no training dialog has a reply that names a catalogue item, so there is nothing to learn. "
-            "Write items as @id in the dialogs, with the ids of the catalogue."
+            "Write items in the dialogs as the catalogue's titles, or as @id."
         )
 
     first, curve = _fit_network(data, train, valid, settings, run, "select")
