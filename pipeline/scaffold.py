@@ -11,6 +11,7 @@ from typing import Any
 
 from dulwich import porcelain
 
+from corpus.dialogs.records import SPLITS
 from corpus.errors import InputError
 from corpus.yaml_files import yaml_text
 from pipeline import dag, workspace
@@ -140,6 +141,8 @@ def _copy_data(draft: Path, files: Mapping[str, Sequence[Path]], branches: list[
                 raise InputError(f"{path}: the workspace would be inside its own data. Put it elsewhere.")
             # Files of one folder stay together, because parallel files pair up by folder and name.
             place = target / str(folders.index(path.parent) + 1) if max(namesakes.values()) > 1 else target
+            if path.is_file() and path.parent.name.lower() in SPLITS:
+                place /= path.parent.name  # it names the file's split
             _copy(path, place if path.is_dir() and len(paths) == 1 else place / path.name)
 
 

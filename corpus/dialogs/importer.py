@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from corpus.dialogs.json_lines import read_json_dialogs
-from corpus.dialogs.records import SPLITS, Dialog, Item
+from corpus.dialogs.records import PROMPT, SPLITS, Dialog, Item
 from corpus.dialogs.schemas import CATALOGUE, MESSAGES, OPINIONS
 from corpus.dialogs.settings import DialogSettings
 from corpus.dialogs.tables import holds_catalogue, read_catalogue, read_table_dialogs
@@ -18,7 +18,7 @@ from corpus.errors import InputError
 from corpus.files import InputFile, list_files
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-NOTES = re.compile(r"readme|licen[cs]e|notice|.*\.md$", re.IGNORECASE)
+NOTES = re.compile(r"(readme|licen[cs]es?|notice)(?![a-z])|.*\.md$", re.IGNORECASE)
 SPLIT_ORDER = ("train", "valid", "test")
 
 Dropped = defaultdict[str, list[str]]
@@ -51,10 +51,10 @@ def find_files(paths: Sequence[Path]) -> tuple[list[InputFile], list[InputFile]]
     return dialogs, catalogues
 
 
-def read_dialogs(file: InputFile) -> Iterator[Dialog]:
+def read_dialogs(file: InputFile, default_split: str = "train") -> Iterator[Dialog]:
     """A dialog that names no split takes the one in its file's name, as in `test_data.jsonl`."""
     named = [SPLITS[word] for word in re.findall(r"[a-z]+", file.name.lower()) if word in SPLITS]
-    file_split = named[0] if len(set(named)) == 1 else "train"
+    file_split = named[0] if len(set(named)) == 1 else default_split
     for dialog in (read_json_dialogs if file.suffix in JSON_SUFFIXES else read_table_dialogs)(file):
         dialog.split = dialog.split or file_split
         yield dialog
@@ -64,7 +64,7 @@ def import_dialogs(paths: Sequence[Path], settings: DialogSettings | None = None
     """Read files, folders and archives of dialogs, with their catalogue."""
     dialog_files, catalogue_files = find_files(paths)
     dropped: Dropped = defaultdict(list)
-    dialogs = [dialog for dialog in _distinct(dialog_files, dropped) if _drop_empty(dialog, dropped)]
+    dialogs = [dialog for dialog in _distinct(dialog_files, dropped) if _drop_unspoken(dialog, dropped)]
     if not dialogs:
         raise InputError(f"{_named(paths)}: the files hold no message. Add dialogs.")
     items = _catalogue((item for file in catalogue_files for item in read_catalogue(file)), dialogs)
@@ -72,7 +72,9 @@ def import_dialogs(paths: Sequence[Path], settings: DialogSettings | None = None
         raise InputError(f"{_named(paths)}: found no catalogue. Add a CSV file of item_id,title,year rows.")
     dialogs = _split(dialogs, settings or DialogSettings())
     if dialogs[0].split != "train":
-        raise InputError(f"{_named(paths)}: no dialog is for training. Add some whose split is train.")
+        raise InputError(
+            f"{_named(paths)}: no dialog is for training. Add some, or take test or dev out of the file's name."
+        )
     messages = [
         (dialog.dialog_id, dialog.split, position, role, text)
         for dialog in dialogs
@@ -91,13 +93,20 @@ def import_dialogs(paths: Sequence[Path], settings: DialogSettings | None = None
     )
 
 
-def _distinct(files: Iterable[InputFile], dropped: Dropped) -> list[Dialog]:
+def _folder_splits(files: Sequence[InputFile]) -> list[str]:
+    """The split that each file's folder names. A `dev` or `test` folder names one only beside a `train`."""
+    folders = (PurePosixPath(file.member) if file.member else file.path.absolute() for file in files)
+    named = [SPLITS.get(path.parent.name.lower()) for path in folders]
+    return [split if split and "train" in named else "train" for split in named]
+
+
+def _distinct(files: Sequence[InputFile], dropped: Dropped) -> list[Dialog]:
     """Repeats are dropped. An id that an earlier file used for another dialog gets its file's name."""
     dialogs: dict[str, Dialog] = {}
-    for file in files:
+    for file, split in zip(files, _folder_splits(files), strict=True):
         taken = set(dialogs)
-        for dialog in read_dialogs(file):
-            if dialog.dialog_id in taken and dialogs[dialog.dialog_id].messages != dialog.messages:
+        for dialog in read_dialogs(file, split):
+            while dialog.dialog_id in taken and dialogs[dialog.dialog_id].messages != dialog.messages:
                 dialog.dialog_id = f"{file.name}:{dialog.dialog_id}"
             first = dialogs.setdefault(dialog.dialog_id, dialog)
             if first.messages != dialog.messages:
@@ -109,12 +118,12 @@ def _distinct(files: Iterable[InputFile], dropped: Dropped) -> list[Dialog]:
     return list(dialogs.values())
 
 
-def _drop_empty(dialog: Dialog, dropped: Dropped) -> bool:
-    """Remove the messages without text, and say whether any is left."""
-    for position, (_, text) in enumerate(dialog.messages):
-        if not text:
-            dropped["empty_message"].append(_where(dialog, position))
-    dialog.messages = [message for message in dialog.messages if message[1]]
+def _drop_unspoken(dialog: Dialog, dropped: Dropped) -> bool:
+    """Remove system prompts and the messages without text, and say whether any is left."""
+    for position, (role, text) in enumerate(dialog.messages):
+        if role == PROMPT or not text:
+            dropped["system_prompt" if text else "empty_message"].append(_where(dialog, position))
+    dialog.messages = [(role, text) for role, text in dialog.messages if text and role != PROMPT]
     return bool(dialog.messages)
 
 

@@ -1,4 +1,4 @@
-"""Dialogs as JSON Lines, in ReDial's layout or the plain one."""
+"""Dialogs as JSON Lines or a JSON list, in ReDial's layout or the plain one."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 
 from corpus.delimited import match_names
-from corpus.dialogs.records import Dialog, parse_item, parse_item_id, parse_message, parse_split
+from corpus.dialogs.records import Dialog, parse_item, parse_item_id, parse_messages, parse_split
 from corpus.errors import InputError
 from corpus.files import InputFile
 
@@ -24,19 +24,32 @@ REDIAL_OPINIONS = {0: False, 1: True}  # 2 is "did not say"
 
 
 def read_json_dialogs(file: InputFile) -> Iterator[Dialog]:
-    lines = ((number, line) for number, line in enumerate(file.lines(), 1) if line.strip())
-    for count, (number, line) in enumerate(lines, 1):
-        place = f"{file}, line {number}"
-        try:
-            record = orjson.loads(line)
-        except orjson.JSONDecodeError as error:
-            raise InputError(
-                f"{place}, column {error.colno}: not JSON ({error.msg}). Put one whole dialog on each line."
-            ) from None
+    for count, (record, place) in enumerate(_records(file), 1):
         if isinstance(record, dict) and "respondentWorkerId" in record:
             yield _redial_dialog(record, place)
         else:
             yield _plain_dialog(_fields(record, place), f"{file.name}:{count}", place)
+
+
+def _records(file: InputFile) -> Iterator[tuple[object, str]]:
+    """Each dialog and its place: the members of a .json file's list, or else the lines."""
+    if file.suffix == ".json" and next(filter(None, map(str.strip, file.lines())), "").startswith("["):
+        for number, record in enumerate(_parsed("\n".join(file.lines()), file, 1), 1):
+            yield record, f"{file}, dialog {number}"
+    else:
+        for number, line in enumerate(file.lines(), 1):
+            if line.strip():
+                yield _parsed(line, file, number), f"{file}, line {number}"
+
+
+def _parsed(text: str, file: InputFile, first_line: int) -> Any:
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        raise InputError(
+            f"{file}, line {first_line + error.lineno - 1}, column {error.colno}: not JSON ({error.msg}). "
+            "Put one whole dialog on each line, or one list of them in a .json file."
+        ) from None
 
 
 def _plain_dialog(record: dict[str, Any], default_id: str, place: str) -> Dialog:
@@ -52,7 +65,7 @@ def _plain_dialog(record: dict[str, Any], default_id: str, place: str) -> Dialog
     return Dialog(
         default_id if record.get("id") is None else str(record["id"]).strip(),
         parse_split(record.get("split"), place),
-        [parse_message(turn.get("role"), turn.get("text"), place) for turn in turns],
+        parse_messages([(turn.get("role"), turn.get("text"), place) for turn in turns]),
         liked,
         place=place,
     )
@@ -67,7 +80,7 @@ def _redial_dialog(record: dict[str, Any], place: str) -> Dialog:
         return Dialog(
             str(record["conversationId"]),
             None,
-            [parse_message(roles.get(m["senderWorkerId"]), m["text"], place) for m in record["messages"]],
+            parse_messages([(roles.get(m["senderWorkerId"]), m["text"], place) for m in record["messages"]]),
             {
                 item_id: REDIAL_OPINIONS[answer["liked"]]
                 for item_id, answer in answers.items()

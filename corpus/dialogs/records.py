@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
@@ -14,6 +15,7 @@ SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "tes
 ROLES = dict.fromkeys(("seeker", "user", "customer", "human"), "seeker") | dict.fromkeys(
     ("recommender", "assistant", "system", "agent", "bot"), "recommender"
 )
+PROMPT = "prompt"  # the role of instructions to a chatbot, which the importer drops
 
 _ENTITY = re.compile(r"&#?\w{1,30};")
 _ESCAPE = re.compile("%(22|23|25|3F)")  # ReDial took its titles from IRIs: "What About Bob%3F"
@@ -47,9 +49,20 @@ def clean_text(text: str) -> str:
     return " ".join(text.replace("\0", " ").split())
 
 
-def parse_message(role: object, text: object, place: str) -> tuple[str, str]:
-    known_role = ROLES.get(str(role).strip().lower())
-    if not known_role:
+def parse_messages(turns: Sequence[tuple[object, object, str]]) -> list[tuple[str, str]]:
+    """One dialog's messages, from each one's role, text and place.
+
+    `system` is the recommender, except beside an `assistant` or the like: there it gives the instructions.
+    """
+    messages = [_parse_message(*turn) for turn in turns]
+    if any(role != "system" and ROLES[role] == "recommender" for role, _ in messages):
+        return [(PROMPT if role == "system" else ROLES[role], text) for role, text in messages]
+    return [(ROLES[role], text) for role, text in messages]
+
+
+def _parse_message(role: object, text: object, place: str) -> tuple[str, str]:
+    known_role = str(role).strip().lower()
+    if known_role not in ROLES:
         raise InputError(f"{place}: the role {role!r:.40} is unknown. Write seeker or recommender.")
     if not isinstance(text, str):
         raise InputError(f'{place}: a message has no text. Give each one "text" as a string.')
@@ -63,6 +76,13 @@ def parse_split(value: object, place: str) -> str | None:
     if name and name not in SPLITS:
         raise InputError(f"{place}: the split {value!r:.40} is unknown. Write train, valid or test.")
     return SPLITS.get(name)
+
+
+def parse_position(value: str, place: str) -> int:
+    digits = _DECIMAL_ZERO.sub(r"\1", value) or "0"
+    if not digits.isdecimal() or len(digits) > 30:
+        raise InputError(f"{place}: the position {value!r:.40} is no whole number. Count from 0.")
+    return int(digits)
 
 
 def parse_item_id(value: object, place: str) -> str:

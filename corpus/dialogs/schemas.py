@@ -2,24 +2,21 @@
 
 import pyarrow as pa
 
+from corpus.schemas import described_schema
 
-def _schema(*columns: tuple[str, pa.DataType, str]) -> pa.Schema:
-    return pa.schema(pa.field(name, kind, metadata={"description": text}) for name, kind, text in columns)
-
-
-MESSAGES = _schema(
+MESSAGES = described_schema(
     ("dialog_id", pa.string(), "The dialog's id. Within a split, the oldest dialog comes first."),
     ("split", pa.string(), "train, valid or test."),
     ("position", pa.int32(), "The message's place in its dialog, from 0."),
     ("role", pa.string(), "seeker or recommender."),
     ("text", pa.string(), "The message, with HTML entities decoded. @123 marks item 123."),
 )
-CATALOGUE = _schema(
+CATALOGUE = described_schema(
     ("item_id", pa.string(), "The item's id in the source."),
     ("title", pa.string(), "The title, without its year."),
     ("year", pa.int16(), "Year of release, if known."),
 )
-OPINIONS = _schema(
+OPINIONS = described_schema(
     ("dialog_id", pa.string(), "The dialog in which the seeker gave the opinion."),
     ("item_id", pa.string(), "The item."),
     ("liked", pa.bool_(), "Whether the seeker liked it."),

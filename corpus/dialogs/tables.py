@@ -4,18 +4,22 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from corpus.delimited import Names, find_layout, read_records
-from corpus.dialogs.records import Dialog, Item, parse_item, parse_message, parse_split
+from corpus.dialogs.records import Dialog, Item, parse_item, parse_messages, parse_position, parse_split
 from corpus.errors import InputError
 from corpus.files import InputFile
 
 MESSAGE_COLUMNS: Names = {
-    "dialog_id": ["dialogue_id", "conversation_id", "dialog", "id"],
+    "dialog_id": ["dialogue_id", "conversation_id", "conv_id", "session_id", "chat_id", "dialog", "id"],
     "role": ["speaker"],
     "text": ["content", "utterance", "message"],
     "position": ["turn", "turn_id"],
     "split": [],
 }
-ITEM_COLUMNS: Names = {"item_id": ["movieId", "id"], "title": ["movieName", "name"], "year": []}
+ITEM_COLUMNS: Names = {
+    "item_id": ["movieId", "id"],
+    "title": ["movieName", "name"],
+    "year": ["release_year", "release_date", "publication_year"],
+}
 
 
 def holds_catalogue(file: InputFile) -> bool:
@@ -45,16 +49,18 @@ def read_table_dialogs(file: InputFile) -> Iterator[Dialog]:
         place = f"{file}, line {line}"
         if not row["dialog_id"]:
             raise InputError(f"{place}: the dialog_id is empty. Repeat it on every row of the dialog.")
-        if row["position"] and not row["position"].isdecimal():
-            raise InputError(
-                f"{place}: the position {row['position']!r:.40} is no whole number. Count from 0."
-            )
-        rows.append((first_lines.setdefault(row["dialog_id"], line), int(row["position"] or 0), line, row))
+        position = parse_position(row["position"], place)
+        rows.append((first_lines.setdefault(row["dialog_id"], line), position, line, row))
+    if len(first_lines) == len(rows) > 2:
+        raise InputError(
+            f"{file}: no two rows have the same dialog_id, so that column seems to number the messages. "
+            "Give the name dialog_id to the column that a dialog's rows share."
+        )
     for first_line, group in groupby(sorted(rows), lambda entry: entry[0]):
         placed = [(f"{file}, line {line}", row) for *_, line, row in group]
         place, dialog_id = f"{file}, line {first_line}", placed[0][1]["dialog_id"]
         splits = {parse_split(row["split"], at) for at, row in placed} - {None}
         if len(splits) > 1:
             raise InputError(f"{place}: dialog {dialog_id} is in more than one split. Give all its rows one.")
-        messages = [parse_message(row["role"], row["text"], at) for at, row in placed]
+        messages = parse_messages([(row["role"], row["text"], at) for at, row in placed])
         yield Dialog(dialog_id, next(iter(splits), None), messages, place=place)

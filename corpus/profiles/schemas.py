@@ -2,6 +2,8 @@
 
 import pyarrow as pa
 
+from corpus.schemas import described_schema
+
 POST_LABELS_FILE = "post_labels.parquet"
 TRIPLES_FILE = "triples.parquet"
 POSITIONS_FILE = "positions.parquet"
@@ -10,11 +12,7 @@ CLASSIFIER_FILE = "question_classifier.parquet"
 WORDS = pa.list_(pa.string())
 
 
-def _schema(*columns: tuple[str, pa.DataType, str]) -> pa.Schema:
-    return pa.schema(pa.field(name, kind, metadata={"description": text}) for name, kind, text in columns)
-
-
-POST_LABELS = _schema(
+POST_LABELS = described_schema(
     ("pair_id", pa.int64(), "The first pair with this post."),
     ("split", pa.string(), "The pair's split."),
     ("post", pa.string(), "A cleaned post on the topic of a profile key."),
@@ -24,7 +22,7 @@ POST_LABELS = _schema(
     ("labelled_by", pa.string(), "pattern, classifier, or given: the corpus came with the label."),
 )
 
-TRIPLES = _schema(
+TRIPLES = described_schema(
     ("triple_id", pa.int64(), "The row number."),
     ("pair_id", pa.int64(), "The pair that the triple was mined from."),
     ("split", pa.string(), "The pair's split."),
@@ -42,7 +40,7 @@ TRIPLES = _schema(
     ("contradiction", pa.bool_(), "The corpus gives the responder another value for this key."),
 )
 
-POSITIONS = _schema(
+POSITIONS = described_schema(
     ("triple_id", pa.int64(), "The triple."),
     ("position", pa.int32(), "The value's first token in the response; null if no token could be chosen."),
     ("token_end", pa.int32(), "The token after the value's last."),
@@ -53,7 +51,7 @@ POSITIONS = _schema(
     ("doubtful", pa.bool_(), "The label is unsure, and training leaves it out."),
 )
 
-CLASSIFIER = _schema(
+CLASSIFIER = described_schema(
     ("ngram", pa.int64(), "One to three characters of a post, as code points of 21 bits each."),
     (
         "weights",

@@ -52,8 +52,9 @@ def run(
             items=len(corpus.catalogue),
             opinions=len(corpus.opinions),
         )
+    by_split = ", ".join(f"{size:,} {split}" for split, size in sizes.items())
     say(
-        f"Imported {sum(sizes.values()):,} dialogs, {len(corpus.messages):,} messages "
+        f"Imported {sum(sizes.values()):,} dialogs ({by_split}), {len(corpus.messages):,} messages "
         f"and {len(corpus.catalogue):,} items."
     )
 

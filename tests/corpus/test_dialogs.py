@@ -167,7 +167,7 @@ def test_csv_and_json_lines_give_the_text_that_was_written(tmp_path_factory, tex
         ({"test.jsonl": dialog(1, "a")}, "no dialog is for training"),
         ({"d.jsonl": dialog(1, "a") + '{"turns": ['}, r"d.jsonl, line 2, column \d+: not JSON"),
         ({"d.jsonl": "[" * 100_000}, "line 1.*not JSON"),
-        ({"d.json": "[{}]"}, "line 1: expected a JSON object"),
+        ({"d.jsonl": "[{}]"}, "line 1: expected a JSON object"),
         ({"d.jsonl": '{"turns": [{"role": "A", "text": "a"}]}'}, "role 'A' is unknown"),
         ({"d.jsonl": '{"turns": [{"role": "user"}]}'}, "has no text"),
         ({"d.jsonl": dialog(1, "a", split="half")}, "split 'half' is unknown"),
