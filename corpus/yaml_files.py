@@ -1,5 +1,6 @@
 """YAML files that users write, checked against a pydantic model."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from io import StringIO
@@ -8,42 +9,65 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.error import MarkedYAMLError
 
 from corpus.errors import InputError
 from corpus.files import read_text
 
 Model = TypeVar("Model", bound=BaseModel)
 
+MAX_CHARS = 1_000_000
+
 
 def read_yaml(path: Path) -> Any:
     text = read_text(path)
+    if len(text) > MAX_CHARS:
+        raise InputError(f"{path}: over {MAX_CHARS:,} characters. Check that this is the file you meant.")
     try:
         return YAML(typ="safe").load(text)
     except MarkedYAMLError as error:
-        raise InputError(
-            f"{path}, line {error.problem_mark.line + 1}: {error.problem}. Fix the YAML."
-        ) from None
+        line = error.problem_mark.line + 1
+        cause = f"{error.context}, {error.problem}" if error.problem.startswith("but ") else error.problem
+        raise InputError(f"{path}, line {line}: {cause}. {_advice(text, line)}") from None
     except RecursionError:
         raise InputError(f"{path}: nested too deeply. Check that this is the file you meant.") from None
-    except (YAMLError, ValueError) as error:  # ValueError: a date that does not exist
+    except (
+        Exception
+    ) as error:  # Building a value, such as a date that does not exist, raises built-in errors.
         raise InputError(f"{path}: {error}. Fix the YAML.") from None
+
+
+def _advice(text: str, line: int) -> str:
+    """A colon from a Chinese keyboard makes its line plain text, so the parser stumbles on the next one."""
+    for number, written in list(enumerate(text.split("\n")[:line], 1))[-2:]:
+        if re.match(r"\s*\w+：", written):
+            return f"Line {number} has a full-width colon: write ':' and a space."
+    return "Fix the YAML."
 
 
 def validate(
     model: type[Model], values: Any, path: Path, within: str = "", known: Iterable[str] = ()
 ) -> Model:
     """`values` as a `model`, or an error that names the first wrong key. `known` are further keys to suggest."""
+    if values is None:
+        raise InputError(f"{path}: the file is empty. Fill it in, or restore it.")
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        first = error.errors()[0]
+        # A misspelt key also counts as a missing one, but only the former says what to change.
+        first = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
         place = ".".join(str(part) for part in (within, *first["loc"]) if part != "")
-        cause = first["msg"]
+        cause = first["msg"].removeprefix("Value error, ").replace("valid tuple", "valid list")
         if first["type"] == "extra_forbidden":
-            near = get_close_matches(str(first["loc"][-1]).lower(), [*model.model_fields, *known], n=1)
+            near = get_close_matches(str(first["loc"][-1]).lower(), [*_all_keys(model), *known], n=1)
             cause = f"unknown key; did you mean '{near[0]}'?" if near else "unknown key; remove it."
         raise InputError(f"{path}, {place or 'top level'}: {cause}") from None
+
+
+def _all_keys(model: type[BaseModel]) -> list[str]:
+    """The keys of `model` and of the models within it."""
+    schema = model.model_json_schema()
+    return [key for part in (schema, *schema.get("$defs", {}).values()) for key in part.get("properties", ())]
 
 
 def yaml_text(values: Any) -> str:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from corpus.errors import InputError
+from corpus.artifacts import written_by
 from corpus.pairs.schema import PAIRS_FILE
 from corpus.profiles.miner import Finding, Miner, Reading
 from corpus.profiles.questions import Question
@@ -53,9 +53,7 @@ class Part:
 
 def mine_profiles(pairs: Path, spec: ProfileSpec, settings: MiningSettings, out: Path) -> MiningCounts:
     """Write post labels, triples and the miner to the folder `out`, from the folder of an imported corpus."""
-    if not (pairs / PAIRS_FILE).is_file():
-        raise InputError(f"{pairs / PAIRS_FILE}: not found. Run `dialoom import-pairs` first.")
-    file = pq.ParquetFile(pairs / PAIRS_FILE)
+    file = pq.ParquetFile(written_by("import-pairs", pairs / PAIRS_FILE))
     # The import orders pairs by a hash, so its first row group is a fair sample.
     sample = file.read_row_groups(range(min(1, file.num_row_groups)), ["post"])["post"].unique()
     miner = Miner.fit(spec, settings, sample)

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from corpus.errors import InputError
+from corpus.artifacts import written_by
 from corpus.profiles.anchors import GuidedCosines, PaperCosines
 from corpus.profiles.schemas import POSITIONS, POSITIONS_FILE, TRIPLES_FILE
 from corpus.profiles.settings import PositionSettings
@@ -92,12 +92,10 @@ class PositionLabeller:
 
 def label_positions(mined: Path, vectors: Path, settings: PositionSettings, out: Path) -> Counter[str]:
     """Write the labels of the triples in the folder `mined` to the folder `out`, and count them by outcome."""
-    for needed, stage in ((mined / TRIPLES_FILE, "mine-profiles"), (vectors / VECTORS_FILE, "embed-words")):
-        if not needed.is_file():
-            raise InputError(f"{needed}: not found. Run `dialoom {stage}` first.")
+    path = written_by("mine-profiles", mined / TRIPLES_FILE).resolve()
+    written_by("embed-words", vectors / VECTORS_FILE)
     # The vectors are too large to travel in the task graph, so a worker reads them.
     shared = dask.delayed(PositionLabeller.load)(mined.resolve(), vectors.resolve(), settings)
-    path = (mined / TRIPLES_FILE).resolve()
     tasks = [dask.delayed(_label_groups)(shared, path, groups) for groups in _runs(pq.read_metadata(path))]
     counts: Counter[str] = Counter()
     with pq.ParquetWriter(

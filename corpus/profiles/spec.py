@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
-from corpus.errors import InputError
+from corpus.artifacts import written_by
 from corpus.text.folding import INVISIBLE, fold_table
 from corpus.yaml_files import read_yaml, validate
 
@@ -29,6 +29,13 @@ def _one_value(text: str) -> str:
             f"'{text}' holds several values; write a list with half-width commas, as in [猫, 狗]"
         )
     return text
+
+
+def _separate(questions: list[str]) -> list[str]:
+    """YAML does not split a list at full-width commas, which by now are folded."""
+    if len(questions) == 1 and re.search("[,、]", questions[0]):
+        raise ValueError(f"'{questions[0]}' is one question; give several, between half-width commas")
+    return questions
 
 
 def _with_one_slot(text: str) -> str:
@@ -60,7 +67,9 @@ Frame = Annotated[Pattern, AfterValidator(_with_one_slot)]
 class KeySpec(BaseModel, extra="forbid", frozen=True, coerce_numbers_to_str=True):
     """One key. The examples are enough; the patterns make mining more exact."""
 
-    questions: list[Example] = Field(min_length=1, description="Posts that ask the listener for the value.")
+    questions: Annotated[list[Example], AfterValidator(_separate)] = Field(
+        min_length=1, description="Posts that ask the listener for the value."
+    )
     values: list[Value] = Field(min_length=1, description="Values, as a profile would hold them.")
     answers: list[Answer] = Field([], description="Replies that give the value, with <value> in its place.")
     negatives: list[Example] = Field([], description="Posts on the topic that ask nothing of the listener.")
@@ -98,10 +107,7 @@ class ProfileSpec(BaseModel, extra="forbid", frozen=True):
     @classmethod
     def load(cls, folder: Path) -> Self:
         """The spec that `save` left in an artifact, release or model folder."""
-        path = folder / SPEC_FILE
-        if not path.is_file():
-            raise InputError(f"{path}: not found. Run `dialoom mine-profiles` first.")
-        return cls.model_validate_json(path.read_bytes())
+        return cls.model_validate_json(written_by("mine-profiles", folder / SPEC_FILE).read_bytes())
 
     def save(self, folder: Path) -> None:
         (folder / SPEC_FILE).write_bytes(self.model_dump_json(indent=1).encode() + b"\n")
