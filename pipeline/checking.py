@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from corpus.errors import InputError
 from corpus.yaml_files import read_yaml
-from pipeline import dag
+from pipeline import dag, workspace
 from pipeline.cli import error_line
 from pipeline.params import Params
 from pipeline.params_template import section_model
@@ -30,6 +30,7 @@ def check_workspace(params: Params) -> Iterator[Finding]:
     stages = [stage for stage in dag.stages() if stage.name in names]
     sections = [name for name in dag.SECTIONS if name in params.values or name in {s.section for s in stages}]
     looks: list[Callable[[], list[str]]] = [partial(_section, params, name) for name in sections]
+    looks.append(partial(_dvc_sees_all, params, stages))
     for stage in stages:
         if describe := getattr(
             import_module(f"pipeline.stages.{stage.code.replace('-', '_')}"), "describe", None
@@ -38,6 +39,8 @@ def check_workspace(params: Params) -> Iterator[Finding]:
     for branch in dag.BRANCHES.values():
         if branch.models[0] in stages and branch.freeze not in stages:
             looks.append(partial(_release, branch.freeze.out))
+    if dag.BRANCHES["profiles"].models[0] in stages:
+        looks.append(partial(_profile, params, dag.BRANCHES["profiles"].freeze in stages))
     yield from dict.fromkeys(finding for look in looks for finding in _findings(look))
 
 
@@ -57,6 +60,36 @@ def _section(params: Params, name: str) -> list[str]:
         )
     params.section(name, section_model(name))
     return []
+
+
+def _dvc_sees_all(params: Params, stages: list[dag.Stage]) -> list[str]:
+    """The stages read more than DVC does: other encodings, and folders behind symbolic links."""
+    try:
+        params.path.read_text("utf-8")
+    except UnicodeError:
+        raise InputError(f"{params.path}: DVC reads no other encoding. Save it as UTF-8.") from None
+    for name in sorted({name for stage in stages for name in stage.inputs}):
+        for path in sorted(getattr(params.inputs, name).rglob("[!.]*")):
+            if path.is_symlink() and path.is_dir():
+                raise InputError(
+                    f"{path}: DVC does not look into a linked folder here, so a change in it would rerun "
+                    f"nothing. Link its files, or name it as inputs.{name}."
+                )
+    return []
+
+
+def _profile(params: Params, is_mined_here: bool) -> list[str]:
+    from corpus.profiles.spec import ProfileSpec
+    from train.profile.profiles import read_profile
+
+    if is_mined_here:
+        spec = ProfileSpec.read(params.config_file("profile_spec", None))
+    else:
+        require_intact(workspace.PROFILES_RELEASE)
+        spec = ProfileSpec.load(workspace.PROFILES_RELEASE)
+    path = params.config_file("profile", None)
+    values = ", ".join(f"{key} {value}" for key, value in read_profile(path, [], list(spec.keys)).items())
+    return [f"{path or 'Built-in profile'}: {values or 'no values'}"]
 
 
 def _release(folder: Path) -> list[str]:
