@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
+from corpus.artifacts import written_by
 from corpus.files import walk
 from corpus.yaml_files import validate
 from kg.errors import GraphError
@@ -60,10 +61,8 @@ def read_endpoint(
     from pipeline.domain_file import load_domain
     from pipeline.overrides_file import load_overrides
 
-    path = dialogs / "catalogue.parquet"
-    if not path.exists():
-        raise GraphError(f"{path}: not found, and an endpoint needs it. Run `dialoom import-dialogs` first.")
-    catalogue, knowledge = pq.read_table(path), load_domain(params, domain)
+    catalogue = pq.read_table(written_by("import-dialogs", dialogs / "catalogue.parquet"))
+    knowledge = load_domain(params, domain)
     chosen = [iri for iri in load_overrides(params, overrides).values() if iri]
     with progress("Asking the endpoint", " queries") as on_progress:
         tally = import_endpoint(

@@ -9,7 +9,7 @@ from kg.adjacency.drops import Drops
 from kg.adjacency.settings import AdjacencySettings
 from kg.iri import REDIRECT, expand_iri, iri_label
 from kg.predicates import patterns_regex
-from kg.sources.store import TripleStore
+from kg.sources.store import TripleStore, in_language
 
 COLUMNS = ["subject", "predicate", "object"]
 
@@ -36,12 +36,11 @@ def gather_triples(
 
 def find_labels(store: TripleStore, iris: list[str], settings: AdjacencySettings) -> list[str]:
     """Each IRI's label. Of several, a tagged one wins, then the first in alphabetical order."""
-    language = pc.field("language")
     rows = store.select(
         subjects=iris,
         predicates=[expand_iri(name) for name in settings.label_predicates],
         literal=True,
-        refine=language.is_null() | (language == settings.label_language.lower()),
+        refine=in_language(settings.label_language),
     )
     rows = rows.sort_by([("language", "ascending"), ("object", "ascending")])
     labels = rows["object"].take(pc.index_in(pa.array(iris), rows["subject"])).to_pylist()

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from kg.iri import iri_label
 from kg.linking.domain import Domain
 from kg.linking.spellings import title_keys
-from kg.sources.store import TripleStore
+from kg.sources.store import TripleStore, in_language
 
 Facts = dict[str, set[str]]  # a node's objects, by predicate
 
@@ -31,11 +31,9 @@ def find_named(store: TripleStore, keys: pa.Array, domain: Domain) -> dict[str, 
 
 def describe(store: TripleStore, iris: Collection[str], domain: Domain) -> dict[str, Facts]:
     """The facts about each IRI that the domain has a use for."""
-    triples = store.select(subjects=iris, predicates=domain.predicates)
+    triples = store.select(subjects=iris, predicates=domain.predicates, refine=in_language(domain.language))
     nodes: dict[str, Facts] = {iri: {} for iri in iris}
-    for subject, predicate, value in _rows(
-        triples.filter(_in_language(domain)), "subject", "predicate", "object"
-    ):
+    for subject, predicate, value in _rows(triples, "subject", "predicate", "object"):
         nodes[subject].setdefault(predicate, set()).add(value)
     return nodes
 
@@ -54,9 +52,8 @@ def objects(facts: Facts, predicates: Iterable[str]) -> set[str]:
 
 
 def _named_in_part(part: Path, keys: pa.Array, domain: Domain) -> list[tuple[str, str, str]]:
-    is_label = pc.field("predicate").isin(pa.array(domain.label_predicates, pa.string())) & _in_language(
-        domain
-    )
+    is_label = pc.field("predicate").isin(pa.array(domain.label_predicates, pa.string()))
+    is_label &= in_language(domain.language)
     not_name = rf"^(?:{re.escape(domain.namespace)}|.*[/#])|%[0-9A-F]{{2}}"
     found = []
     for batch in pq.ParquetFile(part).iter_batches(use_threads=False):
@@ -70,10 +67,6 @@ def _named_in_part(part: Path, keys: pa.Array, domain: Domain) -> list[tuple[str
         found += [(key, iri, iri_label(iri)) for key, iri in _rows(by_iri.filter(wanted), "key", "iri")]
         found += _rows(by_label.filter(wanted), "key", "iri", "name")
     return found
-
-
-def _in_language(domain: Domain) -> pc.Expression:
-    return pc.field("language").is_null() | (pc.field("language") == domain.language)
 
 
 def _rows(table: pa.Table, *columns: str) -> Iterable[tuple[Any, ...]]:

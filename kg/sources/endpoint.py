@@ -59,7 +59,9 @@ class _Crawl:
         self.backward = [expand_iri(name) for name in settings.endpoint_backward]
         self.list_all = settings.endpoint_list_all
         self.language = settings.endpoint_language
-        self.in_language = f'FILTER(!isLiteral(?o) || LANG(?o) = "" || LCASE(LANG(?o)) = "{self.language}")'
+        self.in_language = (
+            f'FILTER(!isLiteral(?o) || LANG(?o) = "" || LANGMATCHES(LANG(?o), "{self.language}"))'
+        )
         self.not_skipped = _not_skipped(settings.endpoint_skip, domain.predicates)
         self.visited: set[str] = set()
         self.tally = Tally()

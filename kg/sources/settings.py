@@ -1,4 +1,4 @@
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from kg.predicates import Predicate, PredicatePattern
 
@@ -42,3 +42,10 @@ class GraphSettings(BaseModel, extra="forbid", frozen=True):
     endpoint_timeout: int = Field(130, ge=1, description="Seconds to wait for the server.")
     endpoint_pause: float = Field(0.05, ge=0, description="Least seconds from one query to the next.")
     endpoint_retries: int = Field(6, ge=0, le=20, description="Further tries after a query fails.")
+
+    @field_validator("endpoint")
+    @classmethod
+    def _open(cls, url: str | None) -> str | None:
+        if url and "@" in url.split("/")[2]:
+            raise ValueError("only open endpoints can be read; remove the user name and password")
+        return url

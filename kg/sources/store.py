@@ -29,6 +29,12 @@ Triple = tuple[str, str, str, bool, str | None]
 _SEARCH_TASKS = 16
 
 
+def in_language(tag: str) -> pc.Expression:
+    """Rows with no language, or with this one. As in SPARQL's LANGMATCHES, `en` takes in `en-GB`."""
+    language, tag = pc.field("language"), tag.lower()
+    return language.is_null() | (language == tag) | pc.starts_with(language, f"{tag}-")
+
+
 def triples_table(rows: Iterable[Triple]) -> pa.Table:
     columns = list(zip(*rows, strict=True))
     return pa.table(columns, schema=TRIPLES) if columns else TRIPLES.empty_table()
@@ -83,6 +89,12 @@ class TripleStore:
             for start in range(0, len(self.parts), size)
         ]
         return pa.concat_tables(dask.compute(*tasks))
+
+    def without_facts(self, iris: Iterable[str]) -> list[str]:
+        """Those of `iris` that are the subject of no triple."""
+        wanted = set(iris)
+        found = self.select(wanted, columns=["subject"])["subject"].to_pylist() if wanted else []
+        return sorted(wanted.difference(found))
 
 
 def _search(

@@ -1,3 +1,4 @@
+from collections import deque
 from pathlib import Path
 from typing import Annotated
 
@@ -5,6 +6,8 @@ import typer
 
 from pipeline import workspace
 from pipeline.options import Jsonl
+
+CONTEXT_LINES = 100
 
 
 def run(
@@ -25,14 +28,14 @@ def run(
     from pydantic import BaseModel
 
     from kg.linking.linker import Linker
+    from pipeline.release.locate import release_in_place_of
     from pipeline.serving import Answer, serve_jsonl, typed_lines
 
     class Request(BaseModel):
         text: str
         context: list[str] = []
 
-    only_release = workspace.KNOWLEDGE_RELEASE.exists() and not workspace.LINKS.exists()
-    linker = Linker.load(links or (workspace.KNOWLEDGE_RELEASE if only_release else workspace.LINKS))
+    linker = Linker.load(links or release_in_place_of(workspace.LINKS) or workspace.LINKS)
 
     def answer(request: Request) -> Answer:
         return {"mentions": [m._asdict() for m in linker.link_dialog([*request.context, request.text])[-1]]}
@@ -40,7 +43,7 @@ def run(
     if jsonl:
         serve_jsonl(Request, lambda requests: list(map(answer, requests)))
         return
-    dialog = []
+    dialog: deque[str] = deque(maxlen=CONTEXT_LINES)
     for line in typed_lines(text):
         dialog.append(line)
         mentions = linker.link_dialog(dialog)[-1]

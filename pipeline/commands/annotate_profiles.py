@@ -29,12 +29,16 @@ def run(
     from corpus.profiles.settings import PositionSettings
     from corpus.text.preparer import TextPreparer
     from pipeline.params import Params
+    from pipeline.release.locate import release_in_place_of
+    from pipeline.release.manifest import read_manifest
     from pipeline.serving import serve_jsonl, typed_lines
 
-    if release is None and not workspace.MINED.exists() and workspace.PROFILES_RELEASE.exists():
-        release = workspace.PROFILES_RELEASE
+    release = release or release_in_place_of(workspace.MINED)
     miner = Miner.load(release or workspace.MINED)
-    settings = Params(params).section("label_positions", PositionSettings)
+    if release and not params:
+        settings = PositionSettings(**read_manifest(release)[0].stages["label-positions"].parameters)
+    else:
+        settings = Params(params).section("label_positions", PositionSettings)
     labeller = PositionLabeller.load(release or workspace.MINED, release or workspace.VECTORS, settings)
     annotator = ProfileAnnotator(TextPreparer.load(release or workspace.PAIRS), miner, labeller)
     if jsonl:

@@ -9,8 +9,8 @@ from pipeline import workspace
 def run(
     out: Annotated[Path, typer.Argument(help="File to write: .nt for N-Triples, .ttl for Turtle.")],
     adjacency: Annotated[
-        Path, typer.Option(help="Adjacency, or a release that has one.")
-    ] = workspace.ADJACENCY,
+        Path | None, typer.Option(help="Adjacency, or a release that has one. Default: the workspace's.")
+    ] = None,
 ) -> None:
     """Write the subgraph, its labels and the item map as RDF.
 
@@ -20,9 +20,12 @@ def run(
     from kg.adjacency.graph import Adjacency
     from pipeline.console import say
     from pipeline.outputs import replacing_file
+    from pipeline.release.locate import release_in_place_of
 
     syntax = rdf_format(out)
-    graph = to_rdf(Adjacency.load(adjacency))
+    graph = to_rdf(
+        Adjacency.load(adjacency or release_in_place_of(workspace.ADJACENCY) or workspace.ADJACENCY)
+    )
     with replacing_file(out) as draft:
         draft.write_bytes(graph.serialize(format=syntax, encoding="utf-8"))
     say(f"Wrote {len(graph):,} triples to {out}.")

@@ -15,17 +15,19 @@ def run(
     Example: dialoom verify release
     """
     from corpus.errors import InputError
-    from pipeline.release.fetch import opened_releases
+    from pipeline.release.fetch import as_given, local_folder
+    from pipeline.release.manifest import find_releases
     from pipeline.release.verify import problems
 
     damaged = 0
-    with opened_releases(path) as releases:
+    with local_folder(path) as folder:
+        releases = find_releases(folder)
         for release in releases:
             try:
                 found = problems(release)
             except InputError as error:
                 found = [str(error)]
-            print("\n".join(found) or f"{release}: intact")
+            print(as_given("\n".join(found) or f"{release}: intact", folder, path))
             damaged += bool(found)
     if damaged:
         raise InputError(

@@ -27,19 +27,31 @@ DBPEDIA_NOTICE = (
 
 
 def freeze(
-    name: str, folders: Sequence[Path], out: Path, settings: ReleaseSettings, credits: Credits
+    name: str,
+    folders: Sequence[Path],
+    out: Path,
+    settings: ReleaseSettings,
+    credits: Credits,
+    stages: Sequence[str] = (),
 ) -> Manifest:
-    """Copy the top-level tables and settings files of the stage `folders` to `out`, and describe them."""
+    """Copy the top-level tables and settings files of the stage `folders` to `out`, and describe them.
+
+    If `stages` are given, the folders must be their outputs.
+    """
     for folder in folders:
         if not (folder / PROVENANCE).is_file():
             raise InputError(f"{folder}: no finished stage output here. Run its stage first, or `dvc repro`.")
     records = [
         read_json(folder / PROVENANCE) | {"metrics": read_json(folder / METRICS)} for folder in folders
     ]
+    if stages and sorted(record["stage"] for record in records) != sorted(stages):
+        raise InputError(
+            f"A {name} release needs one folder each of {', '.join(stages)}. Give each as --from."
+        )
     sources = [source for record in records for source in _sources(record, credits)]
     packages = {package: found for record in records for package, found in record.get("packages", {}).items()}
 
-    with replacing_folder(out, CROISSANT) as release:
+    with replacing_folder(out, _marker(out)) as release:
         for folder in folders:
             for path in [*folder.glob("*.parquet"), *folder.glob("*.json")]:
                 if path.name not in RECORDS:
@@ -61,6 +73,15 @@ def freeze(
         manifest.files |= {file: _file(release / file) for file in ("README.md", CROISSANT)}
         write_json(release / MANIFEST, manifest.to_json())
     return manifest
+
+
+def _marker(out: Path) -> str:
+    """A file that shows `out` to be a release, even a damaged one. Other data sets have files of these names."""
+    present = [name for name in (MANIFEST, CROISSANT) if (out / name).is_file()]
+    ours = [name for name in present if b'"dialoom' in (out / name).read_bytes()]
+    if present and not ours:
+        raise InputError(f"{out}: holds a data set that dialoom did not write. Choose another --out.")
+    return ours[0] if ours else MANIFEST
 
 
 def _file(path: Path) -> File:

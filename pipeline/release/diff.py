@@ -1,5 +1,6 @@
 """Says what differs between two releases."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -62,7 +63,10 @@ def _release_changes(old: Path, new: Path) -> Iterator[str]:
 
 def _facts(manifest: Manifest) -> dict[str, Any]:
     facts: dict[str, Any] = {"version": manifest.version, "licences": manifest.licences}
-    facts |= {f"source {source.name}": (source.sha256 or "endpoint")[:12] for source in manifest.sources}
+    hashes = defaultdict(list)  # files in different folders may share a name
+    for source in manifest.sources:
+        hashes[source.name].append((source.sha256 or "endpoint")[:12])
+    facts |= {f"source {name}": ", ".join(found) for name, found in hashes.items()}
     for stage, record in manifest.stages.items():
         facts |= {f"parameter {stage}.{name}": value for name, value in record.parameters.items()}
     facts |= {f"package {name}": version for name, version in manifest.packages.items()}

@@ -24,6 +24,18 @@ def file_system(location: str) -> tuple[fsspec.AbstractFileSystem, str]:
 @contextmanager
 def opened_releases(location: str | Path) -> Iterator[list[Path]]:
     """The release folders at a path or fsspec URL. An archive or a remote copy lasts as long as the block."""
+    with local_folder(location) as folder:
+        yield find_releases(folder)
+
+
+def as_given(message: str, folder: Path, location: str | Path) -> str:
+    """The message with the user's own `location` in place of its temporary copy `folder`."""
+    return message if folder == Path(location) else message.replace(str(folder), str(location))
+
+
+@contextmanager
+def local_folder(location: str | Path) -> Iterator[Path]:
+    """The folder at `location`, or a temporary copy of the archive or remote folder there."""
     system, inner = file_system(str(location))
     if not system.exists(inner):
         raise InputError(f"{location}: not found. Check the path, or run `dvc repro` to make a release.")
@@ -34,7 +46,10 @@ def opened_releases(location: str | Path) -> Iterator[list[Path]]:
             system.get(inner, str(path), recursive=system.isdir(inner))
         if path.is_file():
             path = _unpack(path, Path(scratch, "unpacked", path.name))
-        yield find_releases(path)
+        try:
+            yield path
+        except InputError as error:
+            raise InputError(as_given(str(error), path, location)) from None
 
 
 def _unpack(archive: Path, folder: Path) -> Path:

@@ -5,9 +5,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from corpus.errors import InputError
+from pipeline.release.settings import VERSION
 
 MANIFEST = "manifest.json"
 FORMAT = 1
@@ -56,8 +57,8 @@ class StageRecord(BaseModel):
 
 class Manifest(BaseModel):
     format: int = FORMAT
-    name: str
-    version: str
+    name: str = Field(pattern=f"^({'|'.join(SUBJECTS)})$")
+    version: str = Field(pattern=VERSION)
     licences: list[str]
     notices: list[str]
     files: dict[str, File]
@@ -112,6 +113,10 @@ def find_releases(path: Path) -> list[Path]:
     marks = [mark for name in (MANIFEST, "croissant.json") for mark in path.rglob(name)]
     visible = (mark for mark in marks if not any(p.startswith(".") for p in mark.relative_to(path).parts))
     if not (found := sorted({mark.parent for mark in visible})):
+        if archives := sorted(path.glob("*.zip")):
+            raise InputError(
+                f"{path}: no release folder here. Name one of its archives, such as {archives[-1]}."
+            )
         raise InputError(
             f"{path}: no data release here. Name a folder with a {MANIFEST}, or run `dvc repro`."
         )

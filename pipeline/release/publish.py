@@ -4,7 +4,7 @@ import hashlib
 import shutil
 import zipfile
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import uuid4
@@ -15,7 +15,7 @@ from corpus.errors import InputError
 from pipeline.outputs import sha256
 from pipeline.release.fetch import file_system
 from pipeline.release.manifest import MANIFEST, read_manifest
-from pipeline.release.verify import require_intact
+from pipeline.release.verify import CLUTTER, require_intact
 
 
 def publish(releases: Sequence[Path], destination: str, archive: bool = False) -> list[str]:
@@ -24,17 +24,20 @@ def publish(releases: Sequence[Path], destination: str, archive: bool = False) -
     Publishing the same content again only fills in what is missing. Other content is refused before any write.
     """
     versions: defaultdict[str, dict[str, Path]] = defaultdict(dict)
+    system, root = file_system(destination)
     places = []
     for release in releases:
         require_intact(release)
         manifest, _ = read_manifest(release)
+        for place, published in _published_manifests(system, f"{root}/{manifest.version}", manifest.name):
+            if published != (release / MANIFEST).read_bytes():
+                raise _taken(place)
         # The manifest goes last, so that a copy that stopped midway is no release.
         versions[manifest.version] |= {
             f"{manifest.name}/{name}": release / name for name in [*manifest.files, MANIFEST]
         }
         places.append(f"{manifest.version}.zip" if archive else f"{manifest.version}/{manifest.name}")
 
-    system, root = file_system(destination)
     with TemporaryDirectory() as scratch:
         files: dict[str, Path] = {}
         for version, members in versions.items():
@@ -43,16 +46,33 @@ def publish(releases: Sequence[Path], destination: str, archive: bool = False) -
             else:
                 files |= {f"{root}/{version}/{name}": path for name, path in members.items()}
         present = {found for place in places for found in system.find(f"{root}/{place}")}
-        for found in sorted(present):
+        for found in sorted(found for found in present if found.rpartition("/")[2] not in CLUTTER):
             if found not in files or _remote_sha256(system, found) != sha256(files[found]):
-                raise InputError(
-                    f"{found}: this version is already published with other content. "
-                    "Raise release.version in params.yaml and run `dvc repro`."
-                )
+                raise _taken(found)
         for target, path in files.items():
             if target not in present:
                 _put(system, path, target, f"{root}/.{uuid4().hex}.partial")
     return [f"{destination.rstrip('/')}/{place}" for place in dict.fromkeys(places)]
+
+
+def _published_manifests(system: AbstractFileSystem, version: str, name: str) -> Iterator[tuple[str, bytes]]:
+    """The place and manifest of a release in its version's folder and archive, which must not differ."""
+    member = f"{name}/{MANIFEST}"
+    if system.exists(f"{version}/{member}"):
+        yield f"{version}/{name}", system.cat_file(f"{version}/{member}")
+    if system.exists(place := f"{version}.zip"):
+        with system.open(place, "rb") as file:
+            if not zipfile.is_zipfile(file):
+                raise _taken(place)
+            if (packed := zipfile.Path(file, member)).exists():
+                yield place, packed.read_bytes()
+
+
+def _taken(place: str) -> InputError:
+    return InputError(
+        f"{place}: this version is already published with other content. "
+        "Raise release.version in params.yaml and run `dvc repro`."
+    )
 
 
 def _zip(members: Mapping[str, Path], path: Path) -> Path:

@@ -7,15 +7,16 @@ from pipeline.outputs import sha256
 from pipeline.release.manifest import MANIFEST, read_manifest
 
 # File managers drop these into any folder that they show.
-IGNORED = {MANIFEST, ".DS_Store", "Thumbs.db", "desktop.ini"}
+CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
 def problems(release: Path) -> list[str]:
     """One line for each changed, missing or extra file."""
     manifest, _ = read_manifest(release)
-    present = {
-        path.relative_to(release).as_posix() for path in release.rglob("*") if path.is_file()
-    } - IGNORED
+    present = {path.relative_to(release).as_posix() for path in release.rglob("*") if path.is_file()} - {
+        MANIFEST,
+        *CLUTTER,
+    }
     found = []
     for name in sorted(present | manifest.files.keys()):
         if name not in manifest.files:

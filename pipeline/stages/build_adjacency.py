@@ -20,9 +20,9 @@ def run(
     """
     import pyarrow.parquet as pq
 
+    from corpus.artifacts import written_by
     from kg.adjacency.build import build_adjacency
     from kg.adjacency.settings import AdjacencySettings
-    from kg.errors import GraphError
     from kg.sources.store import TripleStore
     from pipeline.cluster import dask_scheduler
     from pipeline.console import say
@@ -32,11 +32,9 @@ def run(
     given = Params(params)
     settings = given.section("build_adjacency", AdjacencySettings)
     store = TripleStore(graph)
-    paths = dialogs / "catalogue.parquet", links / "item_links.parquet", links / "mentions.parquet"
-    for path in paths:
-        if not path.exists():
-            raise GraphError(f"{path}: not found. Run `dialoom import-dialogs` and `link-entities` first.")
-    catalogue, item_links, mentions = map(pq.read_table, paths)
+    catalogue = pq.read_table(written_by("import-dialogs", dialogs / "catalogue.parquet"))
+    item_links = pq.read_table(written_by("link-entities", links / "item_links.parquet"))
+    mentions = pq.read_table(links / "mentions.parquet")
     mentioned = mentions["iri"].drop_null().unique().to_pylist()
 
     with (

@@ -35,5 +35,6 @@ def run(
     for name in [branch] if branch else built or BRANCHES:
         stage = BRANCHES[name].freeze
         settings, credits = values.section("release", ReleaseSettings), values.section(stage.section, Credits)
-        manifest = freeze(name, stage_folders or stage.reads, out or stage.out, settings, credits)
+        needed = [data.name for data in BRANCHES[name].data]
+        manifest = freeze(name, stage_folders or stage.reads, out or stage.out, settings, credits, needed)
         say(f"Froze {len(manifest.tables)} tables into {out or stage.out}, version {manifest.version}.")

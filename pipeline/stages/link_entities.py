@@ -27,7 +27,7 @@ def run(
     """
     import pyarrow.parquet as pq
 
-    from corpus.errors import InputError
+    from corpus.artifacts import written_by
     from kg.linking.build import build_linker, count_unknown_marks, link_messages
     from kg.linking.settings import LinkSettings
     from kg.sources.store import TripleStore
@@ -40,13 +40,13 @@ def run(
 
     parameters = Params(params)
     settings = parameters.section("link_entities", LinkSettings)
-    if not (dialogs / "messages.parquet").is_file():
-        raise InputError(f"{dialogs}: no imported dialogs here. Run `dialoom import-dialogs` first.")
-    catalogue, messages = (pq.read_table(dialogs / f"{name}.parquet") for name in ("catalogue", "messages"))
+    messages = pq.read_table(written_by("import-dialogs", dialogs / "messages.parquet"))
+    catalogue, store = pq.read_table(dialogs / "catalogue.parquet"), TripleStore(graph)
     knowledge = load_domain(parameters, domain)
     decided = load_overrides(parameters, overrides, set(catalogue["item_id"].to_pylist()))
     with stage_output(out, "link-entities", settings) as folder, dask_scheduler(parameters, "Linking"):
-        linker = build_linker(catalogue, messages, TripleStore(graph), knowledge, decided, settings)
+        linker = build_linker(catalogue, messages, store, knowledge, decided, settings)
+        strangers = store.without_facts(filter(None, decided.values()))
         mentions = link_messages(linker, messages)
         linker.lexicon.save(folder)
         pq.write_table(mentions, folder / "mentions.parquet", compression="zstd")
@@ -71,6 +71,11 @@ def run(
         f"Linked {len(catalogue) - statuses['absent']:,} of {len(catalogue):,} items "
         f"({statuses['ambiguous']:,} ambiguous) and {typed.total():,} typed mentions."
     )
+    if strangers:
+        say(
+            f"The graph has no facts about {len(strangers):,} of the overrides' IRIs, such as {strangers[0]}. "
+            "Check their spelling."
+        )
     if unknown:
         say(
             f"{unknown:,} marks such as @123 name no catalogue item and stay text. Add the items to link them."

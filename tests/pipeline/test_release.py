@@ -10,11 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpus.errors import InputError
+from pipeline.commands import annotate_profiles, verify
 from pipeline.dag import BRANCHES
 from pipeline.release.build import freeze
 from pipeline.release.diff import diff
 from pipeline.release.fetch import opened_releases
-from pipeline.release.manifest import read_manifest
+from pipeline.release.manifest import manifest_id, read_manifest
 from pipeline.release.publish import publish
 from pipeline.release.settings import Credits, ReleaseSettings
 from pipeline.release.tables import describe_table
@@ -200,3 +201,72 @@ def test_diff_names_sources_parameters_rows_and_links(refreeze, tmp_path):
     assert "knowledge: source more.nt: added (abababababab)" in lines
     assert f"knowledge: rows of item_links: {len(links)} -> {len(rows)} (1 new, {gone} gone)" in lines
     assert f"knowledge: link of item {item}: {was} -> http://example.org/other" in lines
+
+
+def rewrite_manifest(release, change):
+    fields = json.loads((release / "manifest.json").read_bytes())
+    change(fields)
+    (release / "manifest.json").write_text(json.dumps(fields | {"id": manifest_id(fields)}))
+
+
+def test_diff_tells_sources_of_one_name_apart(refreeze, tmp_path):
+    path = tmp_path / "artifacts/graph/provenance.json"
+    releases = []
+    for first in ("aa", "bb"):
+        sources = [{"name": "part.nt", "sha256": digest * 32, "bytes": 1} for digest in (first, "cc")]
+        path.write_text(json.dumps(json.loads(path.read_bytes()) | {"sources": sources}))
+        releases.append([refreeze(first)])
+    assert f"knowledge: source part.nt: {'a' * 12}, {'c' * 12} -> {'b' * 12}, {'c' * 12}" in diff(*releases)
+
+
+def test_freeze_keeps_another_data_set_and_mends_its_own(refreeze, tmp_path):
+    (tmp_path / "theirs").mkdir()
+    for name in ("croissant.json", "manifest.json"):
+        (tmp_path / "theirs" / name).write_text('{"name": "birds"}')
+    with pytest.raises(InputError, match="did not write"):
+        refreeze("theirs")
+    for name in ("croissant.json", "manifest.json"):
+        (refreeze("ours") / name).unlink()
+        assert not problems(refreeze("ours"))
+
+
+@pytest.mark.parametrize("archive", [False, True])
+def test_a_version_is_one_content_as_a_folder_and_as_an_archive(refreeze, tmp_path, archive):
+    first, shelf = refreeze("first"), str(tmp_path / "shelf")
+    publish([first], shelf, archive)
+    with pytest.raises(InputError, match="already published with other content"):
+        publish([refreeze("second", creator="another lab")], shelf, not archive)
+    publish([first], shelf, not archive)
+    assert sorted(path.name for path in (tmp_path / "shelf").iterdir()) == ["1.0.0", "1.0.0.zip"]
+
+
+def test_a_file_managers_file_is_no_other_content(release, tmp_path):
+    places = publish([release], str(tmp_path / "shelf"))
+    (tmp_path / "shelf/1.0.0/knowledge/.DS_Store").touch()
+    assert publish([release], str(tmp_path / "shelf")) == places
+
+
+@pytest.mark.parametrize("edit", [{"name": "birds"}, {"version": "../elsewhere"}])
+def test_a_manifests_name_and_version_cannot_be_paths(release, tmp_path, edit):
+    rewrite_manifest(release, lambda fields: fields.update(edit))
+    with pytest.raises(InputError, match="not a dialoom manifest"):
+        publish([release], str(tmp_path / "shelf"))
+
+
+def test_verify_names_an_archive_as_it_was_given(release, tmp_path, capsys):
+    [archive] = publish([release], str(tmp_path / "shelf"), archive=True)
+    verify.run(archive)
+    assert capsys.readouterr().out == f"{archive}/knowledge: intact\n"
+    with pytest.raises(InputError, match=r"Name one of its archives, such as .*1\.0\.0\.zip"):
+        verify.run(str(tmp_path / "shelf"))
+
+
+def test_a_release_labels_new_pairs_by_its_own_method(sample_workspace, tmp_path, monkeypatch, capsys):
+    release = shutil.copytree(sample_workspace / "release/profiles", tmp_path / "release/profiles")
+    monkeypatch.chdir(tmp_path)
+    annotate_profiles.run("你是男的还是女的", "我是男生")
+    rewrite_manifest(release, lambda m: m["stages"]["label-positions"]["parameters"].update(method="paper"))
+    annotate_profiles.run("你是男的还是女的", "我是男生")
+    guided, paper = capsys.readouterr().out.splitlines()
+    assert "【男】生" in guided
+    assert "【男】" not in paper  # the paper's method marks whole tokens
