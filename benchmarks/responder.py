@@ -80,7 +80,9 @@ def replies_per_second(
 
 
 def our_rate(examples: Examples, settings: ResponderSettings) -> float:
-    task = ReplyTask(ResponderModel(settings, WORDS, USER_WIDTH), examples, examples, settings.batch_size)
+    task = ReplyTask(
+        ResponderModel(settings, WORDS, USER_WIDTH), examples, examples, settings.batch_size, cut_rate=0
+    )
     batches = task.batches(0, np.random.default_rng(0))[:STEPS]
     return replies_per_second(
         task.model, task.loss, batches, sum(count_replies(w) for b in batches for w in b)

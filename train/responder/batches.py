@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -137,6 +138,16 @@ def split_windows(turns: Window, limit: int) -> Iterator[Window]:
             end = len(window)
     if end:
         yield window[:end]
+
+
+def cut_at_random(windows: Sequence[Window], rate: float, rng: np.random.Generator) -> list[Window]:
+    """Start a new window at `rate` of the seeker's turns that follow a reply. Every reply is kept."""
+    pieces = []
+    for window in windows:
+        answers = [at for at, turn in enumerate(window) if at and not turn.by_recommender]
+        cuts = [at for at in answers if window[at - 1].reply is not None and rng.random() < rate]
+        pieces += [window[start:end] for start, end in pairwise([0, *cuts, len(window)])]
+    return pieces
 
 
 def group_by_length(

@@ -13,15 +13,13 @@ from train.responder.model import ResponderModel, Stepper
 from train.responder.settings import Decoding
 from train.responder.vocabulary import END, ITEM, NAMED, RARE
 
+REWARDED_TOKENS = 14  # a usual reply's length; a bonus beyond it would reward rambling
+
 
 class Candidate(NamedTuple):
     ids: list[int]
     log_prob: float
     finished: bool
-
-    @property
-    def mean_log_prob(self) -> float:
-        return self.log_prob / (len(self.ids) + self.finished)
 
 
 @torch.inference_mode()
@@ -61,7 +59,7 @@ def write_candidates(
 
 
 def choose(candidates: Sequence[Candidate], context: Window, decoding: Decoding) -> Candidate:
-    """The likeliest per token, preferring one that is whole and was not said before.
+    """The likeliest after a bonus for its length, preferring one that is whole and was not said before.
 
     Samples first vote on whether to recommend, which is steadier than one draw of the switch.
     """
@@ -71,8 +69,9 @@ def choose(candidates: Sequence[Candidate], context: Window, decoding: Decoding)
 
     def merit(candidate: Candidate) -> tuple[bool, bool, bool, bool, float]:
         follows_vote = decoding.method != "sample" or (ITEM in candidate.ids) == recommend
+        score = candidate.log_prob + decoding.token_bonus * min(len(candidate.ids), REWARDED_TOKENS)
         is_new = candidate.ids not in said
-        return candidate.log_prob > -np.inf, follows_vote, candidate.finished, is_new, candidate.mean_log_prob
+        return score > -np.inf, follows_vote, candidate.finished, is_new, score
 
     return max(candidates, key=merit)
 

@@ -5,6 +5,7 @@ gives the context of each of its replies, and the decoder reads all of those rep
 """
 
 from collections.abc import Sequence
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -35,7 +36,9 @@ class ResponderModel(nn.Module):
         self.decoder = nn.ModuleList(DecoderLayer(*sizes) for _ in range(settings.layers))
         self.encoder_norm, self.decoder_norm = nn.LayerNorm(width), nn.LayerNorm(width)
         # Each head loses interest in older turns at its own rate, as ALiBi's heads do in older tokens.
-        self.register_buffer("slopes", torch.logspace(0, -1, settings.heads)[:, None, None], persistent=False)
+        self.register_buffer(
+            "slopes", torch.logspace(0.3, -0.7, settings.heads)[:, None, None], persistent=False
+        )
 
     @property
     def device(self) -> torch.device:
@@ -63,7 +66,9 @@ class ResponderModel(nn.Module):
         for layer in self.encoder:
             x = layer(x, layout, mask)
         x = self.encoder_norm(x)
-        return [layer.get_submodule("context_attention").keys_and_values(x, layout) for layer in self.decoder]
+        return [
+            cast(DecoderLayer, layer).context_attention.keys_and_values(x, layout) for layer in self.decoder
+        ]
 
     def decode(
         self,

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, Self
 import torch
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 
 from corpus.errors import InputError
 from train.recommender.recommender import Recommender
@@ -68,7 +68,7 @@ class Responder:
         shutil.copytree(self.recommender.folder, folder / RECOMMENDER, copy_function=shutil.copyfile)
         config = Config(settings=self.settings, words=self.vocabulary.words)
         (folder / CONFIG).write_bytes(config.model_dump_json().encode())
-        save_file(self.model.state_dict(), folder / WEIGHTS)
+        (folder / WEIGHTS).write_bytes(save(self.model.state_dict()))
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -128,7 +128,10 @@ class Responder:
         return replies
 
     def _best_items(self, contexts: list[Sequence[Turn]], count: int) -> list[list[Item]]:
-        """Up to `count` items that are new to each dialog. A catalogue may list one title under two ids."""
+        """Up to `count` items that are new to each dialog.
+
+        Titles are compared as well as ids: a catalogue may list one twice, and the linker may miss one.
+        """
         catalogue = self.recommender.catalogue
         offers = []
         for context, log_probs in zip(
@@ -136,11 +139,12 @@ class Responder:
         ):
             named = [catalogue.index[m.item_id] for turn in context for m in turn.mentions if m.item_id]
             titles = {catalogue.titles[column] for column in named}
+            said = "\n".join(turn.text for turn in context)
             items: list[Item] = []
             for column in log_probs.argsort(descending=True, stable=True).numpy():
                 if len(items) == count or not log_probs[column].isfinite():
                     break
-                if (title := catalogue.titles[column]) not in titles:
+                if (title := catalogue.titles[column]) not in titles and title not in said:
                     titles.add(title)
                     items.append(Item(catalogue.ids[column], title, log_probs[column].exp().item()))
             offers.append(items)

@@ -8,7 +8,7 @@ from train.loop_settings import LoopSettings
 
 
 class ResponderSettings(LoopSettings):
-    epochs: int = Field(6, ge=1, description="Most passes over the training data.")
+    epochs: int = Field(5, ge=1, description="Most passes over the training data.")
     learning_rate: float = Field(3e-3, gt=0, description="Adam's peak learning rate.")
     schedule: Literal["constant", "linear"] = Field(
         "linear", description="constant, or linear: a short warm-up, then decay to zero."
@@ -20,7 +20,10 @@ class ResponderSettings(LoopSettings):
     layers: int = Field(2, ge=1, description="Layers of the encoder, and of the decoder.")
     heads: int = Field(2, ge=1, description="Attention heads; must divide width.")
     feed_forward: int = Field(512, ge=1, description="Hidden size of each layer. The paper has 300.")
-    dropout: float = Field(0.0, ge=0, lt=1, description="Dropout on each sub-layer's output.")
+    dropout: float = Field(0.1, ge=0, lt=1, description="Dropout on each sub-layer's output.")
+    cut_rate: float = Field(
+        0.25, ge=0, le=1, description="Share of the seeker's turns at which training hides all earlier ones."
+    )
     vocabulary_bias: bool = Field(True, description="Bias the words by the recommender's user vector.")
     bias_hidden: int = Field(64, ge=1, description="Hidden size of that bias. The paper has 512.")
     min_count: int = Field(2, ge=1, description="A word must occur this often to be in the vocabulary.")
@@ -44,12 +47,21 @@ class Decoding(BaseModel, extra="forbid", frozen=True):
     """How a reply is written. It needs no training, so it is chosen when chatting."""
 
     method: Literal["sample", "greedy", "beam"] = "sample"
-    candidates: int = Field(8, ge=1, le=64, description="Samples to choose from, or the beam's width.")
-    temperature: float = Field(0.9, gt=0, description="Below 1, samples keep closer to the likeliest words.")
-    min_p: float = Field(0.05, ge=0, le=1, description="Sample no word below this share of the likeliest.")
-    recommend_share: float = Field(
-        0.35, gt=0, le=1, description="Recommend when at least this share of the samples do."
+    candidates: int = Field(
+        default=8, ge=1, le=64, description="Samples to choose from, or the beam's width."
     )
-    max_items: int = Field(3, ge=0, description="Most items in a reply.")
-    max_tokens: int = Field(32, ge=2, le=1024, description="Longest reply.")
-    seed: int = Field(0, ge=0, description="With the conversation, decides the samples.")
+    temperature: float = Field(
+        default=0.9, gt=0, description="Below 1, samples keep closer to the likeliest words."
+    )
+    min_p: float = Field(
+        default=0.05, ge=0, le=1, description="Sample no word below this share of the likeliest."
+    )
+    recommend_share: float = Field(
+        default=0.35, gt=0, le=1, description="Recommend when at least this share of the samples do."
+    )
+    token_bonus: float = Field(
+        default=1.6, description="Log-probability added per token, against curt stock lines."
+    )
+    max_items: int = Field(default=3, ge=0, description="Most items in a reply.")
+    max_tokens: int = Field(default=32, ge=2, le=1024, description="Longest reply.")
+    seed: int = Field(default=0, ge=0, description="With the conversation, decides the samples.")

@@ -10,7 +10,7 @@ from torch import Tensor
 from corpus.errors import InputError
 from train.loop import Run, fit
 from train.recommender.recommender import Recommender
-from train.responder.batches import Window, group_by_length, pack_batch
+from train.responder.batches import Window, cut_at_random, group_by_length, pack_batch
 from train.responder.examples import Examples, is_reply, make_examples, reply_contexts
 from train.responder.model import ResponderModel
 from train.responder.responder import Responder
@@ -32,13 +32,15 @@ class ReplyTask:
     train: Examples
     valid: Examples
     batch_size: int
+    cut_rate: float
 
     @property
     def steps_per_epoch(self) -> int:
-        return len(group_by_length(self.train.windows, self.batch_size))
+        return len(self.batches(0, np.random.default_rng(0)))
 
     def batches(self, epoch: int, rng: np.random.Generator) -> list[list[Window]]:
-        return group_by_length(self.train.windows, self.batch_size, rng)
+        """Cuts teach it to answer the words of a request or a goodbye, however early these come."""
+        return group_by_length(cut_at_random(self.train.windows, self.cut_rate, rng), self.batch_size, rng)
 
     def loss(self, batch: list[Window]) -> Tensor:
         return self.model(pack_batch(batch, self.train.users, self.model.device)).mean()
@@ -77,7 +79,9 @@ def train_responder(
     torch.manual_seed(settings.seed)
     model = ResponderModel(settings, len(vocabulary), recommender.width)
     batch_size = min(settings.batch_size, max(1, train.replies // MIN_STEPS_PER_EPOCH))
-    fit(model, ReplyTask(model, train, valid, batch_size), settings, run, cpu_bfloat16=True)
+    fit(
+        model, ReplyTask(model, train, valid, batch_size, settings.cut_rate), settings, run, cpu_bfloat16=True
+    )
     counts = {
         "turns": sum(turn.role == "recommender" for turn in turns),
         "replies": train.replies,

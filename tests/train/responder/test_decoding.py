@@ -77,3 +77,8 @@ def test_choice_follows_the_vote_and_avoids_cut_off_and_repeated_replies():
     assert choose([plain, offer, worse_offer, cut_off], [], sampling) == offer
     assert choose([plain, offer, worse_offer], [EncodedTurn(True, offer.ids)], sampling) == worse_offer
     assert choose([plain, offer, worse_offer], [], Decoding(method="beam")) == plain
+
+
+def test_the_token_bonus_can_prefer_a_fuller_reply():
+    curt, full = Candidate([4], -1, True), Candidate([4, 5, 6], -4, True)
+    assert [choose([curt, full], [], Decoding(token_bonus=bonus)) for bonus in (1, 2)] == [curt, full]

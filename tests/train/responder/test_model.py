@@ -7,7 +7,14 @@ from torch import nn
 from torch.testing import assert_close
 
 from tests.train.responder.helpers import CPU, USERS, random_model, reply_losses
-from train.responder.batches import EncodedTurn, count_tokens, group_by_length, pack_batch, split_windows
+from train.responder.batches import (
+    EncodedTurn,
+    count_tokens,
+    cut_at_random,
+    group_by_length,
+    pack_batch,
+    split_windows,
+)
 from train.responder.layers import DecoderLayer, EncoderLayer, Layout
 from train.responder.model import Stepper
 from train.responder.output import words_and_items
@@ -144,8 +151,8 @@ def test_windows_and_batches_hold_each_reply_once_after_the_turn_it_answers(shap
     turns = [EncodedTurn(reply, [at] * size, at if reply else None) for at, (size, reply) in enumerate(shape)]
     windows = list(split_windows(turns, 16))
     assert all(count_tokens(window) <= 16 for window in windows)
-    found = []
-    for group in group_by_length(windows, 3, np.random.default_rng(0)):
+    found, rng = [], np.random.default_rng(0)
+    for group in group_by_length(cut_at_random(windows, 0.3, rng), 3, rng):
         for window in group:
             for at, turn in enumerate(window):
                 if turn.reply is not None:
