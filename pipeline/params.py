@@ -16,21 +16,35 @@ Settings = TypeVar("Settings", bound=BaseModel)
 class Inputs(BaseModel, extra="forbid", frozen=True):
     """The files that you provide. Paths are relative to the workspace."""
 
-    dialogs: Path = Field(Path("data/dialogs"), description="Recommendation dialogs and their catalogue.")
-    graph: Path = Field(Path("data/graph"), description="RDF dumps.")
-    domain: Path = Field(Path("config/domain.yaml"), description="Item types, predicates and aliases.")
-    overrides: Path = Field(Path("config/overrides.csv"), description="Catalogue links that you decide.")
-    pairs: Path = Field(Path("data/pairs"), description="Chinese post and response pairs.")
-    vectors: Path = Field(Path("data/vectors"), description="A word2vec file; if empty, vectors are trained.")
-    profile_spec: Path = Field(Path("config/profile_spec.yaml"), description="The profile keys to mine.")
-    profile: Path = Field(Path("config/profile.yaml"), description="The profile that `chat profile` takes.")
+    dialogs: Path = Field(
+        default=Path("data/dialogs"), description="Recommendation dialogs and their catalogue."
+    )
+    graph: Path = Field(default=Path("data/graph"), description="RDF dumps.")
+    domain: Path = Field(
+        default=Path("config/domain.yaml"), description="Item types, predicates and aliases."
+    )
+    overrides: Path = Field(
+        default=Path("config/overrides.csv"), description="Catalogue links that you decide."
+    )
+    pairs: Path = Field(default=Path("data/pairs"), description="Chinese post and response pairs.")
+    vectors: Path = Field(
+        default=Path("data/vectors"), description="A word2vec file; if empty, vectors are trained."
+    )
+    profile_spec: Path = Field(
+        default=Path("config/profile_spec.yaml"), description="The profile keys to mine."
+    )
+    profile: Path = Field(
+        default=Path("config/profile.yaml"), description="The profile that `chat profile` takes."
+    )
 
 
 class Execution(BaseModel, extra="forbid", frozen=True):
     """Where partitioned stages run. Neither setting changes an output, so neither reruns a stage."""
 
-    scheduler: str | None = Field(None, description="Address of a Dask cluster, such as tcp://HOST:8786.")
-    workers: int | None = Field(None, ge=1, description="Local workers; by default, one a core.")
+    scheduler: str | None = Field(
+        default=None, description="Address of a Dask cluster, such as tcp://HOST:8786."
+    )
+    workers: int | None = Field(default=None, ge=1, description="Local workers; by default, one a core.")
 
 
 class Params:

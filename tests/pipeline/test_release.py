@@ -103,8 +103,11 @@ def test_training_refuses_a_damaged_release(release, tmp_path):
 
 def test_a_release_names_no_local_path_or_user(sample_workspace):
     for path in (sample_workspace / "release").glob("*/*"):
+        content = path.read_bytes()
+        if path.suffix == ".parquet":  # compression would hide a cell's text
+            content += str(pq.read_table(path).to_pydict()).encode()
         for private in (str(sample_workspace.parent), "site-packages", f"/{getpass.getuser()}/"):
-            assert private.encode() not in path.read_bytes(), path
+            assert private.encode() not in content, path
 
 
 def test_licences_are_stated_or_unknown_and_dbpedias_terms_are_carried(refreeze):
