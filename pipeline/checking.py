@@ -69,12 +69,7 @@ def _dvc_sees_all(params: Params, stages: list[dag.Stage]) -> list[str]:
     except UnicodeError:
         raise InputError(f"{params.path}: DVC reads no other encoding. Save it as UTF-8.") from None
     for name in sorted({name for stage in stages for name in stage.inputs}):
-        for path in sorted(getattr(params.inputs, name).rglob("[!.]*")):
-            if path.is_symlink() and path.is_dir():
-                raise InputError(
-                    f"{path}: DVC does not look into a linked folder here, so a change in it would rerun "
-                    f"nothing. Link its files, or name it as inputs.{name}."
-                )
+        params.data(name)
     return []
 
 

@@ -29,7 +29,9 @@ def choose_sources(
         settings = validate(GraphSettings, values, Path("command line"))
     is_remote = settings.urls or settings.endpoint
     if not paths:
-        paths = [] if endpoint or (is_remote and not params.inputs.graph.exists()) else [params.inputs.graph]
+        paths = (
+            [] if endpoint or (is_remote and not params.data("graph").exists()) else [params.data("graph")]
+        )
     files = sorted(file for path in paths for file in walk(path))
     if not files and not is_remote:
         raise GraphError(f"{paths[0]}: no files here. Add RDF dumps, or set import_graph.endpoint.")

@@ -67,6 +67,17 @@ class Params:
     def inputs(self) -> Inputs:
         return self.section("inputs", Inputs)
 
+    def data(self, name: str) -> Path:
+        """The input of this name, all of which DVC must be able to watch."""
+        place: Path = getattr(self.inputs, name)
+        for path in sorted(place.rglob("[!.]*")):
+            if path.is_symlink() and path.is_dir():
+                raise InputError(
+                    f"{path}: DVC does not look into a linked folder here, so a change in it would rerun "
+                    f"nothing. Link its files, or name it as inputs.{name}."
+                )
+        return place
+
     def config_file(self, name: str, given: Path | None) -> Path | None:
         """The file given as an option, else the workspace's. None outside a workspace: use the built-in one."""
         return given or (getattr(self.inputs, name) if "inputs" in self.values else None)

@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from corpus.schemas import described_schema
+
 VECTORS_FILE = "vectors.parquet"
-VECTORS = pa.schema(
-    [
-        pa.field("word", pa.string(), False, {"description": "The word. The most frequent come first."}),
-        pa.field("count", pa.int64(), False, {"description": "How often it occurs in the texts counted."}),
-        pa.field("vector", pa.list_(pa.float32()), False, {"description": "Its vector, of length 1."}),
-    ]
+VECTORS = described_schema(
+    ("word", pa.string(), "The word. The most frequent come first."),
+    ("count", pa.int64(), "How often it occurs in the texts counted."),
+    ("vector", pa.list_(pa.float32()), "Its vector, of length 1."),
 )
 
 

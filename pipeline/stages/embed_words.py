@@ -26,6 +26,7 @@ def run(
 
     Example: dialoom embed-words --similarity wordsim-240.txt
     """
+    from corpus.artifacts import written_by
     from corpus.errors import InputError
     from corpus.files import list_files
     from corpus.pairs.schema import PAIRS_FILE
@@ -39,9 +40,8 @@ def run(
 
     given = Params(params)
     settings = given.section("embed_words", VectorSettings)
-    if not (pairs / PAIRS_FILE).is_file():
-        raise InputError(f"{pairs}: has no {PAIRS_FILE}. Run `dialoom import-pairs` first.")
-    home = given.inputs.vectors
+    corpus = written_by("import-pairs", pairs / PAIRS_FILE)
+    home = given.data("vectors")
     rated = list_files(similarity or filter(Path.exists, [home / SIMILARITY_FOLDER]))
     ratings = {file.name: read_ratings(file) for file in rated}
     found = list_files([vectors] if vectors else filter(Path.exists, [home]))
@@ -53,7 +53,7 @@ def run(
 
     with stage_output(out, "embed-words", settings, sources=[file.path for file in files]) as folder:
         with dask_scheduler(given, "Counting words"):
-            table, dropped = embed_words(pairs / PAIRS_FILE, settings, *files)
+            table, dropped = embed_words(corpus, settings, *files)
         table.save(folder)
         agreement = {name: correlate(table, rows) for name, rows in ratings.items()}
         size, width = table.matrix.shape

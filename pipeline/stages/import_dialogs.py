@@ -35,7 +35,7 @@ def run(
 
     parameters = Params(params)
     settings = parameters.section("import_dialogs", DialogSettings)
-    paths = dialogs or [parameters.inputs.dialogs, *fetch_all(settings.urls)]
+    paths = dialogs or [parameters.data("dialogs"), *fetch_all(settings.urls)]
     corpus = import_dialogs(paths, settings)
     splits = corpus.messages.group_by("split").aggregate([("dialog_id", "count_distinct")]).sort_by("split")
     sizes = {row["split"]: row["dialog_id_count_distinct"] for row in splits.to_pylist()}
@@ -67,7 +67,7 @@ def describe(params: "Params") -> list[str]:
     from corpus.errors import InputError
     from corpus.files import list_files
 
-    folder = params.inputs.dialogs
+    folder = params.data("dialogs")
     lines = [f"{url}: to be downloaded" for url in params.section("import_dialogs", DialogSettings).urls]
     if lines:
         return lines + [f"{file}: to be read with the downloads" for file in list_files([folder])]

@@ -33,7 +33,7 @@ def run(
 
     given = Params(params)
     settings = given.section("import_pairs", PairSettings)
-    paths = pairs or [given.inputs.pairs]
+    paths = pairs or [given.data("pairs")]
     sources = find_sources(paths)
     with stage_output(out, "import-pairs", settings, sources=paths) as folder:
         with dask_scheduler(given, "Importing pairs"):
@@ -61,7 +61,7 @@ def describe(params: "Params") -> list[str]:
 
     settings = params.section("import_pairs", PairSettings)
     lines = []
-    for source in find_sources([params.inputs.pairs]):
+    for source in find_sources([params.data("pairs")]):
         rows = list(islice(source.read(), ROWS_TO_CHECK))
         bad = [place for place, post, *_ in rows if post is None]
         refuse_if_malformed(source, len(rows), len(bad), bad, settings.max_malformed_share)

@@ -9,6 +9,7 @@ from pipeline.params import Params
 from pipeline.params_template import params_text, section_model
 from pipeline.release.settings import ReleaseSettings
 from pipeline.scaffold import checkout_files
+from pipeline.stages import import_pairs
 from train.loop_settings import LoopSettings
 
 
@@ -63,3 +64,11 @@ def test_mistakes_are_named(tmp_path, text, message):
 def test_a_version_that_yaml_reads_as_a_number_is_not_shortened(tmp_path):
     with pytest.raises(InputError, match=r"release\.version"):
         params(tmp_path, "release: {version: 1.10}").section("release", ReleaseSettings)
+
+
+def test_a_stage_refuses_a_linked_folder_that_dvc_would_not_watch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("data/pairs").mkdir(parents=True)
+    Path("data/pairs/more").symlink_to(ROOT / "pipeline/sample/pairs")
+    with pytest.raises(InputError, match="DVC does not look into a linked folder"):
+        import_pairs.run()
