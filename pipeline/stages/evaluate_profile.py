@@ -21,7 +21,7 @@ def run(
 
     Example: dialoom evaluate profile --model models/profile --out reports/profile
     """
-    from pipeline.console import progress
+    from pipeline.console import progress, say
     from pipeline.outputs import METRICS, stage_output, write_json
     from pipeline.params import Params
     from pipeline.release.verify import require_intact
@@ -37,3 +37,9 @@ def run(
         metrics, samples = evaluate_profile_bot(model, release, settings, report)
         write_json(folder / METRICS, metrics)
         write_json(folder / "samples.json", samples)
+    posts, questions = metrics["replies"]["posts"], metrics["answers"]["questions"]
+    say(
+        f"evaluate profile: {questions} profile questions and {posts} other posts of the {settings.split} split."
+    )
+    if not (posts and questions):
+        say("The figures that have no posts are null. Add more pairs to measure them.")

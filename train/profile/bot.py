@@ -14,6 +14,7 @@ from corpus.profiles.spec import ProfileSpec
 from corpus.text.preparer import TextPreparer
 from train.profile.beam import beam_search
 from train.profile.consistency import Guard, Profile
+from train.profile.detector import USE_PROFILE_FROM
 from train.profile.layers import Decoder, Memory
 from train.profile.network import Ids, continuation_log_likelihoods
 from train.profile.profiles import checked_profile
@@ -25,10 +26,10 @@ from train.profile.wording import echoes, is_well_formed, written_out
 ANSWER_CANDIDATES = 8
 # Each later search is wider, and is made only if no candidate so far was allowed.
 BEAM_WIDTHS = (32, 128)
-ANSWER_DRAWS = (Draw(12, 0.15, 1.0), Draw(20, 0.01, 1.0), Draw(40, 0.0, 1.5))
-PRIOR_WEIGHT = 0.6
-TOKEN_BONUS = 0.6
-SUSPICION = 0.1  # the P(z = 1) from which an ordinary reply must not read as an answer
+ANSWER_DRAWS = (Draw(12, 0.13, 1.5), Draw(20, 0.01, 1.0), Draw(40, 0.0, 1.5))
+PRIOR_WEIGHT = 0.7
+WORD_BONUS = 0.5  # for each different word, against the likelihood's taste for short replies
+SUSPICION = 0.05  # the P(z = 1) from which an ordinary reply must not read as an answer
 SILENCE = "……"
 
 
@@ -58,11 +59,13 @@ class ProfileBot:
 
         logits = self.network.detect([words])[0]
         asks, key = logits[0].sigmoid().item(), self.vocabulary.keys[int(logits[1:].argmax())]
-        if asks > 0.5 and key in profile:
+        if asks > USE_PROFILE_FROM and key in profile:
             halves = self._answers(memory, key, generator)
             before, after = next((h for h in halves if self.guard.allows_answer(text, *h, cleaned)), ("", ""))
             return Reply(self._with_value(before, key, profile[key], after), key)
-        candidates = self._refusals(memory, generator) if asks > 0.5 else self._ordinary(memory, text)
+        candidates = (
+            self._refusals(memory, generator) if asks > USE_PROFILE_FROM else self._ordinary(memory, text)
+        )
         suspected = key if asks > SUSPICION else None
         allowed = (reply for reply in candidates if self.guard.allows_reply(text, reply, cleaned, suspected))
         return Reply(written_out(next(allowed, SILENCE)), None)
@@ -77,7 +80,8 @@ class ProfileBot:
             if replies:
                 prior = self._log_likelihood(self.network.encode([[]]), replies)
                 scores = self._log_likelihood(memory, replies) - PRIOR_WEIGHT * prior
-                scores += TOKEN_BONUS * torch.tensor([len(ids) for ids in replies])
+                words = [sum(map(str.isalnum, self.vocabulary.decode(set(ids)))) for ids in replies]
+                scores += WORD_BONUS * torch.tensor(words)
                 yield from (
                     self._text(replies[row]) for row in scores.argsort(descending=True, stable=True).tolist()
                 )

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from corpus.profiles.spec import ProfileSpec
 from corpus.profiles.values import SELF, Claim, Evidence, ValueFinder, agree
+from train.profile.phrasing import YOU
 
 Profile = Mapping[str, str]
 
@@ -14,8 +15,9 @@ YES_OR_NO = re.compile(
 )
 SAME_HERE = re.compile("也|一样|同|老乡|好巧|彼此|握[手爪]|\\+1")
 ASKS_BACK = re.compile("你的?呢|你多大")
-GENDERED_SELF = re.compile("老[娘子夫]|本(?:姑娘|小姐|宫|少爷|大爷)|小女子|我(?:老公|老婆|媳妇)")
-LISTENER = re.compile("[你您]")
+GENDERED_SELF = re.compile(
+    "老[娘子夫]|本(?:姑娘|小姐|宫|少爷|大爷)|小女子|我(?:老公|老婆|媳妇)|我是你的?(?:老[公婆]|[男女]朋友|[爸妈爹娘哥姐弟妹爷奶])"
+)
 
 
 def takes_a_side(reply: str) -> bool:
@@ -50,7 +52,7 @@ class Guard:
         if not takes_a_side(reply):
             return True
         # "Me too" takes up what the post says of its writer. A yes or a no takes up what it says of the bot.
-        about_bot = LISTENER.sub("我", post.replace("我", "他")).replace("是不是", "是")
+        about_bot = YOU.sub("我", post.replace("我", "他")).replace("是不是", "是")
         return not (
             suspected_key
             or (SAME_HERE.search(reply) and self.contradicts(post, profile))

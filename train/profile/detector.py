@@ -14,9 +14,11 @@ from train.profile.settings import ProfileBotSettings
 from train.profile.vocabulary import NO_POST, PAD, UNKNOWN, Vocabulary, pad
 
 NO_KEY = -1
+# The P(z = 1) from which the profile is used. Questions in new words score lower than those trained on.
+USE_PROFILE_FROM = 0.15
 CHARACTERS_READ = 32
 NGRAM_BUCKETS = 2**16
-NGRAM_GAIN = 3.0  # lets these sparse weights keep up with the dense ones under one learning rate
+NGRAM_GAIN = 4.0  # lets these sparse weights keep up with the dense ones under one learning rate
 CHANNELS = 128
 DROPOUT = 0.2
 CHARACTER_DROPOUT = 0.06
@@ -53,9 +55,10 @@ def _hashed_ngrams(text: str) -> list[int]:
 
 
 class Detector(nn.Module):
-    """Gives [B, 1 + keys] logits: that of P(z = 1 | post), then those of the keys.
+    """Gives [2, B, 1 + keys] logits: that of P(z = 1 | post), then those of the keys, from each of two models.
 
-    Besides the encoder's states it reads characters, which carry over to wordings it has never seen.
+    One reads the encoder's states and the characters, and one is linear in character n-grams. They learn
+    apart and are averaged, since they err on different unseen wordings.
     """
 
     def __init__(self, tokens: int, keys: int, settings: ProfileBotSettings) -> None:
@@ -82,7 +85,8 @@ class Detector(nn.Module):
         near = self.near(_with_neighbours(inputs, 1)).relu() * present
         far = self.far(_with_neighbours(near, 2)).relu() * present
         features = torch.cat([near.amax(1), far.amax(1), memory.mean()], 1)
-        return self.head(features).float() + NGRAM_GAIN * self.ngrams(spelling.ngrams, spelling.offsets)
+        linear = NGRAM_GAIN * self.ngrams(spelling.ngrams, spelling.offsets)
+        return torch.stack([self.head(features).float(), linear])
 
 
 def _with_neighbours(values: Tensor, distance: int) -> Tensor:
@@ -100,4 +104,4 @@ def detector_loss(logits: Tensor, keys: Tensor) -> Tensor:
 
 
 def detected_keys(logits: Tensor) -> Tensor:
-    return torch.where(logits[:, 0] > 0, logits[:, 1:].argmax(1), NO_KEY)
+    return torch.where(logits[:, 0].sigmoid() > USE_PROFILE_FROM, logits[:, 1:].argmax(1), NO_KEY)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from random import Random
-from statistics import mean
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import torch
@@ -15,7 +15,7 @@ from train.profile.pair_stream import PairStream
 from train.profile.phrasing import PostWriter
 from train.profile.pretraining import SCORING_BATCH, reply_perplexity
 from train.profile.settings import ProfileEvaluationSettings
-from train.text_metrics import distinct, share
+from train.text_metrics import distinct
 
 REPHRASINGS = 4
 
@@ -80,7 +80,7 @@ def evaluate_profile_bot(
         "answers": answer_figures(answered, rephrased),
         "replies": {
             "posts": len(chatted),
-            "perplexity_per_token": reply_perplexity(bot.network, pairs),
+            "perplexity_per_token": reply_perplexity(bot.network, pairs) if pairs else None,
             "model": _reply_figures(bot, [turn.reply for turn in chatted], chatted),
             "references": _reply_figures(bot, references, chatted),
         },
@@ -93,12 +93,12 @@ def evaluate_profile_bot(
 def detector_figures(wanted: Sequence[str | None], found: Sequence[str | None]) -> dict[str, Any]:
     """Most posts ask for nothing, so the balanced accuracy weighs questions and other posts alike."""
 
-    def figures(keys: Sequence[str | None]) -> dict[str, float]:
+    def figures(keys: Sequence[str | None]) -> dict[str, float | None]:
         right = [(want is not None, want == key) for want, key in zip(wanted, keys, strict=True)]
         by_kind = [[hit for asks, hit in right if asks == kind] for kind in (True, False)]
         return {
-            "accuracy": share(sum(hit for _, hit in right), len(right)),
-            "balanced_accuracy": mean([mean(hits) for hits in by_kind if hits] or [0.0]),
+            "accuracy": _mean([hit for _, hit in right]),
+            "balanced_accuracy": _mean([fmean(hits) for hits in by_kind if hits]),
         }
 
     return {
@@ -108,16 +108,14 @@ def detector_figures(wanted: Sequence[str | None], found: Sequence[str | None]) 
     }
 
 
-def answer_figures(answered: Sequence[Turn], rephrased: Sequence[Turn]) -> dict[str, float]:
+def answer_figures(answered: Sequence[Turn], rephrased: Sequence[Turn]) -> dict[str, float | None]:
     """`rephrased` has runs of wordings of one question. A run is consistent if every reply states the value."""
     runs = [rephrased[start : start + REPHRASINGS] for start in range(0, len(rephrased), REPHRASINGS)]
     stated = [turn for turn in (*answered, *rephrased) if turn.states_value]
     return {
         "questions": len(answered),
-        "states_value": share(sum(turn.states_value for turn in answered), len(answered)),
-        "consistent_over_rephrasings": share(
-            sum(all(t.states_value for t in run) for run in runs), len(runs)
-        ),
+        "states_value": _mean([turn.states_value for turn in answered]),
+        "consistent_over_rephrasings": _mean([all(turn.states_value for turn in run) for run in runs]),
         "distinct_wordings": len({turn.reply.replace(turn.profile[str(turn.asked)], "_") for turn in stated}),
     }
 
@@ -134,13 +132,19 @@ def _detect(bot: ProfileBot, posts: Sequence[LabelledPost]) -> list[str | None]:
     return [None if number == NO_KEY else bot.vocabulary.keys[number] for number in found]
 
 
-def _reply_figures(bot: ProfileBot, replies: Sequence[str], turns: Sequence[Turn]) -> dict[str, float]:
+def _reply_figures(bot: ProfileBot, replies: Sequence[str], turns: Sequence[Turn]) -> dict[str, float | None]:
     cleaned = bot.preparer.clean(replies)
-    contradictions = sum(
+    contradictions = [
         bot.guard.contradicts(text, turn.profile) for text, turn in zip(cleaned, turns, strict=True)
-    )
+    ]
+    variety = distinct(bot.preparer.segment(cleaned), orders=(1, 2))
     return {
-        **distinct(bot.preparer.segment(cleaned), orders=(1, 2)),
-        "characters_per_reply": share(sum(map(len, cleaned)), len(cleaned)),
-        "contradicts_profile": share(contradictions, len(cleaned)),
+        **(variety if cleaned else dict.fromkeys(variety)),
+        "characters_per_reply": _mean([len(text) for text in cleaned]),
+        "contradicts_profile": _mean(contradictions),
     }
+
+
+def _mean(values: Sequence[float]) -> float | None:
+    """None where there was nothing to measure."""
+    return fmean(values) if values else None

@@ -78,7 +78,7 @@ class ProfileNetwork(nn.Module):
     def detect(self, posts: Sequence[Sequence[str]]) -> Tensor:
         """The detector's logits for segmented posts."""
         memory = self.encode([self.vocabulary.encode(post) for post in posts])
-        return self.detector(memory, Spelling.of(posts, self.vocabulary, self.device))
+        return self.detector(memory, Spelling.of(posts, self.vocabulary, self.device)).mean(0)
 
     @property
     def decoders(self) -> list[Decoder]:

@@ -33,7 +33,7 @@ class ProfileBotSettings(LoopSettings, extra="forbid", frozen=True):
         description="In the first phase, one batch in this many also trains the bidirectional decoder.",
     )
     profile_steps: int = Field(
-        800, ge=1, description="Most steps of the second phase, on triples and labelled posts."
+        1200, ge=1, description="Most steps of the second phase, on triples and labelled posts."
     )
     alpha: float = Field(1.0, gt=0, description="Weight of the detector's loss beside the generation loss.")
     learning_rate: float = Field(4e-3, gt=0, description="Adam's peak learning rate.")

@@ -16,17 +16,17 @@ from train.profile.detector import NO_KEY, Spelling, detected_keys, detector_los
 from train.profile.mined import Frame, LabelledPost, example_frames, labelled_posts, mined_frames
 from train.profile.network import Anchored, ProfileNetwork, continuation_log_likelihoods
 from train.profile.pair_stream import Pair, PairStream, row_groups
-from train.profile.phrasing import PHRASING, PostWriter
+from train.profile.phrasing import PHRASING, YOU, PostWriter
 from train.profile.pretraining import VALIDATION_PAIRS, drop_some_posts, endless, mean_loss, reply_perplexity
 from train.profile.vocabulary import START, WITHHOLD
 
 # A step's make-up. The first questions are also answered or refused.
-ANSWERS, REFUSALS, QUESTIONS, NEAR_MISSES, SMALL_TALK = 24, 4, 44, 52, 16
+ANSWERS, REFUSALS, QUESTIONS, NEAR_MISSES, SMALL_TALK = 24, 4, 52, 48, 32
 MINED_POST_SHARE = 0.2
 MINED_FRAME_SHARE = 0.25
 # A few mined rows must not be drawn far more often than the spec's examples.
 ROWS_FOR_FULL_SHARE = 100
-SMALL_TALK_POSTS = 20_000
+SMALL_TALK_POSTS = 50_000
 
 
 class ProfileBatch(NamedTuple):
@@ -59,7 +59,7 @@ class ProfileTask:
     def batches(self, epoch: int, rng: np.random.Generator) -> Iterator[ProfileBatch]:
         random = Random(int(rng.integers(2**62)))
         writer = PostWriter(self.spec, ["".join(post) for post in self.small_talk], random)
-        for pairs in islice(endless(self.stream, self.settings.batch_size // 2, rng), self.steps_per_epoch):
+        for pairs in islice(endless(self.stream, self.settings.batch_size // 4, rng), self.steps_per_epoch):
             posts = self.draw_posts(writer, random)
             answers = []
             for row, post in enumerate(posts[:ANSWERS]):
@@ -100,7 +100,10 @@ class ProfileTask:
             generation += mean_loss(
                 *network.bidirectional.log_likelihoods(memory.rows(slice(ANSWERS)), batch.answers)
             )
-        return generation + self.settings.alpha * detector_loss(logits, self._key_numbers(batch.posts))
+        keys = self._key_numbers(batch.posts)
+        return generation + self.settings.alpha * (
+            detector_loss(logits[0], keys) + detector_loss(logits[1], keys)
+        )
 
     def validate(self) -> dict[str, float]:
         figures = (
@@ -149,4 +152,6 @@ def _other_posts(release: Path, labelled: list[LabelledPost]) -> list[list[str]]
     asking = {tuple(post.tokens) for post in labelled if post.key}
     first = next((table for table in row_groups(release, "train") if len(table)), None)
     posts = first["post_tokens"][:SMALL_TALK_POSTS].to_pylist() if first else []
-    return [post for post in posts if tuple(post) not in asking]
+    others = [post for post in posts if tuple(post) not in asking]
+    # Those that address the listener are the easiest to mistake for questions, so they come twice.
+    return others + [post for post in others if YOU.search("".join(post))]

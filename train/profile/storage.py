@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 
 from corpus.errors import InputError
 from corpus.profiles.spec import SPEC_FILE
@@ -37,8 +37,9 @@ def save_model(folder: Path, model: Model, release: Path) -> None:
         "words": network.vocabulary.words,
     }
     (folder / CONFIG).write_bytes(json.dumps(config, ensure_ascii=False).encode() + b"\n")
-    save_file({name: tensor.cpu().clone() for name, tensor in network.state_dict().items()}, folder / WEIGHTS)
-    save_file({"codes": torch.from_numpy(model.ngrams.codes)}, folder / NGRAMS)
+    weights = {name: tensor.cpu().clone() for name, tensor in network.state_dict().items()}
+    (folder / WEIGHTS).write_bytes(save(weights))
+    (folder / NGRAMS).write_bytes(save({"codes": torch.from_numpy(model.ngrams.codes)}))
     for name in (SPEC_FILE, *TextPreparer.FILES):
         shutil.copyfile(release / name, folder / name)
 

@@ -23,7 +23,7 @@ from train.profile.storage import Model, save_model
 from train.profile.vocabulary import Vocabulary
 
 EXAMPLE_WEIGHT = 1000  # corpus occurrences that a word of the spec's replies counts for
-LEAST_PROFILE_STEPS = 170
+LEAST_PROFILE_STEPS = 260
 PROFILE_RATE_SHARE = 0.15  # of the learning rate, for the parts that the first phase has trained well
 
 

@@ -5,7 +5,7 @@ import re
 # A character four times, or a longer stretch again straight away. "哈哈哈" and "谢谢" are words, not loops.
 LOOP = re.compile(r"(.)\1{3}|(\w{2,})\W*\2")
 PHRASE_LENGTH = 3
-LOOSE_PUNCTUATION = re.compile(r"^[,。?!、:~]|[,、:]$|[,、][,。?!、]")
+LOOSE_PUNCTUATION = re.compile(r"^[,。?!、:~]|[,、:]$|[,、。?!~.]{2}|[,、][啊呀啦哦吧呢的了]$")
 BRACKETS = ("[]", "()", "《》", "“”", "【】", "「」")
 FULL_WIDTH = str.maketrans(",?!:;", "，？！：；")
 
@@ -14,7 +14,7 @@ def is_well_formed(reply: str) -> bool:
     """It has a word, no loop or repeated phrase, and no stray punctuation."""
     phrases = [reply[start : start + PHRASE_LENGTH] for start in range(len(reply) - PHRASE_LENGTH + 1)]
     return (
-        bool(re.search(r"\w", reply))
+        bool(re.search(r"[^\W\d]", reply))
         and not LOOP.search(reply)
         and len(set(phrases)) == len(phrases)
         and not LOOSE_PUNCTUATION.search(reply)

@@ -1,4 +1,5 @@
 import numpy as np
+import pyarrow as pa
 import pytest
 import torch
 from hypothesis import given
@@ -7,8 +8,10 @@ from torch import nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from benchmarks.profile_bot import loop_network
+from train.profile.beam import beam_search
 from train.profile.detector import NO_KEY, detected_keys, detector_loss
 from train.profile.network import Anchored, ProfileNetwork, continuation_log_likelihoods
+from train.profile.ngrams import KnownNgrams
 from train.profile.recurrence import Packing, run_gru
 from train.profile.sampling import Draw, sample
 from train.profile.settings import ProfileBotSettings
@@ -128,11 +131,20 @@ def test_the_decoders_share_no_parameters():
     assert len(set.union(*storages)) == sum(map(len, storages)) > 0
 
 
+def test_the_beam_finds_exactly_the_replies_that_known_ngrams_can_form():
+    network = small_network()
+    known = KnownNgrams.count([pa.array([ids("我擅长钢琴"), ids("你擅长呀")]), pa.array([ids("好")])], 3)
+    with torch.no_grad():
+        found = beam_search(network.decoder, network.encode([ids("你好")]), known, 8, 8)
+    replies = {"".join(VOCABULARY.decode(reply)) for reply in found}
+    assert replies == {"我擅长钢琴", "我擅长呀", "你擅长钢琴", "你擅长呀", "好"}
+
+
 def test_detector_loss_on_a_worked_example():
-    # P(z) is 3/4 for a question and 1/2 for another post. The question's key has probability 1/5.
-    logits = torch.tensor([[3.0, 1, 4], [1, 9, 1]]).log()
+    # P(z) is 3/4 for a question and 1/11 for another post. The question's key has probability 1/5.
+    logits = torch.tensor([[3.0, 1, 4], [0.1, 9, 1]]).log()
     loss = detector_loss(logits, torch.tensor([0, NO_KEY]))
-    assert loss.item() == pytest.approx((np.log(4 / 3) + np.log(2)) / 2 + np.log(5))
+    assert loss.item() == pytest.approx((np.log(4 / 3) + np.log(11 / 10)) / 2 + np.log(5))
     assert detected_keys(logits).tolist() == [1, NO_KEY]
 
 

@@ -118,6 +118,14 @@ def test_the_samples_model_beats_its_baseline(sample_workspace, release):
     assert [sample["key"] is not None for sample in samples] == [True, True, False, False]
 
 
+def test_an_empty_split_gives_no_figures(sample_workspace, release, tmp_path):
+    release = emptied(release, tmp_path / "release", "pairs.parquet", "post_labels.parquet")
+    metrics, _ = evaluate_profile_bot(sample_workspace / "models/profile", release, QUICK)
+    assert metrics["detector"]["model"]["accuracy"] is metrics["answers"]["states_value"] is None
+    assert metrics["replies"]["perplexity_per_token"] is None
+    assert set(metrics["replies"]["model"].values()) == {None}
+
+
 def test_metrics_on_worked_examples():
     detector = detector_figures(["age", "city", None, None, None], ["age", "name", None, None, None])
     assert detector["model"] == {"accuracy": 0.8, "balanced_accuracy": 0.75}
