@@ -39,8 +39,8 @@ def time_workspace(folder: Path) -> Iterator[Result]:
     yield Result("All stages", "s", total)
     subprocess.run(["dvc", "commit", "--force", "--quiet"], cwd=folder, check=True)
     yield Result("dvc repro with nothing to do", "s", quickest("dvc", "repro"))
-    for stage, words in NEW_TEXT.items():
-        if stage in names:
+    for name, words in NEW_TEXT.items():
+        if name in names:
             yield Result(" ".join(words), "s", quickest("dialoom", *words))
     for words in (["check"], ["verify"], ["--help"], ["chat", "kbrd", "--help"]):
         yield Result(" ".join(words), "s", quickest("dialoom", *words))

@@ -69,7 +69,7 @@ def fit(
     device, precision = pick_device(settings.device), reduced_precision(settings, cpu_bfloat16)
     model.to(device)
     optimizer = torch.optim.AdamW(
-        groups or [parameter for parameter in model.parameters() if parameter.requires_grad],
+        groups or [{"params": [weight for weight in model.parameters() if weight.requires_grad]}],
         lr=settings.learning_rate,
         weight_decay=settings.weight_decay,
         fused=True,

@@ -35,7 +35,7 @@ class RecommenderSettings(LoopSettings, frozen=True):
         0.3, ge=0, lt=1, description="Default variant: share of the user vector dropped in training."
     )
     text_encoder: str | None = Field(
-        None, description="Default variant: hub name or folder of a sentence encoder; needs dialoom[encoder]."
+        None, description="Default variant: hub name or folder of a sentence encoder; needs transformers."
     )
 
     @model_validator(mode="after")

@@ -26,7 +26,7 @@ class TextEncoder:
             from transformers.utils import logging
         except ImportError:
             raise InputError(
-                "text_encoder needs the transformers package. Run: pip install 'dialoom[encoder]'"
+                "text_encoder needs the transformers package. Run: pip install transformers"
             ) from None
         logging.disable_progress_bar()
         try:
