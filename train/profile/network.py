@@ -93,8 +93,8 @@ class ProfileNetwork(nn.Module):
         start = self.decoder.embedding.weight.clone()
         start[tokens] *= RANDOM_START_SHARE
         start[tokens, : found.shape[1]] += nn.functional.normalize(found - found.mean(0))
-        for part in (self.detector, *self.decoders):
-            part.embedding.weight.copy_(start)
+        for embedding in (self.detector.embedding, *(decoder.embedding for decoder in self.decoders)):
+            embedding.weight.copy_(start)
 
     @torch.no_grad()
     def start_at_frequencies(self, reply_counts: np.ndarray) -> None:

@@ -49,8 +49,9 @@ class Packing(NamedTuple):
         return starts[torch.where(opposite >= 0, opposite, self.steps)] + ranks
 
 
-def run_gru(cell: nn.GRUCell, inputs: Tensor, packing: Packing, state: Tensor | None = None) -> Tensor:
+def run_gru(cell: nn.Module, inputs: Tensor, packing: Packing, state: Tensor | None = None) -> Tensor:
     """Packed inputs [N, width] to packed states [N, H], from `state` [B, H] or from zero."""
+    assert isinstance(cell, nn.GRUCell)  # a ModuleList forgets its members' type
     projected = functional.linear(inputs, cell.weight_ih, cell.bias_ih)
     rows = packing.rows[: packing.sizes[0]]
     first = projected.new_zeros(len(rows), cell.hidden_size) if state is None else state.index_select(0, rows)
