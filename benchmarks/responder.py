@@ -31,7 +31,7 @@ from train.turns import Message, read_dialogs
 
 WORDS, USER_WIDTH, PEER_BATCH = 23_929, 128, 32
 PAPER = ResponderSettings(
-    width=300, feed_forward=300, bias_hidden=512, min_count=1, max_words=WORDS, dropout=0
+    width=300, feed_forward=300, bias_hidden=512, min_count=1, max_words=WORDS, dropout=0, bias_dropout=0
 )
 STEPS, PEER_STEPS = 12, 6
 PADDING = RARE  # an id that no text holds
@@ -163,7 +163,7 @@ def generated() -> list[list[TokenizedTurn]]:
 
 def build_workspace(data: Path | None, folder: Path) -> Path:
     """The sample or the real data, up to a recommender of the default size that is trained for one epoch."""
-    sources = ["--dialogs", data / "redial/redial_dataset.zip", "--graph", data / "dbpedia"] if data else []
+    sources = [f"--dialogs={data}/redial/redial_dataset.zip", f"--graph={data}/dbpedia"] if data else []
     dialoom = Path(sys.executable).with_name("dialoom")
     subprocess.run([dialoom, "init", folder, *sources], check=True, capture_output=True)
     for stage in ("import-dialogs", "import-graph", "link-entities", "build-adjacency", "freeze knowledge"):
@@ -181,6 +181,7 @@ def chat_turn(recommender: Recommender) -> Result:
     vocabulary = Vocabulary([*SPECIAL, *(f"w{rank}" for rank in range(settings.max_words)), UNKNOWN_WORD])
     model = ResponderModel(settings, len(vocabulary), recommender.width).eval()
     responder = Responder(model, vocabulary, settings, recommender)
+    recommender.link([])  # as Responder.load does
     conversation: list[Message] = []
     times = []
     for text in CHAT * 3:

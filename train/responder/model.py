@@ -26,8 +26,7 @@ class ResponderModel(nn.Module):
         super().__init__()
         width = self.width = settings.width
         sizes = (width, settings.heads, settings.feed_forward, settings.dropout)
-        bias_hidden = settings.bias_hidden if settings.vocabulary_bias else None
-        self.output = OutputLayer(words, settings.frequent_words, width, user_width, bias_hidden)
+        self.output = OutputLayer(settings, words, user_width)
         self.positions, self.turns, self.speakers = (
             nn.Parameter(torch.randn(count, width) * 0.2)
             for count in (settings.turn_tokens + 1, NUMBERED_TURNS, 2)

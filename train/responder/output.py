@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from train.responder.settings import ResponderSettings
 from train.responder.vocabulary import ITEM, RARE
 
 
@@ -14,17 +15,18 @@ class OutputLayer(nn.Module):
     others, and the second shares out RARE's probability. So training scores rare words only where one occurs.
     """
 
-    def __init__(
-        self, words: int, frequent: int, width: int, user_width: int, bias_hidden: int | None
-    ) -> None:
+    def __init__(self, settings: ResponderSettings, words: int, user_width: int) -> None:
         super().__init__()
-        self.frequent = min(frequent, words - 1)
+        width, bias_hidden = settings.width, settings.bias_hidden
+        self.frequent = min(settings.frequent_words, words - 1)
         self.levels = [self.frequent, words - self.frequent]
         self.embeddings = nn.Parameter(torch.randn(words, width) * width**-0.5 / 2)
         self.word_bias = nn.Parameter(torch.zeros(words))
         self.switch = nn.Linear(width, 1)
+        # The user vector tells training dialogs apart, so without much dropout F learns them by heart.
+        self.dropout = nn.Dropout(settings.bias_dropout)
         self.user_layer = self.user_to_words = None
-        if bias_hidden:
+        if settings.vocabulary_bias:
             self.user_layer = nn.Sequential(
                 nn.LayerNorm(user_width), nn.Linear(user_width, bias_hidden), nn.ReLU()
             )
@@ -37,7 +39,7 @@ class OutputLayer(nn.Module):
             bias = bias.masked_fill(torch.arange(len(bias), device=bias.device) == ITEM, -torch.inf)
         if self.user_layer is None or self.user_to_words is None:
             return bias.expand(len(users), -1)
-        return F.linear(self.user_layer(users), self.user_to_words[level], bias)
+        return F.linear(self.dropout(self.user_layer(self.dropout(users))), self.user_to_words[level], bias)
 
     def word_log_probs(self, states: Tensor, bias: Tensor, level: int) -> Tensor:
         logits = torch.addmm(bias, states, self.embeddings.split(self.levels)[level].T)

@@ -85,6 +85,7 @@ class Responder:
             raise InputError(
                 f"{folder}: the responder is damaged or of another dialoom version. Copy or train it again."
             ) from None
+        recommender.link([])  # loads the linker now, not in the first turn
         return cls(model.eval(), Vocabulary(config.words), config.settings, recommender)
 
     def reply(self, messages: Sequence[Message], decoding: Decoding | None = None) -> Reply:

@@ -7,32 +7,50 @@ from pydantic import BaseModel, Field, model_validator
 from train.loop_settings import LoopSettings
 
 
-class ResponderSettings(LoopSettings):
-    epochs: int = Field(5, ge=1, description="Most passes over the training data.")
-    learning_rate: float = Field(3e-3, gt=0, description="Adam's peak learning rate.")
+class ResponderSettings(LoopSettings, frozen=True):
+    epochs: int = Field(default=5, ge=1, description="Most passes over the training data.")
+    learning_rate: float = Field(default=3e-3, gt=0, description="Adam's peak learning rate.")
     schedule: Literal["constant", "linear"] = Field(
-        "linear", description="constant, or linear: a short warm-up, then decay to zero."
+        default="linear", description="constant, or linear: a short warm-up, then decay to zero."
     )
-    weight_decay: float = Field(0.1, ge=0, description="Decoupled weight decay.")
-    clip: float = Field(1.0, ge=0, description="Largest gradient norm; 0 leaves gradients as they are.")
-    batch_size: int = Field(96, ge=1, description="Replies in a batch; a small corpus gets smaller batches.")
-    width: int = Field(128, ge=2, description="Size of the token vectors. The paper has 300.")
-    layers: int = Field(2, ge=1, description="Layers of the encoder, and of the decoder.")
-    heads: int = Field(2, ge=1, description="Attention heads; must divide width.")
-    feed_forward: int = Field(512, ge=1, description="Hidden size of each layer. The paper has 300.")
-    dropout: float = Field(0.1, ge=0, lt=1, description="Dropout on each sub-layer's output.")
+    weight_decay: float = Field(default=0.1, ge=0, description="Decoupled weight decay.")
+    clip: float = Field(
+        default=1.0, ge=0, description="Largest gradient norm; 0 leaves gradients as they are."
+    )
+    batch_size: int = Field(
+        default=96, ge=1, description="Replies in a batch; a small corpus gets smaller batches."
+    )
+    width: int = Field(default=128, ge=2, description="Size of the token vectors. The paper has 300.")
+    layers: int = Field(default=2, ge=1, description="Layers of the encoder, and of the decoder.")
+    heads: int = Field(default=2, ge=1, description="Attention heads; must divide width.")
+    feed_forward: int = Field(default=512, ge=1, description="Hidden size of each layer. The paper has 300.")
+    dropout: float = Field(default=0.1, ge=0, lt=1, description="Dropout on each sub-layer's output.")
     cut_rate: float = Field(
-        0.25, ge=0, le=1, description="Share of the seeker's turns at which training hides all earlier ones."
+        default=0.25,
+        ge=0,
+        le=1,
+        description="Share of the seeker's turns at which training hides all earlier ones.",
     )
-    vocabulary_bias: bool = Field(True, description="Bias the words by the recommender's user vector.")
-    bias_hidden: int = Field(64, ge=1, description="Hidden size of that bias. The paper has 512.")
-    min_count: int = Field(2, ge=1, description="A word must occur this often to be in the vocabulary.")
-    max_words: int = Field(8_000, ge=10, description="Largest vocabulary.")
+    vocabulary_bias: bool = Field(
+        default=True, description="Bias the words by the recommender's user vector."
+    )
+    bias_hidden: int = Field(default=64, ge=1, description="Hidden size of that bias. The paper has 512.")
+    bias_dropout: float = Field(
+        default=0.5, ge=0, lt=1, description="Dropout on that bias's input and hidden layer."
+    )
+    min_count: int = Field(
+        default=2, ge=1, description="A word must occur this often to be in the vocabulary."
+    )
+    max_words: int = Field(default=8_000, ge=10, description="Largest vocabulary.")
     frequent_words: int = Field(
-        512, ge=10, description="Words in the softmax's first level; max_words makes it a plain softmax."
+        default=512,
+        ge=10,
+        description="Words in the softmax's first level; max_words makes it a plain softmax.",
     )
-    turn_tokens: int = Field(64, ge=4, le=1024, description="Tokens kept of one turn.")
-    context_tokens: int = Field(384, ge=16, le=8192, description="Most tokens of a dialog read at once.")
+    turn_tokens: int = Field(default=64, ge=4, le=1024, description="Tokens kept of one turn.")
+    context_tokens: int = Field(
+        default=384, ge=16, le=8192, description="Most tokens of a dialog read at once."
+    )
 
     @model_validator(mode="after")
     def sizes_fit(self) -> Self:
