@@ -22,7 +22,7 @@ def run(
 
     With --jsonl, {"turns": [{"role": "seeker", "text": "..."}]} is answered by {"reply", "items"}.
 
-    Example: dialoom chat kbrd "Can you recommend a good comedy?"
+    Example: dialoom chat kbrd "I want something scary for tonight."
     """
     from pipeline.serving import serve_jsonl, typed_lines
     from train.responder.responder import Responder

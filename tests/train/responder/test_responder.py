@@ -15,7 +15,7 @@ from train.responder.settings import Decoding, ResponderSettings
 from train.responder.training import train_responder
 from train.turns import Dialog, Message, Turn, read_dialogs
 
-ASKING = Message(role="seeker", text="Can you recommend a good comedy?")
+ASKING = Message(role="seeker", text="I want something scary for tonight.")
 TINY = ResponderSettings(width=16, feed_forward=16, epochs=1, precision="float32")
 
 
