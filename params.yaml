@@ -143,11 +143,11 @@ train_recommender:
   members: 5  # Default variant: networks to train and average.
   vocabulary: 20000  # Default variant: most words and word pairs to learn.
   dropout: 0.3  # Default variant: share of the user vector dropped in training.
-  text_encoder: null  # Default variant: hub name or folder of a sentence encoder; needs dialoom[encoder].
+  text_encoder: null  # Default variant: hub name or folder of a sentence encoder; needs transformers.
 
 train_responder:
   seed: 0  # Seed of the weights, batches and dropout.
-  epochs: 6  # Most passes over the training data.
+  epochs: 5  # Most passes over the training data.
   patience: 3  # Stop after this many epochs without a better validation score.
   learning_rate: 0.003  # Adam's peak learning rate.
   schedule: "linear"  # constant, or linear: a short warm-up, then decay to zero.
@@ -160,9 +160,11 @@ train_responder:
   layers: 2  # Layers of the encoder, and of the decoder.
   heads: 2  # Attention heads; must divide width.
   feed_forward: 512  # Hidden size of each layer. The paper has 300.
-  dropout: 0.0  # Dropout on each sub-layer's output.
+  dropout: 0.1  # Dropout on each sub-layer's output.
+  cut_rate: 0.25  # Share of the seeker's turns at which training hides all earlier ones.
   vocabulary_bias: true  # Bias the words by the recommender's user vector.
   bias_hidden: 64  # Hidden size of that bias. The paper has 512.
+  bias_dropout: 0.5  # Dropout on that bias's input and hidden layer.
   min_count: 2  # A word must occur this often to be in the vocabulary.
   max_words: 8000  # Largest vocabulary.
   frequent_words: 512  # Words in the softmax's first level; max_words makes it a plain softmax.
@@ -191,7 +193,7 @@ train_profile:
   batch_size: 128  # Pairs in a step.
   max_steps: 8500  # Most steps of the first phase, whatever the corpus size.
   bidirectional_every: 12  # In the first phase, one batch in this many also trains the bidirectional decoder.
-  profile_steps: 800  # Most steps of the second phase, on triples and labelled posts.
+  profile_steps: 1200  # Most steps of the second phase, on triples and labelled posts.
   alpha: 1.0  # Weight of the detector's loss beside the generation loss.
 
 evaluate_kbrd:
