@@ -140,7 +140,7 @@ seeker:
   thanks: [ok, bye, thanks, "thanks, goodbye", "Okay, cool", "Thanks, I will watch it tonight.", Sounds great. Thank you!, "Perfect, thanks for the help. Bye!", I'll check it out. Goodbye!, Thank you!, "Great, bye"]
 
 recommender:
-  ask: [Hello! What kind of movies do you like?, Hi! What are you in the mood for?, Hi there! Tell me a movie that you enjoyed., Happy to help. Which genre do you like?]
+  ask: [Hello! Which kind of movies do you like best?, Hi! What are you in the mood for?, Hi there! Tell me a movie that you enjoyed., Happy to help. Which genre do you like?]
   aside: [I only know about movies. What kind do you like?, I'm here to help you pick a movie. What are you in the mood for?]
   plot: ["I won't spoil it. {praise}", "It is best to go in knowing nothing. {praise}"]
   ask_instead: [Sorry to hear that. What do you like instead?, Got it. Which genre do you prefer?]

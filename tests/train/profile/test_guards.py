@@ -15,7 +15,7 @@ GUARD = Guard(ProfileSpec.read(), ["菲菲"])
         ("今天好冷", "在北京呢"),
         ("今天好冷", "人家是女孩子"),
         ("今天好冷", "我才十八岁"),
-        ("今天好冷", "我是天蝎座的"),  # the profile has no constellation
+        ("今天好冷", "我可是天蝎座的"),  # the profile has no constellation
         ("今天好冷", "我不在泉州"),
         ("今天好冷", "菲菲不怕冷"),
         ("今天好冷", "我是小黄鸡"),
