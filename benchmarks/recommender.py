@@ -28,7 +28,7 @@ from train.turns import Dialog, Mention, Turn
 BATCH = 1024
 MENTIONS_PER_CONTEXT = 4
 RARE_RELATION = 1000
-STEPS = {"dialoom": 6, "FastRGCNConv": 3, "RGCNConv": 1}
+STEPS = {"dialoom": 30, "FastRGCNConv": 5, "RGCNConv": 1}
 SETTINGS = RecommenderSettings(variant="paper", device="cpu")
 
 

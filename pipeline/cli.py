@@ -110,6 +110,8 @@ def error_line(error: Exception) -> str | None:
 
 
 def main() -> None:
+    # Each training step allocates its gradients anew; with huge pages torch spends far less on page faults.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     words = sys.argv[1:]
     named = [name for name in COMMANDS if name.split() == words[: name.count(" ") + 1]]
     if named and named[0].startswith(("init", "import-")):

@@ -68,7 +68,7 @@ def import_pairs(sources: Sequence[Source], folder: Path, settings: PairSettings
             partial(build_group, scratch / "selection", first, paths, starts, settings.segmenter)
             for first in range(0, summary.rows_out, GROUP_ROWS)
         ]
-        size = max(2, len(tasks) // WAVES)
+        size = 2 * (len(tasks) // (2 * WAVES) + 1)  # even, or one of two cores would wait
         join_groups((_run(tasks[at : at + size]) for at in range(0, len(tasks), size)), folder / PAIRS_FILE)
     TextPreparer(settings).save(folder)
     return summary
