@@ -32,7 +32,7 @@ DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".bzip2": bz2.open,
     ".xz": lzma.open,
 }
-DAMAGE = (
+DAMAGE: tuple[type[Exception], ...] = (
     NotImplementedError,
     EOFError,
     OSError,
