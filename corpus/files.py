@@ -32,7 +32,7 @@ DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".bzip2": bz2.open,
     ".xz": lzma.open,
 }
-DAMAGE: tuple[type[Exception], ...] = (
+DAMAGE: tuple[Any, ...] = (  # Any: the stubs of isal declare its error as an instance
     NotImplementedError,
     EOFError,
     OSError,
