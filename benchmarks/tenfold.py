@@ -1,4 +1,4 @@
-"""Makes a workspace of ten times the real data's size, set to train for one epoch, for `benchmarks.interfaces`.
+"""Makes a workspace of ten times the real data's size, set to train briefly, for `benchmarks.interfaces`.
 
     python -m benchmarks.tenfold DATA WORKSPACE
 
@@ -18,7 +18,7 @@ COPIES, MORE_TRIPLES, MORE_PAIRS = 10, 1_760_000, 2_100_000
 ONE_EPOCH = {
     "train_recommender": {"epochs": 1, "members": 1, "refit": False},
     "train_responder": {"epochs": 1},
-    "train_profile": {"epochs": 1},
+    "train_profile": {"epochs": 1, "max_steps": 1000},  # its default is a number of steps at any size
 }
 
 

@@ -1,5 +1,6 @@
 """Each stage is stopped while it writes, by a kill and by a disk that takes no more."""
 
+import re
 import resource
 import signal
 import subprocess
@@ -85,4 +86,4 @@ def test_empty_input_is_named(tmp_path, command, option):
     (tmp_path / "nothing").mkdir()
     done = run("dialoom", command, option, "nothing", cwd=tmp_path, check=False)
     assert done.returncode == 1
-    assert "nothing: no " in done.stderr
+    assert re.search("nothing: (found )?no ", done.stderr)

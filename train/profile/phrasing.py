@@ -26,6 +26,7 @@ class Phrasing(BaseModel, extra="forbid", frozen=True):
     openers: list[str]
     closers: list[str]
     particles: list[str]
+    interjections: list[str]
     asking_back: list[str]
     guesses: list[str]
     guess_adverbs: list[str]
@@ -69,6 +70,8 @@ class PostWriter:
         return self._as_question(self._plain_question(key))
 
     def near_miss(self, key: str) -> str:
+        if self._sometimes(0.04):  # a small corpus has no post as short as "哦", and many questions end so
+            return self._pick(PHRASING.particles + PHRASING.interjections) + self._pick(END_MARKS)
         if self._sometimes(0.13):
             return self._as_question(self._pick(PHRASING.other_questions))
         draw, negatives = self.random.random(), self.spec.keys[key].negatives

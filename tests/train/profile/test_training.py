@@ -118,6 +118,12 @@ def test_the_samples_model_beats_its_baseline(sample_workspace, release):
     assert [sample["key"] is not None for sample in samples] == [True, True, False, False]
 
 
+def test_a_bare_interjection_asks_for_nothing(sample_workspace):
+    bot = ProfileBot(sample_workspace / "models/profile")
+    profile = {name: key.values[0] for name, key in bot.spec.keys.items()}
+    assert {bot.reply(post, profile).key for post in ("哦", "啊?", "嗯", "哈哈")} == {None}
+
+
 def test_an_empty_split_gives_no_figures(sample_workspace, release, tmp_path):
     release = emptied(release, tmp_path / "release", "pairs.parquet", "post_labels.parquet")
     metrics, _ = evaluate_profile_bot(sample_workspace / "models/profile", release, QUICK)
