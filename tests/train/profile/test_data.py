@@ -76,7 +76,7 @@ def test_one_example_question_gives_many_wordings_and_near_misses():
     spec = ProfileSpec(keys={"pet": {"questions": ["你养什么宠物"], "values": ["猫"]}})
     writer = PostWriter(spec, [], Random(0))
     questions = {writer.question("pet") for _ in range(200)}
-    misses = {writer.near_miss("pet") for _ in range(200)}
+    misses = {writer.near_miss("pet") for _ in range(2000)}
     assert len(questions) > 80 and all("宠物" in question for question in questions)
     assert any("他" in miss and "宠物" in miss for miss in misses)
     assert not questions & misses
