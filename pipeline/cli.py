@@ -1,5 +1,6 @@
 """The `dialoom` command. A subcommand's module is imported only when it is used."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterable
@@ -11,6 +12,7 @@ import typer
 
 from corpus.errors import InputError
 from kg.errors import GraphError
+from pipeline.start_up import import_arrow_without_pandas
 
 COMMANDS = {
     "init": "commands.init",
@@ -50,6 +52,8 @@ GROUPS = {
 }
 # `--pairs a b` means `--pairs a --pairs b`, so that shell patterns work.
 OPEN_ENDED_OPTIONS = {"--dialogs", "--graph", "--pairs", "--release"}
+# These either read no table, or hand their tables to pandas.
+LEAVE_ARROW_ALONE = {"init", "fingerprint-code", "verify", "publish", "diff"}
 # Raised for a damaged artifact. Named, because importing their packages is slow.
 UNREADABLE_FILE_ERRORS = {"ArrowInvalid", "SafetensorError", "JSONDecodeError"}
 
@@ -116,9 +120,13 @@ def main() -> None:
     named = [name for name in COMMANDS if name.split() == words[: name.count(" ") + 1]]
     if named and named[0].startswith(("init", "import-")):
         words = repeat_open_ended_options(words)
+    if named and named[0] not in LEAVE_ARROW_ALONE and "--help" not in words:
+        import_arrow_without_pandas()
     try:
         build_app(named or COMMANDS)(words, prog_name="dialoom")
     except Exception as error:
         if (line := error_line(error)) is None or os.environ.get("DIALOOM_TRACEBACK"):
             raise
         sys.exit("Error: " + " ".join(line.splitlines()))
+    finally:
+        gc.freeze()  # or Python would search all of torch for garbage before it exits

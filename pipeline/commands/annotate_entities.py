@@ -6,10 +6,12 @@ import typer
 
 from pipeline import workspace
 from pipeline.options import Jsonl
+from pipeline.subcommand import subcommand
 
 CONTEXT_LINES = 100
 
 
+@subcommand
 def run(
     text: Annotated[
         str | None, typer.Argument(help="A message. Without one, a prompt reads a dialog.")

@@ -5,8 +5,10 @@ import typer
 
 from pipeline import workspace
 from pipeline.options import Jsonl, ParamsFile
+from pipeline.subcommand import subcommand
 
 
+@subcommand
 def run(
     post: Annotated[str | None, typer.Argument(help="The post. Default: ask at a prompt.")] = None,
     response: Annotated[str | None, typer.Argument(help="The response. Default: ask at a prompt.")] = None,

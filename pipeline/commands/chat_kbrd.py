@@ -6,8 +6,10 @@ import typer
 
 from pipeline import workspace
 from pipeline.options import Jsonl
+from pipeline.subcommand import subcommand
 
 
+@subcommand
 def run(
     text: Annotated[str | None, typer.Argument(help="One message. Without it, chat at a prompt.")] = None,
     model: Annotated[Path, typer.Option(help="Trained responder.")] = workspace.RESPONDER,

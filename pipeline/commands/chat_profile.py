@@ -7,8 +7,10 @@ import typer
 
 from pipeline import workspace
 from pipeline.options import Jsonl, ParamsFile
+from pipeline.subcommand import subcommand
 
 
+@subcommand
 def run(
     post: Annotated[str | None, typer.Argument(help="What to say. Without it, type at a prompt.")] = None,
     profile: Annotated[

@@ -1,6 +1,8 @@
 from pipeline.options import ParamsFile
+from pipeline.subcommand import subcommand
 
 
+@subcommand
 def run(params: ParamsFile = None) -> None:
     """Look quickly at the workspace's parameters and inputs, and say what is there and what is wrong.
 

@@ -2,7 +2,10 @@ from typing import Annotated
 
 import typer
 
+from pipeline.subcommand import subcommand
 
+
+@subcommand
 def run(
     old: Annotated[str, typer.Argument(help="A release, a folder of releases, an archive or an fsspec URL.")],
     new: Annotated[str, typer.Argument(help="The one to compare it with.")],

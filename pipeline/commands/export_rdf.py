@@ -4,8 +4,10 @@ from typing import Annotated
 import typer
 
 from pipeline import workspace
+from pipeline.subcommand import subcommand
 
 
+@subcommand
 def run(
     out: Annotated[Path, typer.Argument(help="File to write: .nt for N-Triples, .ttl for Turtle.")],
     adjacency: Annotated[

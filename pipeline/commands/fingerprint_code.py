@@ -1,7 +1,9 @@
 from pipeline import workspace
 from pipeline.options import Out
+from pipeline.subcommand import subcommand
 
 
+@subcommand
 def run(out: Out = workspace.FINGERPRINTS) -> None:
     """Record each stage's code, so that DVC reruns the stages whose code changed.
 

@@ -3,7 +3,10 @@ from typing import Annotated, Literal
 
 import typer
 
+from pipeline.subcommand import subcommand
 
+
+@subcommand
 def run(
     folder: Annotated[Path, typer.Argument(help="Where to make the workspace.")],
     dialogs: Annotated[

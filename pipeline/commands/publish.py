@@ -4,8 +4,10 @@ from typing import Annotated
 import typer
 
 from pipeline import workspace
+from pipeline.subcommand import subcommand
 
 
+@subcommand
 def run(
     destination: Annotated[str, typer.Argument(help="A folder or fsspec URL.")],
     release: Annotated[Path, typer.Option(help="A release, or a folder of them.")] = workspace.RELEASE,

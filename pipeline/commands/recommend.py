@@ -5,8 +5,10 @@ import typer
 
 from pipeline import workspace
 from pipeline.options import Jsonl
+from pipeline.subcommand import subcommand
 
 
+@subcommand
 def run(
     text: Annotated[
         str | None, typer.Argument(help="What the seeker says. Without it, type at a prompt.")

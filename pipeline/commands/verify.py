@@ -3,8 +3,10 @@ from typing import Annotated
 import typer
 
 from pipeline import workspace
+from pipeline.subcommand import subcommand
 
 
+@subcommand
 def run(
     path: Annotated[
         str, typer.Argument(help="A release, a folder of releases, an archive or an fsspec URL.")

@@ -5,8 +5,10 @@ import typer
 
 from pipeline import workspace
 from pipeline.options import Out, ParamsFile
+from pipeline.subcommand import subcommand
 
 
+@subcommand
 def run(
     graph: Annotated[Path, typer.Option(help="Output of import-graph.")] = workspace.GRAPH,
     dialogs: Annotated[Path, typer.Option(help="Output of import-dialogs.")] = workspace.DIALOGS,

@@ -5,10 +5,12 @@ import typer
 
 from pipeline import workspace
 from pipeline.options import Out, ParamsFile
+from pipeline.subcommand import subcommand
 
 SIMILARITY_FOLDER = "similarity"
 
 
+@subcommand
 def run(
     pairs: Annotated[Path, typer.Option(help="Folder that import-pairs wrote.")] = workspace.PAIRS,
     vectors: Annotated[

@@ -5,8 +5,10 @@ import typer
 
 from pipeline import workspace
 from pipeline.options import Out, ParamsFile
+from pipeline.subcommand import subcommand
 
 
+@subcommand
 def run(
     release: Annotated[
         Path, typer.Option(help="Knowledge release with test dialogs.")

@@ -7,8 +7,10 @@ import typer
 
 from pipeline import workspace
 from pipeline.options import Out, ParamsFile
+from pipeline.subcommand import subcommand
 
 
+@subcommand
 def run(
     model: Annotated[Path, typer.Option(help="Folder of the trained chatbot.")] = workspace.PROFILE_BOT,
     release: Annotated[

@@ -4,8 +4,10 @@ from typing import Annotated, Literal
 import typer
 
 from pipeline.options import ParamsFile
+from pipeline.subcommand import subcommand
 
 
+@subcommand
 def run(
     branch: Annotated[
         Literal["knowledge", "profiles"] | None, typer.Argument(help="Default: each branch that is built.")

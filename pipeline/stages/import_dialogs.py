@@ -6,6 +6,7 @@ import typer
 
 from pipeline import workspace
 from pipeline.options import Out, ParamsFile
+from pipeline.subcommand import subcommand
 
 if TYPE_CHECKING:
     from pipeline.params import Params
@@ -14,6 +15,7 @@ ROWS_CHECKED = 200
 EXAMPLES_KEPT = 5
 
 
+@subcommand
 def run(
     dialogs: Annotated[
         list[Path] | None,

@@ -5,11 +5,13 @@ import typer
 
 from pipeline import workspace
 from pipeline.options import Out, ParamsFile
+from pipeline.subcommand import subcommand
 
 if TYPE_CHECKING:
     from pipeline.params import Params
 
 
+@subcommand
 def run(
     graph: Annotated[
         list[Path] | None, typer.Option(help="RDF files, archives or folders. Default: inputs.graph.")

@@ -5,8 +5,10 @@ import typer
 
 from pipeline import workspace
 from pipeline.options import Out, ParamsFile
+from pipeline.subcommand import subcommand
 
 
+@subcommand
 def run(
     mined: Annotated[Path, typer.Option(help="Folder that mine-profiles wrote.")] = workspace.MINED,
     vectors: Annotated[Path, typer.Option(help="Folder that embed-words wrote.")] = workspace.VECTORS,

@@ -4,8 +4,10 @@ from typing import Annotated
 import typer
 
 from pipeline import workspace
+from pipeline.subcommand import subcommand
 
 
+@subcommand
 def run(
     release: Annotated[list[Path] | None, typer.Option(help="A data release; repeat for each.")] = None,
     model: Annotated[

@@ -7,8 +7,10 @@ import typer
 
 from pipeline import workspace
 from pipeline.options import Out, ParamsFile
+from pipeline.subcommand import subcommand
 
 
+@subcommand
 def run(
     release: Annotated[
         Path, typer.Option(help="The profiles release to train on.")

@@ -1,9 +1,13 @@
+import gc
+import shutil
 import sys
 
+import pyarrow.parquet as pq
 import pytest
 from typer.testing import CliRunner
 
 from pipeline.cli import COMMANDS, GROUPS, build_app
+from pipeline.stages import import_pairs
 from tests.conftest import run
 
 
@@ -32,3 +36,26 @@ def test_outside_a_workspace_a_command_says_one_line_and_writes_nothing(command,
     assert done.stderr.startswith("Error: ")
     assert done.stderr.count("\n") == 1
     assert not [path for path in tmp_path.rglob("[!.]*") if path.is_file()]
+
+
+def test_python_callers_may_give_paths_as_text(tmp_path):
+    (tmp_path / "chats.csv").write_text("post,response\n你是哪里人,我是苏州人\n", "utf-8")
+    usual = gc.get_threshold()
+    import_pairs.run(str(tmp_path / "chats.csv"), out=str(tmp_path / "pairs"))
+    assert pq.read_table(tmp_path / "pairs/pairs.parquet")["response"].to_pylist() == ["我是苏州人"]
+    assert gc.get_threshold() == usual
+
+
+def test_a_data_stage_imports_neither_pandas_nor_a_cluster_client(tmp_path):
+    (tmp_path / "chats.csv").write_text("post,response\n你是哪里人,我是苏州人\n", "utf-8")
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        shutil.which("dialoom"),
+        "import-pairs",
+        "--pairs",
+        "chats.csv",
+    ]
+    imported = {line.split("|")[-1].strip() for line in run(*command, cwd=tmp_path).stderr.splitlines()}
+    assert {"pyarrow", "pandas.core", "distributed"} & imported == {"pyarrow"}
