@@ -1,24 +1,19 @@
-"""Chooses where Dask work runs. The libraries just call `dask.compute`.
-
-Local work runs on threads: Arrow, NumPy and the segmenter release the interpreter lock, and
-processes would spend a laptop-sized job's time on starting and on copying results.
-"""
+"""Chooses where Dask work runs. The libraries just call `dask.compute`."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-import dask
-from dask.callbacks import Callback
-from dask.system import CPU_COUNT
-
 from pipeline.console import progress
+from pipeline.local_workers import local_scheduler
 from pipeline.params import Params
 
 
 @contextmanager
-def dask_scheduler(params: Params, label: str) -> Iterator[None]:
-    """Run the block's Dask work on the cluster at `scheduler`, or else on `workers` threads."""
+def dask_scheduler(params: Params, label: str, python_bound: bool = False) -> Iterator[None]:
+    """Run the block's Dask work on the cluster at `scheduler`, or else on `workers` local workers.
+
+    `python_bound` says that the tasks hold the interpreter lock for so long that processes beat threads.
+    """
     with progress(label, "task") as on_progress:
         done = total = 0
 
@@ -30,14 +25,8 @@ def dask_scheduler(params: Params, label: str) -> Iterator[None]:
         if params.scheduler:
             from pipeline.remote_cluster import remote_scheduler
 
-            with remote_scheduler(params.scheduler, count):
-                yield
+            scheduler = remote_scheduler(params.scheduler, count)
         else:
-            counting = Callback(
-                start_state=lambda _, state: count(added=len(state["ready"]) + len(state["waiting"])),
-                posttask=lambda *_: count(finished=1),
-            )
-            # A pool of our own is waited for, so no task writes on after a failed stage has cleaned up.
-            pool = ThreadPoolExecutor(workers := params.workers or CPU_COUNT)
-            with pool, dask.config.set(scheduler="threads", pool=pool, num_workers=workers), counting:
-                yield
+            scheduler = local_scheduler(params.workers, python_bound, count)
+        with scheduler:
+            yield

@@ -1,7 +1,7 @@
 """Imports pairs: read, screen, select and write. All but the selection are Dask tasks over files."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -25,7 +25,9 @@ from corpus.text.preparer import TextPreparer
 from corpus.text.removals import KINDS
 
 EXAMPLES_PER_REASON = 3
-WAVES = 4
+LARGEST_WAVE = 48
+
+Task = Callable[[], Any]
 
 
 @dataclass
@@ -68,13 +70,20 @@ def import_pairs(sources: Sequence[Source], folder: Path, settings: PairSettings
             partial(build_group, scratch / "selection", first, paths, starts, settings.segmenter)
             for first in range(0, summary.rows_out, GROUP_ROWS)
         ]
-        size = 2 * (len(tasks) // (2 * WAVES) + 1)  # even, or one of two cores would wait
-        join_groups((_run(tasks[at : at + size]) for at in range(0, len(tasks), size)), folder / PAIRS_FILE)
+        join_groups(map(_run, _waves(tasks)), folder / PAIRS_FILE)
     TextPreparer(settings).save(folder)
     return summary
 
 
-def _run(tasks: Iterable[Callable[[], Any]]) -> tuple[Any, ...]:
+def _waves(tasks: Sequence[Task]) -> Iterator[Sequence[Task]]:
+    """Ever fewer at a time, since nothing else is left to do while the last wave is written."""
+    while tasks:
+        size = min(LARGEST_WAVE, 2 * (len(tasks) // 5 + 1))  # even, or one of two cores would wait
+        yield tasks[:size]
+        tasks = tasks[size:]
+
+
+def _run(tasks: Iterable[Task]) -> tuple[Any, ...]:
     return dask.compute(*(dask.delayed(task, pure=False)() for task in tasks))
 
 

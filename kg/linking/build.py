@@ -15,13 +15,12 @@ from kg.linking.lexicon import FORMAT, Lexicon
 from kg.linking.linker import Linker, Mention
 from kg.linking.names import gather_names
 from kg.linking.odds import names_table
+from kg.linking.partitions import partition_size
 from kg.linking.schemas import MENTIONS
 from kg.linking.settings import LinkSettings
 from kg.linking.usage import Usage
 from kg.linking.words import fold_name
 from kg.sources.store import TripleStore
-
-PARTITION_MESSAGES = 50_000
 
 
 def build_linker(
@@ -34,7 +33,7 @@ def build_linker(
 ) -> Linker:
     """Only the messages of the training split are learnt from."""
     settings = settings or LinkSettings()
-    training = messages.filter(pc.field("split") == "train")["text"].to_pylist()
+    training = messages.filter(pc.field("split") == "train")["text"]
     usage = Usage(training, set(catalogue["item_id"].to_pylist()))
     item_links = link_catalogue(catalogue, store, domain, overrides or {}, settings, usage.marks)
     iris = dict(zip(item_links["item_id"].to_pylist(), item_links["iri"].to_pylist(), strict=True))
@@ -56,11 +55,11 @@ def build_linker(
 
 def link_messages(linker: Linker, messages: pa.Table) -> pa.Table:
     """The MENTIONS of a table in which each dialog's messages are adjacent and count from position 0."""
-    starts = [0]
+    starts, size = [0], partition_size(len(messages))
     for start in _dialog_starts(messages):
-        if start - starts[-1] >= PARTITION_MESSAGES:
+        if start - starts[-1] >= size:
             starts.append(start)
-    # One node for all the tasks, so that a worker receives and unpacks the linker once.
+    # One node for all the tasks, so that a cluster's worker receives and unpacks the linker once.
     shared = dask.delayed(linker, pure=False)
     columns = messages.select(["dialog_id", "position", "text"])
     tasks = [

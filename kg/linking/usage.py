@@ -4,13 +4,18 @@ With few dialogs, the built-in word list and the domain file's cues decide.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container
+from functools import partial
 from math import log
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
+import dask
+import numpy as np
 import pyarrow as pa
 
 from kg.linking.domain import Domain
+from kg.linking.partitions import partition_size
 from kg.linking.schemas import WORDS, rows_table
 from kg.linking.words import MARK, Text, fold, fold_name, marked_id
 
@@ -21,25 +26,24 @@ PRIOR_COUNT = 30
 # Below this share of all words, there are too few marks or capitals to learn from.
 MIN_SHARE = 0.005
 
+Counts = TypeVar("Counts")
+
+
+class Tallies(NamedTuple):
+    words: Counter[str]
+    inside: Counter[str]  # as typed, after a plain space
+    marks: Counter[str]
+    before_mark: Counter[str]
+    after_mark: Counter[str]
+
 
 class Usage:
     """Counts of the words in some messages. A message that is repeated counts once."""
 
-    def __init__(self, messages: Iterable[str], item_ids: Container[str]) -> None:
-        self.messages = list(dict.fromkeys(messages))
-        self.marks: Counter[str] = Counter()
-        self.before_mark: Counter[str] = Counter()
-        self.after_mark: Counter[str] = Counter()
-        self.counts: Counter[str] = Counter()
-        inside: Counter[str] = Counter()  # as typed, after a plain space
-        for message in self.messages:
-            text = Text(message)
-            self.counts.update(text.words)
-            inside.update(
-                [word for gap, word in zip(text.parts[::2], text.typed, strict=False) if gap == " "]
-            )
-            if MARK in message:
-                self._count_marks(text, item_ids)
+    def __init__(self, messages: pa.ChunkedArray, item_ids: Container[str]) -> None:
+        self.messages = messages.unique()
+        totals = [sum(parts, Counter[str]()) for parts in zip(*self._in_parts(_tally, item_ids), strict=True)]
+        self.counts, inside, self.marks, self.before_mark, self.after_mark = totals
 
         enough = MIN_SHARE * self.counts.total()
         self.has_marks = self.marks.total() > enough
@@ -54,15 +58,8 @@ class Usage:
     def shapes(self, keys: Container[str], openings: Container[str]) -> dict[str, list[int]]:
         """How often each key occurs in each shape, outside longer names."""
         shapes: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
-        for message in self.messages:
-            text = Text(message)
-            longest = {at: (at + 1, word) for at, word in enumerate(text.words) if word in keys}
-            longest |= {start: (end, key) for start, end, key in text.phrases(keys, openings)}
-            covered = 0
-            for start, (end, key) in sorted(longest.items()):
-                if end > covered:
-                    shapes[key][text.shape(start, end)] += 1
-                    covered = end
+        for (key, shape), count in sum(self._in_parts(_count_shapes, keys, openings), Counter()).items():
+            shapes[key][shape] = count
         return shapes
 
     def words_table(self, domain: Domain) -> pa.Table:
@@ -88,11 +85,44 @@ class Usage:
         ]
         return rows_table(rows, WORDS)
 
-    def _count_marks(self, text: Text, item_ids: Container[str]) -> None:
-        for at, word in enumerate(text.words):
+    def _in_parts(self, count: Callable[..., Counts], *known: Container[str]) -> tuple[Counts, ...]:
+        total, size = len(self.messages), partition_size(len(self.messages))
+        # A slice would be sent to a worker with all the text that it is a part of.
+        parts = (
+            self.messages.take(np.arange(at, min(at + size, total))) for at in range(0, total or 1, size)
+        )
+        return dask.compute(*(dask.delayed(partial(count, part, *known), pure=False)() for part in parts))
+
+
+def _tally(messages: pa.Array, item_ids: Container[str]) -> Tallies:
+    found = Tallies(*(Counter() for _ in Tallies._fields))
+    for message in messages.to_pylist():
+        text = Text(message)
+        found.words.update(text.words)
+        found.inside.update(
+            [word for gap, word in zip(text.parts[::2], text.typed, strict=False) if gap == " "]
+        )
+        for at, word in enumerate(text.words) if MARK in message else ():
             if word == MARK and (item_id := marked_id(text.typed[at], item_ids)):
-                self.marks[item_id] += 1
+                found.marks[item_id] += 1
                 if text.adjoins(at):
-                    self.before_mark[text.words[at - 1]] += 1
+                    found.before_mark[text.words[at - 1]] += 1
                 if text.adjoins(at + 1):
-                    self.after_mark[text.words[at + 1]] += 1
+                    found.after_mark[text.words[at + 1]] += 1
+    return found
+
+
+def _count_shapes(
+    messages: pa.Array, keys: Container[str], openings: Container[str]
+) -> Counter[tuple[str, int]]:
+    found: Counter[tuple[str, int]] = Counter()
+    for message in messages.to_pylist():
+        text = Text(message)
+        longest = {at: (at + 1, word) for at, word in enumerate(text.words) if word in keys}
+        longest |= {start: (end, key) for start, end, key in text.phrases(keys, openings)}
+        covered = 0
+        for start, (end, key) in sorted(longest.items()):
+            if end > covered:
+                found[key, text.shape(start, end)] += 1
+                covered = end
+    return found

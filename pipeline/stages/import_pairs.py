@@ -5,6 +5,7 @@ import typer
 
 from pipeline import workspace
 from pipeline.options import Out, ParamsFile
+from pipeline.subcommand import subcommand
 
 if TYPE_CHECKING:
     from pipeline.params import Params
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 ROWS_TO_CHECK = 1000
 
 
+@subcommand
 def run(
     pairs: Annotated[
         list[Path] | None, typer.Option(help="Files, archives or folders. Default: inputs.pairs.")
@@ -36,7 +38,7 @@ def run(
     paths = pairs or [given.data("pairs")]
     sources = find_sources(paths)
     with stage_output(out, "import-pairs", settings, sources=paths) as folder:
-        with dask_scheduler(given, "Importing pairs"):
+        with dask_scheduler(given, "Importing pairs", python_bound=True):
             summary = import_pairs(sources, folder, settings)
         write_metrics(
             folder,

@@ -6,11 +6,13 @@ import typer
 
 from pipeline import workspace
 from pipeline.options import Out, ParamsFile
+from pipeline.subcommand import subcommand
 
 if TYPE_CHECKING:
     from pipeline.params import Params
 
 
+@subcommand
 def run(
     dialogs: Annotated[Path, typer.Option(help="Output of import-dialogs.")] = workspace.DIALOGS,
     graph: Annotated[Path, typer.Option(help="Output of import-graph.")] = workspace.GRAPH,
@@ -44,7 +46,10 @@ def run(
     catalogue, store = pq.read_table(dialogs / "catalogue.parquet"), TripleStore(graph)
     knowledge = load_domain(parameters, domain)
     decided = load_overrides(parameters, overrides, set(catalogue["item_id"].to_pylist()))
-    with stage_output(out, "link-entities", settings) as folder, dask_scheduler(parameters, "Linking"):
+    with (
+        stage_output(out, "link-entities", settings) as folder,
+        dask_scheduler(parameters, "Linking", python_bound=True),
+    ):
         linker = build_linker(catalogue, messages, store, knowledge, decided, settings)
         strangers = store.without_facts(filter(None, decided.values()))
         mentions = link_messages(linker, messages)

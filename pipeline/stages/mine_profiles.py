@@ -5,11 +5,13 @@ import typer
 
 from pipeline import workspace
 from pipeline.options import Out, ParamsFile
+from pipeline.subcommand import subcommand
 
 if TYPE_CHECKING:
     from pipeline.params import Params
 
 
+@subcommand
 def run(
     pairs: Annotated[Path, typer.Option(help="Folder that import-pairs wrote.")] = workspace.PAIRS,
     spec: Annotated[
@@ -33,7 +35,10 @@ def run(
     config = Params(params)
     settings = config.section("mine_profiles", MiningSettings)
     keys = ProfileSpec.read(config.config_file("profile_spec", spec))
-    with stage_output(out, "mine-profiles", settings) as folder, dask_scheduler(config, "Mining"):
+    with (
+        stage_output(out, "mine-profiles", settings) as folder,
+        dask_scheduler(config, "Mining", python_bound=True),
+    ):
         counts = mine_profiles(pairs, keys, settings, folder)
         figures = {name: dict(sorted(figure.items())) for name, figure in counts.figures.items()}
         write_metrics(folder, counts.pairs, counts.triples, counts.dropped, counts.examples, **figures)

@@ -14,6 +14,7 @@ import pytest
 from distributed import Client, WorkerPlugin
 
 from corpus.errors import InputError
+from kg.linking import partitions
 from pipeline import remote_cluster, workspace
 from pipeline.cluster import dask_scheduler
 from pipeline.params import Params
@@ -167,6 +168,11 @@ def test_an_unreachable_scheduler_is_named(tmp_path, monkeypatch):
             dask_scheduler(params(tmp_path, f"scheduler: {address}"), "test"),
         ):
             pass
+
+
+def test_local_processes_write_the_same_bytes(local_files, tmp_path, monkeypatch):
+    monkeypatch.setattr(partitions, "FEWEST_MESSAGES", 100)
+    assert build(tmp_path, "workers: 3") == local_files
 
 
 def test_workers_sets_how_many_tasks_run_at_once(tmp_path):

@@ -1,0 +1,67 @@
+"""Runs Dask work on this machine: on threads, or on forked processes where tasks hold the interpreter lock."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import dask
+import dask.multiprocessing
+import dask.threaded
+from dask.callbacks import Callback
+from dask.core import flatten
+from dask.system import CPU_COUNT
+
+from corpus.errors import InputError
+
+# A forked worker has all that is imported already. Elsewhere forking is unsafe, and a new interpreter is slow.
+CAN_FORK = sys.platform == "linux"
+
+
+@contextmanager
+def local_scheduler(workers: int | None, python_bound: bool, count: Callable[..., None]) -> Iterator[None]:
+    """`count(added=, finished=)` hears of tasks as they are sent and done."""
+    workers = workers or CPU_COUNT
+    counting = Callback(
+        start_state=lambda _, state: count(added=len(state["ready"]) + len(state["waiting"])),
+        posttask=lambda *_: count(finished=1),
+    )
+    pool: Executor
+    if python_bound and workers > 1 and CAN_FORK and not multiprocessing.current_process().daemon:
+        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_parent)
+        compute = partial(_on_processes, pool)
+    else:
+        pool = ThreadPoolExecutor(workers)
+        compute = partial(dask.threaded.get, pool=pool)
+    # A pool of our own is waited for, so no task writes on after a failed stage has cleaned up.
+    # Given a scheduler's name in place of a function, Dask would import `distributed`.
+    with pool, dask.config.set(scheduler=compute, num_workers=workers), counting:
+        yield
+
+
+def _on_processes(pool: Executor, graph: Any, keys: Any, **_: Any) -> Any:
+    if len(list(flatten([keys]))) < 2:  # nothing to gain from copying the task and its result
+        return dask.get(graph, keys)
+    try:
+        return dask.multiprocessing.get(graph, keys, pool=pool, chunksize=1, optimize_graph=False)
+    except BrokenExecutor:
+        raise InputError(
+            "A worker process was killed, perhaps for lack of memory. Lower `workers` in params.yaml."
+        ) from None
+
+
+def _follow_parent() -> None:
+    """Ctrl-C is the parent's to handle. A worker that outlived it would keep the output's lock."""
+
+    def exit_after(parent: Any) -> None:
+        parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=exit_after, args=[multiprocessing.parent_process()], daemon=True).start()
