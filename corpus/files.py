@@ -1,48 +1,22 @@
-"""Opens users' files: folders, archives, compression and text encodings.
+"""Finds users' files in folders and archives, and opens them as text."""
 
-Nothing is ever unpacked to disk, so an archive's member names can't place a file anywhere.
-"""
-
-import bz2
 import io
-import lzma
-import tarfile
-import zipfile
-import zlib
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO
 
 import chardet
-from isal import igzip, isal_zlib
 
+from corpus.archives import COMPRESSION_SUFFIXES, SYSTEM_FILES, unpack
 from corpus.errors import InputError
 
 MAX_LINE_CHARS = 16_000_000
-MAX_EXPANSION = 200
-FREE_EXPANSION_BYTES = 100_000_000
 SAMPLE_BYTES = 200_000
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
-DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
-    ".gz": igzip.open,
-    ".tgz": igzip.open,
-    ".bz2": bz2.open,
-    ".bzip2": bz2.open,
-    ".xz": lzma.open,
-}
-DAMAGE: tuple[Any, ...] = (  # Any: the stubs of isal declare its error as an instance
-    NotImplementedError,
-    EOFError,
-    OSError,
-    zlib.error,
-    isal_zlib.error,
-    lzma.LZMAError,
-    zipfile.BadZipFile,
-    tarfile.TarError,
-)
-SYSTEM_FILES = (".", "__MACOSX", "~$", "Thumbs.db", "desktop.ini")
+# Reaching a member means reading the archive's index, or all that comes before. So small ones are read just once.
+HELD_MEMBER_BYTES, HELD_ARCHIVE_BYTES = 2**20, 2**29
 
 
 @dataclass(frozen=True)
@@ -51,6 +25,7 @@ class InputFile:
 
     path: Path
     member: str | None = None
+    held: bytes | None = field(default=None, compare=False, repr=False)
 
     def __str__(self) -> str:
         return f"{self.path}:{self.member}" if self.member else str(self.path)
@@ -59,7 +34,7 @@ class InputFile:
     def name(self) -> str:
         """The name without folders or compression: `a.csv` for `data/a.csv.gz`."""
         name = PurePosixPath(self.member or self.path.name)
-        return name.stem if name.suffix.lower() in DECOMPRESSORS else name.name
+        return name.stem if name.suffix.lower() in COMPRESSION_SUFFIXES else name.name
 
     @property
     def suffix(self) -> str:
@@ -67,16 +42,14 @@ class InputFile:
 
     @contextmanager
     def open_bytes(self) -> Iterator[IO[bytes]]:
-        with self.path.open("rb") as packed, ExitStack() as stack, _naming_damage(self):
-            stream = _decompressed(packed, self.path.name)
-            if self.member:
-                if self.path.suffix.lower() == ".zip":
-                    stream = stack.enter_context(zipfile.ZipFile(packed)).open(self.member)
-                else:
-                    tar = stack.enter_context(tarfile.open(fileobj=stream, mode="r:"))
-                    stream = tar.extractfile(next(m for m in tar if m.name == self.member)) or io.BytesIO()
-                stream = _decompressed(stream, self.member)
-            yield packed if stream is packed else io.BufferedReader(_ExpansionGuard(stream, packed, self))
+        if self.held is not None:
+            yield io.BytesIO(self.held)
+            return
+        with closing(unpack(self.path, only=self.member)) as members:
+            name, stream = next(members, (None, None))
+            if stream is None or name != self.member:
+                raise InputError(f"{self}: expected one file, not an archive. Unpack it first.")
+            yield stream
 
     def encoding(self) -> str:
         with self.open_bytes() as stream:
@@ -159,57 +132,10 @@ def walk(path: Path) -> Iterator[Path]:
         raise InputError(f"{path}: no such file or folder. Check the path.")
 
 
-def _members(path: Path) -> list[InputFile]:
-    file = InputFile(path)
-    if path.suffix.lower() == ".zip":
-        with _naming_damage(file), zipfile.ZipFile(path) as archive:
-            if any(info.flag_bits & 1 for info in archive.infolist()):
-                raise InputError(f"{path}: the archive has a password. Unpack it first.")
-            names = [info.filename for info in archive.infolist() if not info.is_dir()]
-    elif file.suffix == ".tar" or path.suffix.lower() == ".tgz":
-        with file.open_bytes() as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
-            names = [info.name for info in tar if info.isfile()]
-    else:
-        return [file]
-    return [
-        InputFile(path, name)
-        for name in names
-        if not any(part.startswith(SYSTEM_FILES) and part != ".." for part in PurePosixPath(name).parts)
-    ]
-
-
-def _decompressed(stream: IO[bytes], name: str) -> IO[bytes]:
-    decompress = DECOMPRESSORS.get(PurePosixPath(name).suffix.lower())
-    return decompress(stream) if decompress else stream
-
-
-@contextmanager
-def _naming_damage(file: InputFile) -> Iterator[None]:
-    try:
-        yield
-    except DAMAGE as error:
-        if getattr(error, "errno", None):  # the system's fault, such as a full disk, not the file's
-            raise
-        raise InputError(f"{file}: cut off or damaged ({error}). Download or pack it again.") from None
-
-
-class _ExpansionGuard(io.RawIOBase):
-    """Passes unpacked bytes on, while they stay in proportion to the packed bytes read."""
-
-    def __init__(self, unpacked: IO[bytes], packed: IO[bytes], file: InputFile) -> None:
-        self.unpacked, self.packed, self.file = unpacked, packed, file
-        self.start = packed.tell() if file.path.suffix.lower() == ".zip" else 0
-        self.size = 0
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self.unpacked.read(len(buffer))
-        self.size += len(data)
-        if self.size > FREE_EXPANSION_BYTES + MAX_EXPANSION * (self.packed.tell() - self.start):
-            raise InputError(
-                f"{self.file}: expands to over {MAX_EXPANSION} times its size. If you trust it, unpack it first."
-            )
-        buffer[: len(data)] = data
-        return len(data)
+def _members(path: Path) -> Iterator[InputFile]:
+    room = HELD_ARCHIVE_BYTES
+    for name, stream in unpack(path):
+        start = stream.read(HELD_MEMBER_BYTES + 1) if name else None
+        held = start if start is not None and len(start) <= min(room, HELD_MEMBER_BYTES) else None
+        room -= len(held or b"")
+        yield InputFile(path, name, held)

@@ -1,10 +1,13 @@
 """Finds the graph sources that a run names, imports them, and reports what came of it."""
 
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import pyarrow.parquet as pq
+from dask.system import CPU_COUNT
 
+from corpus.archives import unpack
 from corpus.artifacts import written_by
 from corpus.files import walk
 from corpus.yaml_files import validate
@@ -46,8 +49,9 @@ def read_files(files: list[Path], folder: Path, settings: GraphSettings, params:
             counts.append(count)
             on_progress(sum(counts), None)
 
+        opener = partial(unpack, threads=params.workers or CPU_COUNT)
         # A cluster's workers cannot call back into this process.
-        return import_dumps(files, folder, settings, None if params.scheduler else on_triples)
+        return import_dumps(files, folder, settings, opener, None if params.scheduler else on_triples)
 
 
 def read_endpoint(

@@ -104,16 +104,21 @@ def _distinct(files: Sequence[InputFile], dropped: Dropped) -> list[Dialog]:
     """Repeats are dropped. An id that an earlier file used for another dialog gets its file's name."""
     dialogs: dict[str, Dialog] = {}
     for file, split in zip(files, _folder_splits(files), strict=True):
-        taken = set(dialogs)
+        own_ids: set[str] = set()
         for dialog in read_dialogs(file, split):
-            while dialog.dialog_id in taken and dialogs[dialog.dialog_id].messages != dialog.messages:
+            while (
+                dialog.dialog_id not in own_ids
+                and dialogs.get(dialog.dialog_id, dialog).messages != dialog.messages
+            ):
                 dialog.dialog_id = f"{file.name}:{dialog.dialog_id}"
             first = dialogs.setdefault(dialog.dialog_id, dialog)
             if first.messages != dialog.messages:
                 raise InputError(
                     f"{dialog.place}: the id {dialog.dialog_id} is taken by {first.place}. Change one."
                 )
-            if first is not dialog:
+            if first is dialog:
+                own_ids.add(dialog.dialog_id)
+            else:
                 dropped["repeated_dialog"] += [_where(dialog, at) for at in range(len(dialog.messages))]
     return list(dialogs.values())
 

@@ -17,7 +17,7 @@ def read_parquet(file: InputFile) -> Iterator[RawPair]:
     with file.open_bytes() as stream:
         try:
             # The index of a Parquet file is at its end, so a packed one has to be unpacked first.
-            parquet = pq.ParquetFile(file.path if stream.seekable() else pa.BufferReader(stream.read()))
+            parquet = pq.ParquetFile(stream if stream.seekable() else pa.BufferReader(stream.read()))
             batches = parquet.iter_batches(10_000, columns=_columns(file, parquet.schema_arrow.names))
             for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
                 yield from record_pairs(number, row)

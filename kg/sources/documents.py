@@ -13,9 +13,9 @@ import rdflib
 
 from kg.errors import GraphError
 from kg.iri import normalise_iri
+from kg.sources.blocks import Document
 from kg.sources.lines import BLANK_NODE, Tally
 from kg.sources.store import Triple, sorted_table
-from kg.sources.streams import Document
 from kg.sources.syntax import JSON_LD, RDF_XML, TURTLE
 
 # rdflib holds a document in memory, at about thirty times its size.

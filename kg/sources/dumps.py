@@ -10,10 +10,10 @@ import dask
 import pyarrow as pa
 
 from kg.errors import GraphError
+from kg.sources.blocks import HEAD_BYTES, Document, Unpack, documents
 from kg.sources.lines import BAD_SYNTAX, NOT_UTF8, Tally, parse_block
 from kg.sources.settings import GraphSettings
 from kg.sources.store import PARTS_FOLDER, parts_writer, write_triples
-from kg.sources.streams import HEAD_BYTES, Document, documents, is_packed
 from kg.sources.syntax import LINES, syntax_of
 
 # A plain file is cut into ranges by its size alone, so the output does not depend on the workers.
@@ -36,20 +36,22 @@ class Imported:
 
 
 def import_dumps(
-    paths: Iterable[Path], folder: Path, settings: GraphSettings, on_triples: OnTriples = None
+    paths: Iterable[Path], folder: Path, settings: GraphSettings, unpack: Unpack, on_triples: OnTriples = None
 ) -> list[Imported]:
     """Write the files' triples under `folder`. Tasks call `on_triples` with each count of new triples."""
     tasks = []
     for number, path in enumerate(sorted({path.absolute() for path in paths}, key=lambda p: (p.name, p))):
         stem = folder.absolute() / PARTS_FOLDER / f"{number:04}"
-        if ranges := _ranges(path):
+        if ranges := _ranges(path, unpack):
             task = dask.delayed(_import_range, pure=False)
             tasks += [
                 task(path, *span, f"{stem}-{index:04}", settings, on_triples)
                 for index, span in enumerate(ranges)
             ]
         else:
-            tasks.append(dask.delayed(_import_file, pure=False)(path, str(stem), settings, on_triples))
+            tasks.append(
+                dask.delayed(_import_file, pure=False)(path, str(stem), settings, unpack, on_triples)
+            )
 
     merged: dict[str, Imported] = {}
     for piece in chain.from_iterable(dask.compute(*tasks)):
@@ -59,9 +61,9 @@ def import_dumps(
     return list(merged.values())
 
 
-def preview(path: Path, settings: GraphSettings) -> Iterator[Imported]:
+def preview(path: Path, settings: GraphSettings, unpack: Unpack) -> Iterator[Imported]:
     """Like an import, but from the first lines alone and with nothing written."""
-    with closing(documents(path)) as members:
+    with closing(documents(path, unpack)) as members:
         for document in members:
             syntax, tally = syntax_of(document), Tally()
             if syntax == LINES:
@@ -72,12 +74,14 @@ def preview(path: Path, settings: GraphSettings) -> Iterator[Imported]:
             yield Imported(document.name, syntax, tally)
 
 
-def _ranges(path: Path) -> list[tuple[int, int]]:
+def _ranges(path: Path, unpack: Unpack) -> list[tuple[int, int]]:
     """Byte ranges that can be read side by side. Only an unpacked file of lines has any."""
-    with path.open("rb") as stream:
-        document = Document(str(path), stream.read(HEAD_BYTES), stream)
-    if is_packed(document.head) or syntax_of(document) != LINES:
-        return []
+    with closing(unpack(path)) as members:
+        _, stream = next(members, (None, None))
+        if not (stream and stream.seekable()):
+            return []
+        if syntax_of(Document(str(path), stream.read(HEAD_BYTES), stream)) != LINES:
+            return []
     size = path.stat().st_size
     step = max(MIN_RANGE_BYTES, -(-size // MAX_RANGES))
     return [(start, start + step) for start in range(0, size, step)]
@@ -94,9 +98,11 @@ def _import_range(
         return [Imported(str(path), LINES, _import_lines(document, end, stem, settings, on_triples))]
 
 
-def _import_file(path: Path, stem: str, settings: GraphSettings, on_triples: OnTriples) -> list[Imported]:
+def _import_file(
+    path: Path, stem: str, settings: GraphSettings, unpack: Unpack, on_triples: OnTriples
+) -> list[Imported]:
     results = []
-    with closing(documents(path)) as members:
+    with closing(documents(path, unpack)) as members:
         for number, document in enumerate(members):
             syntax, tally = syntax_of(document), Tally()
             if syntax == LINES:

@@ -4,7 +4,7 @@ import codecs
 import re
 
 from kg.errors import GraphError
-from kg.sources.streams import Document, is_packed
+from kg.sources.blocks import Document
 
 LINES = "N-Triples"
 TURTLE = "Turtle"
@@ -45,12 +45,10 @@ def syntax_of(document: Document) -> str | None:
 
 
 def _problem(head: bytes) -> str | None:
-    if is_packed(head):
-        return "holds an archive inside an archive. Unpack the outer one."
     if _WEB_PAGE.match(head):
         return "is a web page, not RDF. Download the file itself."
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in head[:16]:
-        return "is UTF-16 or binary. Save it as UTF-8, as RDF requires."
+        return "is UTF-16, binary, or an archive inside an archive. Give RDF in UTF-8, packed at most once."
     if b"\r<" in head and b"\n" not in head:
         return "its lines end in a carriage return alone. Save it with LF or CRLF line ends."
     if head.startswith(b"version https://git-lfs"):

@@ -46,6 +46,7 @@ def run(
 
 def describe(params: "Params") -> list[str]:
     """What the start of each file holds. Nothing is downloaded or asked."""
+    from corpus.archives import unpack
     from kg.sources.dumps import preview
     from pipeline.graph_inputs import choose_sources, no_triples
 
@@ -53,7 +54,7 @@ def describe(params: "Params") -> list[str]:
     lines = [f"{url}: downloaded once, by import-graph" for url in settings.urls]
     if settings.endpoint:
         lines.append(f"{settings.endpoint}: SPARQL endpoint, not contacted by this check")
-    found = [item for file in files for item in preview(file, settings)]
+    found = [item for file in files for item in preview(file, settings, unpack)]
     if not lines and not any(item.syntax for item in found):
         raise no_triples(found)
     for item in found:

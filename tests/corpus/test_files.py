@@ -2,12 +2,15 @@ import bz2
 import gzip
 import io
 import lzma
+import shutil
 import tarfile
 import zipfile
+from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
-from corpus import files
+from corpus import archives, files
 from corpus.errors import InputError
 from corpus.files import InputFile, list_files, read_text
 
@@ -43,7 +46,40 @@ def test_compressed_files_are_read_unless_cut_off(tmp_path, suffix, module):
         read_text(path)
 
 
-def test_archives_are_read_in_place(tmp_path):
+@pytest.mark.parametrize("name", ["a.tsv", "a.tsv.gz", "a.tsv.zst"])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, lambda data: pa.compress(data, "zstd", asbytes=True)])
+def test_the_content_says_how_a_file_is_packed(tmp_path, name, pack):
+    (tmp_path / name).write_bytes(pack(TEXT.encode()))
+    assert [(file.suffix, list(file.lines())) for file in list_files([tmp_path])] == [
+        (".tsv", TEXT.splitlines())
+    ]
+
+
+@pytest.mark.parametrize("kind", ["zip", "tar", "gztar"])
+def test_an_archive_of_many_small_files_is_opened_once(tmp_path, kind):
+    (tmp_path / "many").mkdir()
+    for number in range(10, 40):
+        (tmp_path / f"many/{number}.txt").write_text(f"line {number}")
+    archive = Path(shutil.make_archive(tmp_path / "many", kind, tmp_path / "many"))
+    with pytest.raises(InputError, match="not an archive"):
+        read_text(archive)
+    found = list_files([archive])
+    archive.unlink()
+    assert [list(file.lines()) for file in found] == [[f"line {number}"] for number in range(10, 40)]
+
+
+def test_a_zip_whose_members_together_expand_too_far_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(archives, "EXPANSION_ALLOWANCE", 3_000_000)
+    with zipfile.ZipFile(tmp_path / "bomb.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for number in range(9):
+            archive.writestr(f"{number}.txt", b"\n" * 2_000_000)
+    with pytest.raises(InputError, match="expands to over"):
+        list_files([tmp_path / "bomb.zip"])
+
+
+@pytest.mark.parametrize("held_bytes", [0, 1000])
+def test_archives_are_read_in_place(tmp_path, monkeypatch, held_bytes):
+    monkeypatch.setattr(files, "HELD_MEMBER_BYTES", held_bytes)
     folder = tmp_path / "data"
     folder.mkdir()
     (folder / ".gitkeep").touch()
@@ -62,12 +98,12 @@ def test_archives_are_read_in_place(tmp_path):
 
 def test_endless_lines_and_archives_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "MAX_LINE_CHARS", 200_000)
-    monkeypatch.setattr(files, "FREE_EXPANSION_BYTES", 1_000_000)
+    monkeypatch.setattr(archives, "EXPANSION_ALLOWANCE", 1_000_000)
     (tmp_path / "long.txt").write_text("ok\n" + "x" * 400_000)
     with pytest.raises(InputError, match="line 2: over 200,000 characters"):
         list(InputFile(tmp_path / "long.txt").lines())
-    (tmp_path / "bomb.txt.gz").write_bytes(gzip.compress(b"xxxxxxxxx\n" * 500_000))
-    with pytest.raises(InputError, match="expands to over 200 times"):
+    (tmp_path / "bomb.txt.gz").write_bytes(gzip.compress(b"x" * 99 + b"\n" * 5_000_000))
+    with pytest.raises(InputError, match="expands to over 500 times"):
         list(InputFile(tmp_path / "bomb.txt.gz").lines())
 
 

@@ -1,5 +1,6 @@
 import gzip
 import json
+import zipfile
 from itertools import pairwise
 
 import pyarrow as pa
@@ -125,3 +126,10 @@ def test_doubtful_files_get_a_message(tmp_path, monkeypatch, files, message):
     monkeypatch.setattr(json_formats, "MAX_LINE_CHARS", 2_000_000)
     with pytest.raises(InputError, match=message):
         read(tmp_path, files)
+
+
+def test_parquet_in_an_archive(tmp_path):
+    with zipfile.ZipFile(tmp_path / "pairs.zip", "w") as archive, archive.open("a.parquet", "w") as member:
+        pq.write_table(pa.table({"post": ["你多大"], "response": ["十九"]}), member)
+    (source,) = find_sources([tmp_path / "pairs.zip"])
+    assert [pair[1:3] for pair in source.read()] == [("你多大", "十九")]

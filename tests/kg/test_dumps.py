@@ -6,6 +6,7 @@ import lzma
 import tarfile
 import zipfile
 from collections import Counter
+from functools import partial
 
 import dask
 import pyarrow as pa
@@ -15,9 +16,11 @@ import rdflib
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from corpus import archives
+from corpus.errors import InputError
 from kg.errors import GraphError
 from kg.iri import DBO, DBR, RDFS_LABEL, normalise_iri
-from kg.sources import dumps, streams
+from kg.sources import blocks, dumps
 from kg.sources.dumps import import_dumps
 from kg.sources.lines import parse_block
 from kg.sources.settings import GraphSettings
@@ -40,6 +43,7 @@ EXPECTED = {
     (DBR + "Amélie", DBO + "runtime", "123", True, None),
     (DBR + "No\u00a0Break\u3000", DBO + "genre", DBR + "Comedy", False, None),
 }
+UNPACK = partial(archives.unpack, threads=2)
 CONTENT = TEXT.encode()
 MANY = "".join(f"<{DBR}Film_{n}> <{DBO}starring> <{DBR}Actor_{n * n}> .\n" for n in range(3000)).encode()
 
@@ -52,7 +56,7 @@ def rows(table):
 def load(tmp_path):
     def load(name, content, **settings):
         (tmp_path / name).write_bytes(content)
-        found = import_dumps([tmp_path / name], tmp_path / "out", GraphSettings(**settings))
+        found = import_dumps([tmp_path / name], tmp_path / "out", GraphSettings(**settings), UNPACK)
         return rows(TripleStore(tmp_path / "out").select()), found[0].tally
 
     return load
@@ -183,7 +187,7 @@ def small_pieces(monkeypatch):
         dumps, "MIN_RANGE_BYTES", len(MANY[: MANY.index(b"<http://dbpedia.org/resource/Film_500>")])
     )
     monkeypatch.setattr(dumps, "BLOCKS_PER_PART", 2)
-    monkeypatch.setattr(streams, "BLOCK_BYTES", 20_000)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 20_000)
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
@@ -205,14 +209,14 @@ def test_too_many_bad_lines_refuse_the_file_unless_allowed(load):
 @pytest.mark.parametrize("name", PACKERS)
 @pytest.mark.parametrize("missing", [3, 2000])
 def test_a_cut_off_archive_is_an_error(load, name, missing):
-    with pytest.raises(GraphError, match="cut off or damaged"):
+    with pytest.raises(InputError, match="cut off or damaged"):
         load(name, PACKERS[name](MANY)[:-missing])
 
 
 def test_a_flipped_bit_is_an_error(load):
     packed = bytearray(bz2.compress(MANY))
     packed[len(packed) // 2] ^= 1
-    with pytest.raises(GraphError, match="cut off or damaged"):
+    with pytest.raises(InputError, match="cut off or damaged"):
         load("a.nt.bz2", packed)
 
 
@@ -237,8 +241,8 @@ def test_refusals_name_the_file_and_the_cause(load, name, content, message):
 
 
 def test_an_archive_that_expands_too_far_is_refused(load, monkeypatch):
-    monkeypatch.setattr(streams, "EXPANSION_ALLOWANCE", 2**16)
-    with pytest.raises(GraphError, match="expands to more than"):
+    monkeypatch.setattr(archives, "EXPANSION_ALLOWANCE", 2**16)
+    with pytest.raises(InputError, match="expands to over"):
         load("a.nt.bz2", bz2.compress(b"# nothing\n" * 50_000))
 
 
@@ -249,7 +253,12 @@ def test_bytes_do_not_depend_on_workers_or_file_order(tmp_path, small_pieces):
     outputs = []
     for workers, names in ((1, list(files)), (3, reversed(files))):
         with dask.config.set(num_workers=workers):
-            import_dumps([tmp_path / name for name in names], tmp_path / str(workers), GraphSettings())
+            import_dumps(
+                [tmp_path / name for name in names],
+                tmp_path / str(workers),
+                GraphSettings(),
+                partial(archives.unpack, threads=workers),
+            )
         outputs.append({part.name: part.read_bytes() for part in TripleStore(tmp_path / str(workers)).parts})
     assert outputs[0] == outputs[1]
     assert len(outputs[0]) > len(files)
