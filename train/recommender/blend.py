@@ -24,6 +24,8 @@ PRIOR_WEIGHTS = {
 PRIOR_STRENGTH = 10.0
 RIVALS = 200
 SAMPLED = 100
+MOST_CASES = 5_000
+"""Enough for ten weights. Each is compared with every training case, so all of them would take quadratic time."""
 
 
 def fit_blend(
@@ -36,6 +38,8 @@ def fit_blend(
     if not len(valid):
         return PRIOR_WEIGHTS
     rng = np.random.default_rng(seed)
+    if len(valid) > MOST_CASES:
+        valid = valid.take(np.sort(rng.choice(len(valid), MOST_CASES, replace=False)))
     feature_batches, offset_batches = [], []
     for batch in valid.batches():
         values = dict(evidence(batch.contexts))

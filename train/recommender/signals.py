@@ -32,6 +32,7 @@ TREND_HALF_LIFE = 1 / 15
 """As a share of the training dialogs, like the next."""
 CASE_HALF_LIFE = 0.45
 NEAREST_CASES = 300
+SIMILARITIES_AT_ONCE = 25_000_000
 COMMON_WORD_IDF = 2.5
 
 
@@ -143,13 +144,21 @@ class Signals:
         """The votes of the training cases whose contexts have the most similar words and entities."""
         memory = self.memory
         terms = _terms(_said(contexts, len(memory.word_idf)), liked, memory.word_idf, memory.entity_idf)
-        votes = terms @ memory.cases_by_term
+        step = max(1, SIMILARITIES_AT_ONCE // len(memory.ages))
+        return np.vstack([self._votes(terms[at : at + step]) for at in range(0, len(contexts) or 1, step)])
+
+    def _votes(self, terms: sparse.csr_array) -> np.ndarray:
+        votes = terms @ self.memory.cases_by_term
         for start, end in pairwise(votes.indptr):
             if len(row := votes.data[start:end]) > NEAREST_CASES:
                 row *= row >= np.partition(row, -NEAREST_CASES)[-NEAREST_CASES]
         votes.eliminate_zeros()
-        votes = unit_rows(scale_columns(votes.power(3), 0.5 ** (memory.ages / CASE_HALF_LIFE)), 1)
-        return np.log1p(1000 * (votes @ memory.targets).toarray())
+        votes = unit_rows(scale_columns(votes.power(3), self._case_weights), 1)
+        return np.log1p(1000 * (votes @ self.memory.targets).toarray())
+
+    @cached_property
+    def _case_weights(self) -> np.ndarray:
+        return 0.5 ** (self.memory.ages / CASE_HALF_LIFE)
 
     def _similar_titles(self, named: sparse.csr_array) -> np.ndarray:
         """Finds sequels."""
