@@ -31,9 +31,8 @@ def read_yaml(path: Path) -> Any:
         raise InputError(f"{path}, line {line}: {cause}. {_advice(text, line)}") from None
     except RecursionError:
         raise InputError(f"{path}: nested too deeply. Check that this is the file you meant.") from None
-    except (
-        Exception
-    ) as error:  # Building a value, such as a date that does not exist, raises built-in errors.
+    except Exception as error:
+        # Building a value, such as a date that does not exist, raises built-in errors.
         raise InputError(f"{path}: {error}. Fix the YAML.") from None
 
 

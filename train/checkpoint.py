@@ -6,8 +6,9 @@ from pathlib import Path
 
 import torch
 from safetensors import safe_open
-from safetensors.torch import save_file
 from torch import Tensor, nn
+
+from train.folders import write_tensors
 
 
 @dataclass
@@ -28,17 +29,17 @@ class TrainingState:
             "random": {"cpu": torch.get_rng_state()},
         }
         groups |= {str(index): state for index, state in self.optimizer.state_dict()["state"].items()}
-        # Copies, because safetensors refuses tied weights.
         tensors = {
-            f"{group}/{name}": tensor.to("cpu", copy=True).contiguous()
-            for group, members in groups.items()
-            for name, tensor in members.items()
+            f"{group}/{name}": tensor for group, members in groups.items() for name, tensor in members.items()
         }
         counters = [self.curve, self.step, self.epoch_step, self.epoch_loss, self.scaler.state_dict()]
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_suffix(".draft")
-        save_file(tensors, draft, {"counters": json.dumps(counters)})
-        draft.replace(path)
+        try:
+            write_tensors(draft, tensors, {"counters": json.dumps(counters)})
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)  # on a full disk, give the room back
 
     def load(self, path: Path) -> None:
         groups: dict[str, dict[str, Tensor]] = {}

@@ -16,6 +16,7 @@ from corpus.errors import InputError
 from train.checkpoint import TrainingState
 from train.devices import pick_device, reduced_precision
 from train.loop_settings import LoopSettings
+from train.progress import OnProgress, silently
 
 WARM_UP_SHARE = 0.05
 Curve = list[dict[str, float]]
@@ -44,7 +45,7 @@ class Run:
 
     checkpoints: Path | None = None
     checkpoint_seconds: float = 30
-    on_progress: Callable[[int, int | None], None] = lambda done, total: None
+    on_progress: OnProgress = silently
     on_epoch: Callable[[str, dict[str, float]], None] = lambda phase, figures: None
     curves: dict[str, Curve] = field(default_factory=dict)
 

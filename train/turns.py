@@ -1,7 +1,7 @@
 """Dialogs as the KBRD models read them: one speaker's consecutive messages form a turn, with its mentions."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -42,6 +42,14 @@ class Turn(NamedTuple):
     role: Role
     text: str
     mentions: tuple[Mention, ...] = ()
+
+    def text_with(self, titles: Mapping[str, str]) -> str:
+        """The text with a title in place of each `@id`."""
+        text = self.text
+        for mention in reversed(self.mentions):
+            if mention.marked and mention.item_id and mention.item_id in titles:
+                text = text[: mention.start] + titles[mention.item_id] + text[mention.end :]
+        return text
 
 
 class Dialog(NamedTuple):

@@ -48,6 +48,10 @@ class Lexicon:
             self.entries.setdefault(key, entry)
             if entry.item_id:
                 self.titles.setdefault(key, []).append(entry)
+        # Kinds that the graph credits items with, such as people; not those that only the domain file lists.
+        self.credited_kinds = {
+            entry.kind for entry in self.entries.values() if entry.form in ("person", "name")
+        }
         spelt, counts, everyday, before, after = _lists(words, *words.column_names)
         self.counts: dict[str, int] = dict(zip(spelt, counts, strict=True))
         self.everyday = {word for word, flag in zip(spelt, everyday, strict=True) if flag}

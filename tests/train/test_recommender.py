@@ -215,7 +215,7 @@ def test_a_folder_that_is_no_recommender_gets_a_clear_message(tmp_path):
     with pytest.raises(InputError, match="no recommender is here"):
         Recommender.load(tmp_path)
     (tmp_path / "config.json").write_text('{"format": 2}')
-    with pytest.raises(InputError, match="Train it again"):
+    with pytest.raises(InputError, match="train it again"):
         Recommender.load(tmp_path)
 
 

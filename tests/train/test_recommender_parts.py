@@ -8,6 +8,7 @@ import pytest
 import torch
 
 from corpus.errors import InputError
+from train.cross_entropy import cross_entropies
 from train.recommender.blend import PRIOR_WEIGHTS, fit_blend
 from train.recommender.catalogue import Catalogue
 from train.recommender.contexts import ContextReader, Examples
@@ -16,7 +17,6 @@ from train.recommender.evaluation import evaluate_recommendations
 from train.recommender.explain import Attended, graph_paths
 from train.recommender.matrices import Ragged
 from train.recommender.settings import KbrdEvaluationSettings, RecommenderSettings
-from train.recommender.task import CrossEntropy
 from train.turns import Dialog, Mention, Turn
 
 LABELS = ["Alien", "Aliens", "Heat", "Weaver", "Horror"]
@@ -92,7 +92,7 @@ def test_cross_entropy_equals_torchs():
     rows, columns = torch.tensor([0, 0, 1, 3]), torch.tensor([2, 5, 2, 8])
     logits.requires_grad_()
     ours, expected = (
-        CrossEntropy.apply(logits, rows, columns),
+        cross_entropies(logits, rows, columns).mean(),
         torch.nn.functional.cross_entropy(logits[rows], columns),
     )
     torch.testing.assert_close(ours, expected)
@@ -112,6 +112,19 @@ def test_the_blend_recovers_the_weights_that_drew_the_targets():
 
     assert fit_blend(evidence, valid, seed=0) == pytest.approx({"network": 1.2, "title": -0.5}, abs=0.1)
     assert fit_blend(evidence, valid.take(np.arange(0)), seed=0) == PRIOR_WEIGHTS
+
+
+def test_the_blend_weighs_a_bounded_sample_of_many_cases(monkeypatch):
+    monkeypatch.setattr("train.recommender.blend.MOST_CASES", 30)
+    valid = Examples(read(*[[]] * 99), Ragged.of([[0]] * 99), np.arange(99), np.ones(99, bool))
+    weighed = []
+
+    def evidence(contexts):
+        weighed.append(len(contexts))
+        return iter([("network", np.zeros((len(contexts), 4)))])
+
+    fit_blend(evidence, valid, seed=0)
+    assert weighed == [30]
 
 
 def test_paths_follow_the_graph_most_specific_first():

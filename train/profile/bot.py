@@ -39,7 +39,8 @@ class Reply(NamedTuple):
 
 
 class ProfileBot:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path | str) -> None:
+        folder = Path(folder)
         self.network, self.ngrams, names = load_model(folder)
         self.spec, self.preparer = ProfileSpec.load(folder), TextPreparer.load(folder)
         self.vocabulary, self.settings = self.network.vocabulary, self.network.settings

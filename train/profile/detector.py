@@ -74,9 +74,8 @@ class Detector(nn.Module):
         )
         self.ngrams = nn.EmbeddingBag(NGRAM_BUCKETS, 1 + keys, mode="sum")
         nn.init.zeros_(self.ngrams.weight)
-        self.embedding.requires_grad_(
-            False
-        )  # thin data would pull seen words away from their unseen synonyms
+        # Thin data would pull seen words away from their unseen synonyms.
+        self.embedding.requires_grad_(False)
 
     def forward(self, memory: Memory, spelling: Spelling) -> Tensor:
         present = (spelling.characters != PAD)[..., None]

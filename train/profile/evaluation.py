@@ -1,6 +1,6 @@
 """Measures a trained profile chatbot on a split of a release."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 from statistics import fmean
@@ -15,6 +15,7 @@ from train.profile.pair_stream import PairStream
 from train.profile.phrasing import PostWriter
 from train.profile.pretraining import SCORING_BATCH, reply_perplexity
 from train.profile.settings import ProfileEvaluationSettings
+from train.progress import OnProgress, silently
 from train.text_metrics import distinct
 
 REPHRASINGS = 4
@@ -36,7 +37,7 @@ def evaluate_profile_bot(
     model: Path,
     release: Path,
     settings: ProfileEvaluationSettings,
-    on_progress: Callable[[int, int | None], None] = lambda done, total: None,
+    on_progress: OnProgress = silently,
 ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """The metrics, and samples of which half answer profile questions."""
     bot, random = ProfileBot(model), Random(settings.seed)

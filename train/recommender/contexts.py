@@ -1,17 +1,18 @@
 """Dialog prefixes as flat arrays. A turn that several prefixes share is read and stored once."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 from scipy import sparse
 
+from train.progress import OnProgress, silently
 from train.recommender.catalogue import Catalogue
 from train.recommender.matrices import Ragged
 from train.recommender.reading import read_turn
-from train.recommender.text_encoder import TextEncoder, turn_text
+from train.recommender.text_encoder import TextEncoder
 from train.turns import Dialog, Turn
 
 Context = Sequence[Turn]
@@ -84,11 +85,7 @@ class Examples:
         return self.take(np.flatnonzero(keep))
 
     def batches(self) -> Iterator["Examples"]:
-        return map(self.take, batch_rows(len(self)))
-
-
-def batch_rows(count: int) -> list[np.ndarray]:
-    return np.split(np.arange(count), range(BATCH, count, BATCH))
+        return map(self.take, np.split(np.arange(len(self)), range(BATCH, len(self), BATCH)))
 
 
 def choose_vocabulary(dialogs: Iterable[Dialog], size: int) -> list[str]:
@@ -113,7 +110,7 @@ class ContextReader:
         self,
         contexts: Iterable[Context],
         encode: bool = True,
-        on_progress: Callable[[int, int | None], None] = lambda done, total: None,
+        on_progress: OnProgress = silently,
     ) -> Contexts:
         turns: dict[Turn, int] = {}
         history, mentions = [], []
@@ -127,7 +124,8 @@ class ContextReader:
         words = [sorted({ids[word] for word in _reading(turn).words if word in ids}) for turn in turns]
         sentences = np.zeros((len(turns), 0), np.float32)
         if self.encoder and encode:
-            sentences = self.encoder.encode([turn_text(turn, self.catalogue) for turn in turns], on_progress)
+            names = dict(zip(self.catalogue.ids, self.catalogue.names, strict=True))
+            sentences = self.encoder.encode([turn.text_with(names) for turn in turns], on_progress)
         return Contexts(
             Ragged.of(history, HISTORY), Ragged.of(mentions, MENTION), Ragged.of(words), sentences
         )

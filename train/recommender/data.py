@@ -1,12 +1,13 @@
 """Prepares a release's dialogs and graph for training, and builds networks that fit them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from scipy import sparse
 
+from train.progress import OnProgress, silently
 from train.recommender.cases import find_cases
 from train.recommender.catalogue import Catalogue
 from train.recommender.contexts import AGES, ContextReader, Examples, choose_vocabulary
@@ -36,7 +37,7 @@ def prepare(
     dialogs: Sequence[Dialog],
     catalogue: Catalogue,
     settings: RecommenderSettings,
-    on_progress: Callable[[int, int | None], None] = lambda done, total: None,
+    on_progress: OnProgress = silently,
 ) -> TrainingData:
     """The paper learns every item of the recommender's turns. The default learns new items from both speakers."""
     paper = settings.variant == "paper"

@@ -1,12 +1,13 @@
 """Scores a recommender and two baselines on held-out dialogs."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from corpus.errors import InputError
+from train.progress import OnProgress, silently
 from train.recommender.cases import Case, find_cases
 from train.recommender.catalogue import Catalogue
 from train.recommender.contexts import BATCH
@@ -21,7 +22,7 @@ def evaluate_recommendations(
     dialogs: Sequence[Dialog],
     training_dialogs: Sequence[Dialog],
     settings: KbrdEvaluationSettings,
-    on_progress: Callable[[int, int | None], None] = lambda done, total: None,
+    on_progress: OnProgress = silently,
 ) -> dict[str, Any]:
     """Metrics by case set (new_items, standard), masking and system. The baselines count `training_dialogs`."""
     named = (
@@ -52,7 +53,7 @@ def _ranks(
     recommender: Recommender,
     cases: list[Case],
     popularity: np.ndarray,
-    on_progress: Callable[[int, int], None],
+    on_progress: OnProgress,
 ) -> dict[tuple[str, str], list[float]]:
     catalogue = recommender.catalogue
     ranks: dict[tuple[str, str], list[float]] = defaultdict(list)

@@ -1,6 +1,5 @@
 """A trained recommender: ranks items for dialog prefixes, and lives in a self-contained folder."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,15 +8,14 @@ from typing import Literal
 
 import numpy as np
 import torch
-from pydantic import BaseModel, ValidationError
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save
+from pydantic import BaseModel
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from corpus.errors import InputError
 from kg.linking.linker import Linker
+from train.folders import reading_model, write_config, write_tensors
 from train.recommender.catalogue import Catalogue
-from train.recommender.contexts import Context, ContextReader, Contexts, batch_rows
+from train.recommender.contexts import BATCH, Context, ContextReader, Contexts
 from train.recommender.explain import Attended
 from train.recommender.network import FixedVectors, Network, user_model
 from train.recommender.settings import RecommenderSettings
@@ -70,17 +68,13 @@ class Recommender:
     scorer: Scorer
 
     @classmethod
-    def load(cls, folder: Path) -> "Recommender":
-        if not (folder / CONFIG).exists():
-            raise InputError(f"{folder}: no recommender is here. Run `dvc repro`, or give a model's folder.")
-        try:
-            config = Config.model_validate_json((folder / CONFIG).read_bytes())
-            tensors = load_file(folder / WEIGHTS)
-            memory = Memory.load(folder / MEMORY) if config.settings.variant == "default" else None
-        except (ValidationError, SafetensorError):
-            raise InputError(
-                f"{folder}: damaged, or not a recommender of this dialoom version. Train it again."
-            ) from None
+    def load(cls, folder: Path | str) -> "Recommender":
+        with reading_model(Path(folder, CONFIG), "recommender") as config:
+            return cls._assemble(Path(folder), Config.model_validate_json(config))
+
+    @classmethod
+    def _assemble(cls, folder: Path, config: Config) -> "Recommender":
+        tensors = load_file(folder / WEIGHTS)
         settings = config.settings
         catalogue = Catalogue.load(folder, settings.graph)
         item_sentences = tensors.pop("item_sentences").numpy()
@@ -98,7 +92,9 @@ class Recommender:
             for member in range(config.members)
         ]
         nn.ModuleList(networks).eval().load_state_dict(tensors)
-        signals = Signals(catalogue, memory, item_sentences) if memory else None
+        signals = None
+        if settings.variant == "default":
+            signals = Signals(catalogue, Memory.load(folder / MEMORY), item_sentences)
         on_cpu = settings.model_copy(update={"device": "cpu"})
         encoder = TextEncoder(folder / TEXT_ENCODER, on_cpu) if item_sentences.size else None
         reader = ContextReader(catalogue, config.vocabulary, encoder, settings.other_entities)
@@ -107,11 +103,10 @@ class Recommender:
     def save(self) -> None:
         """Write all but the catalogue's and the linker's files, which come from the release."""
         signals = self.scorer.signals
-        config = json.dumps(self.config.model_dump(mode="json"), ensure_ascii=False, indent=1)
-        (self.folder / CONFIG).write_text(config + "\n", "utf-8", newline="\n")
+        write_config(self.folder / CONFIG, self.config)
         item_sentences = torch.from_numpy(signals.item_sentences) if signals else torch.zeros(0, 0)
         tensors = {**nn.ModuleList(self.scorer.networks).state_dict(), "item_sentences": item_sentences}
-        (self.folder / WEIGHTS).write_bytes(save(tensors))
+        write_tensors(self.folder / WEIGHTS, tensors)
         if signals:
             signals.memory.save(self.folder / MEMORY)
         if self.reader.encoder:
@@ -160,8 +155,7 @@ class Recommender:
         return sorted(found, key=lambda attended: -attended.weight)
 
     def _batches(self, contexts: Sequence[Context]) -> Iterator[Contexts]:
-        read = self.reader.read(contexts)
-        return map(read.take, batch_rows(len(read)))
+        return (self.reader.read(contexts[at : at + BATCH]) for at in range(0, len(contexts) or 1, BATCH))
 
     def _log_probs(self, contexts: Contexts, mask_named: bool) -> Tensor:
         logits = np.zeros((len(contexts), len(self.catalogue)), np.float32)

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from train.cross_entropy import cross_entropies
 from train.recommender.catalogue import Catalogue
 from train.recommender.contexts import Examples
 from train.recommender.network import Network
@@ -43,7 +43,7 @@ class RankingTask:
         rows, columns = (
             torch.from_numpy(array).to(logits.device) for array in (targets.rows, targets.values)
         )
-        return CrossEntropy.apply(logits, rows, columns)
+        return cross_entropies(logits, rows, columns).mean()
 
     def validate(self) -> dict[str, float]:
         if not len(self.valid):
@@ -62,25 +62,7 @@ class RankingTask:
     def _logits(self, examples: Examples) -> Tensor:
         logits = self.network(examples.contexts)
         if self.mask_named:
-            with (
-                torch.no_grad()
-            ):  # a masked item's gradient is zero anyway, so autograd need not copy the logits
+            # A masked item's gradient is zero anyway, so autograd need not copy the logits.
+            with torch.no_grad():
                 logits[examples.contexts.named(self.catalogue).coords] = -torch.inf
         return logits
-
-
-class CrossEntropy(torch.autograd.Function):
-    """Mean cross-entropy with several targets a row. It passes over the logits half as often as autograd."""
-
-    @staticmethod
-    def forward(ctx: Any, logits: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
-        probabilities = logits.softmax(1)
-        ctx.save_for_backward(probabilities, rows, columns)
-        return -probabilities[rows, columns].float().clamp(min=torch.finfo().tiny).log().mean()
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        probabilities, rows, columns = ctx.saved_tensors
-        share = (gradient / len(rows)).to(probabilities.dtype)
-        of_logits = probabilities.mul_(torch.bincount(rows, minlength=len(probabilities))[:, None] * share)
-        return of_logits.index_put_((rows, columns), -share, accumulate=True), None, None

@@ -1,6 +1,6 @@
 """An optional pretrained sentence encoder, kept frozen, and the texts that it is given."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +9,8 @@ import torch
 from corpus.errors import InputError
 from train.devices import pick_device, reduced_precision
 from train.loop_settings import LoopSettings
+from train.progress import OnProgress, silently
 from train.recommender.catalogue import Catalogue
-from train.turns import Turn
 
 MAX_TOKENS = 96
 BATCH = 128
@@ -44,9 +44,7 @@ class TextEncoder:
         self.tokenizer.save_pretrained(folder)
 
     @torch.no_grad()
-    def encode(
-        self, texts: Sequence[str], on_progress: Callable[[int, int | None], None] = lambda done, total: None
-    ) -> np.ndarray:
+    def encode(self, texts: Sequence[str], on_progress: OnProgress = silently) -> np.ndarray:
         vectors = np.zeros((len(texts), self.model.config.hidden_size), np.float32)
         if not texts:
             return vectors
@@ -63,19 +61,6 @@ class TextEncoder:
                 done += len(rows)
                 on_progress(done, len(texts))
         return vectors
-
-
-def turn_text(turn: Turn, catalogue: Catalogue) -> str:
-    """The turn with a title in place of each `@id`."""
-    text = turn.text
-    for mention in reversed(turn.mentions):
-        if mention.marked and mention.item_id in catalogue.index:
-            text = (
-                text[: mention.start]
-                + catalogue.names[catalogue.index[mention.item_id]]
-                + text[mention.end :]
-            )
-    return text
 
 
 def item_texts(catalogue: Catalogue) -> list[str]:

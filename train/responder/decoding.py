@@ -58,8 +58,8 @@ def write_candidates(
     return [candidates[start : start + width] for start in range(0, len(candidates), width)]
 
 
-def choose(candidates: Sequence[Candidate], context: Window, decoding: Decoding) -> Candidate:
-    """The likeliest after a bonus for its length, preferring one that is whole and was not said before.
+def ranked(candidates: Sequence[Candidate], context: Window, decoding: Decoding) -> list[Candidate]:
+    """Likeliest first, after a bonus for length, preferring those that are whole and were not said before.
 
     Samples first vote on whether to recommend, which is steadier than one draw of the switch.
     """
@@ -67,13 +67,14 @@ def choose(candidates: Sequence[Candidate], context: Window, decoding: Decoding)
     with_items = sum(ITEM in candidate.ids for candidate in candidates)
     recommend = with_items >= decoding.recommend_share * len(candidates)
 
-    def merit(candidate: Candidate) -> tuple[bool, bool, bool, bool, float]:
+    def merit(candidate: Candidate) -> tuple[bool, bool, bool, float]:
         follows_vote = decoding.method != "sample" or (ITEM in candidate.ids) == recommend
         score = candidate.log_prob + decoding.token_bonus * min(len(candidate.ids), REWARDED_TOKENS)
         is_new = candidate.ids not in said
-        return score > -np.inf, follows_vote, candidate.finished, is_new, score
+        return follows_vote, candidate.finished, is_new, score
 
-    return max(candidates, key=merit)
+    possible = [candidate for candidate in candidates if candidate.log_prob > -np.inf]
+    return sorted(possible or candidates, key=merit, reverse=True)
 
 
 def _forbid(log_probs: Tensor, written: Tensor, max_items: Tensor) -> None:

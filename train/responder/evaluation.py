@@ -1,12 +1,13 @@
 """Scores a responder's replies against those that people wrote."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from train.progress import OnProgress, silently
 from train.recommender.recommender import Recommender
 from train.responder.examples import make_examples, reply_contexts, reply_places
 from train.responder.responder import Responder
@@ -24,7 +25,7 @@ def evaluate_replies(
     generated: int,
     samples: int,
     seed: int,
-    on_progress: Callable[[int, int | None], None] = lambda done, total: None,
+    on_progress: OnProgress = silently,
 ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """Perplexity on every reply; the other metrics on `generated` random ones; and `samples` of those."""
     responder = Responder.load(responder_folder)
@@ -128,8 +129,4 @@ def wording_metrics(replies: Sequence[Tokens], references: Sequence[Tokens]) -> 
 
 
 def _with_titles(turn: Turn, titles: dict[str, str]) -> str:
-    text = turn.text
-    for mention in reversed(turn.mentions):
-        if mention.marked and mention.item_id in titles:
-            text = text[: mention.start] + titles[mention.item_id] + text[mention.end :]
-    return " ".join(text.split())
+    return " ".join(turn.text_with(titles).split())

@@ -28,6 +28,17 @@ class Layout:
         return flat if self.slot_of_token is None else flat.index_select(0, self.slot_of_token)
 
 
+class Dropout(nn.Dropout):
+    """Takes four decisions from each random number. On a CPU, drawing one for each was a tenth of a training step."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not (self.training and self.p and x.is_cpu):
+            return super().forward(x)
+        draws = torch.empty(x.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None).view(torch.int16)
+        kept = draws[: x.numel()].view(x.shape) >= int((self.p - 0.5) * 2**16)
+        return x * kept.to(x.dtype).div_(1 - self.p)
+
+
 class Attention(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
@@ -59,7 +70,7 @@ class EncoderLayer(nn.Module):
         super().__init__()
         self.norm, self.attention = nn.LayerNorm(width), Attention(width, heads)
         self.feed_forward = FeedForward(width, hidden)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(self, x: Tensor, layout: Layout, mask: Tensor) -> Tensor:
         normed = self.norm(x)
@@ -91,7 +102,7 @@ class DecoderLayer(nn.Module):
         self.own_norm, self.own_attention = nn.LayerNorm(width), Attention(width, heads)
         self.context_norm, self.context_attention = nn.LayerNorm(width), Attention(width, heads)
         self.feed_forward = FeedForward(width, hidden)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(
         self,

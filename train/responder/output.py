@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from train.cross_entropy import cross_entropies
 from train.responder.settings import ResponderSettings
 from train.responder.vocabulary import ITEM, RARE
 
@@ -41,9 +42,8 @@ class OutputLayer(nn.Module):
             return bias.expand(len(users), -1)
         return F.linear(self.dropout(self.user_layer(self.dropout(users))), self.user_to_words[level], bias)
 
-    def word_log_probs(self, states: Tensor, bias: Tensor, level: int) -> Tensor:
-        logits = torch.addmm(bias, states, self.embeddings.split(self.levels)[level].T)
-        return logits.log_softmax(1, dtype=torch.float32)
+    def logits(self, states: Tensor, bias: Tensor, level: int) -> Tensor:
+        return torch.addmm(bias, states, self.embeddings.split(self.levels)[level].T)
 
     def losses(self, states: Tensor, targets: Tensor, users: Tensor, reply_of_token: Tensor) -> Tensor:
         """-log P of each target, where ITEM stands for any item: [N]."""
@@ -51,20 +51,19 @@ class OutputLayer(nn.Module):
         switch = self.switch(states).squeeze(1).float()
         losses = F.binary_cross_entropy_with_logits(switch, (~is_item).float(), reduction="none")
 
-        first = self.word_log_probs(states, self.bias(users, 0).index_select(0, reply_of_token), 0)
-        losses = losses + F.nll_loss(
-            first, targets.masked_fill(is_rare, RARE), reduction="none", ignore_index=ITEM
+        words, rare = (~is_item).nonzero().squeeze(1), is_rare.nonzero().squeeze(1)
+        first = self.logits(states, self.bias(users, 0).index_select(0, reply_of_token), 0)
+        losses = losses.index_add(
+            0, words, cross_entropies(first, words, targets.masked_fill(is_rare, RARE)[words])
         )
 
-        rare = is_rare.nonzero().squeeze(1)
-        second = self.word_log_probs(
-            states.index_select(0, rare), self.bias(users[reply_of_token[rare]], 1), 1
-        )
-        return losses.index_add(0, rare, F.nll_loss(second, targets[rare] - self.frequent, reduction="none"))
+        second = self.logits(states.index_select(0, rare), self.bias(users[reply_of_token[rare]], 1), 1)
+        rows = torch.arange(len(rare), device=rare.device)
+        return losses.index_add(0, rare, cross_entropies(second, rows, targets[rare] - self.frequent))
 
     def log_probs(self, states: Tensor, biases: list[Tensor]) -> Tensor:
         """log P of every next token, given `bias` of both levels: [N, words]. Column ITEM is any item."""
-        first, second = (self.word_log_probs(states, bias, level) for level, bias in enumerate(biases))
+        first, second = (self.logits(states, bias, level).log_softmax(1) for level, bias in enumerate(biases))
         switch = self.switch(states)
         first = first + F.logsigmoid(switch)
         log_probs = torch.cat([first, second + first[:, RARE, None]], 1)

@@ -1,21 +1,22 @@
 """A trained KBRD chatbot: the responder with the recommender it was trained on."""
 
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
 import torch
-from pydantic import BaseModel, ValidationError
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save
+from pydantic import BaseModel
+from safetensors.torch import load_file
 
-from corpus.errors import InputError
+from train.folders import reading_model, write_config, write_tensors
+from train.progress import OnProgress, silently
 from train.recommender.recommender import Recommender
 from train.responder.batches import Window, count_tokens, latest_turns
-from train.responder.decoding import choose, write_candidates
+from train.responder.decoding import Candidate, ranked, write_candidates
 from train.responder.examples import encode_turn
+from train.responder.grounding import Grounds
 from train.responder.model import ResponderModel
 from train.responder.settings import Decoding, ResponderSettings
 from train.responder.tokens import NEW_ITEM, join_words, tokenize
@@ -66,25 +67,18 @@ class Responder:
     def save(self, folder: Path) -> None:
         """Write a folder that chats alone, with a copy of the recommender's."""
         shutil.copytree(self.recommender.folder, folder / RECOMMENDER, copy_function=shutil.copyfile)
-        config = Config(settings=self.settings, words=self.vocabulary.words)
-        (folder / CONFIG).write_bytes(config.model_dump_json().encode())
-        (folder / WEIGHTS).write_bytes(save(self.model.state_dict()))
+        write_config(folder / CONFIG, Config(settings=self.settings, words=self.vocabulary.words))
+        write_tensors(folder / WEIGHTS, self.model.state_dict())
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        if not (folder / CONFIG).exists():
-            raise InputError(
-                f"{folder}: no responder is here. Run `dvc repro`, or give a responder's folder."
+    def load(cls, folder: Path | str) -> Self:
+        with reading_model(Path(folder, CONFIG), "responder") as written:
+            config, recommender = (
+                Config.model_validate_json(written),
+                Recommender.load(Path(folder, RECOMMENDER)),
             )
-        recommender = Recommender.load(folder / RECOMMENDER)
-        try:
-            config = Config.model_validate_json((folder / CONFIG).read_bytes())
             model = ResponderModel(config.settings, len(config.words), recommender.width)
-            model.load_state_dict(load_file(folder / WEIGHTS))
-        except (ValidationError, SafetensorError, RuntimeError):
-            raise InputError(
-                f"{folder}: the responder is damaged or of another dialoom version. Copy or train it again."
-            ) from None
+            model.load_state_dict(load_file(Path(folder, WEIGHTS)))
         recommender.link([])  # loads the linker now, not in the first turn
         return cls(model.eval(), Vocabulary(config.words), config.settings, recommender)
 
@@ -96,7 +90,7 @@ class Responder:
         self,
         contexts: Sequence[Sequence[Turn]],
         decoding: Decoding | None = None,
-        on_progress: Callable[[int, int | None], None] = lambda done, total: None,
+        on_progress: OnProgress = silently,
     ) -> list[Reply]:
         """The next turn of each linked conversation, written in batches of like length."""
         windows = [self._window(context) for context in contexts]
@@ -120,13 +114,26 @@ class Responder:
     ) -> list[Reply]:
         offers = self._best_items(contexts, decoding.max_items)
         users, limits = self.recommender.user_vectors(contexts), torch.tensor(list(map(len, offers)))
-        replies = []
-        for candidates, window, items in zip(
-            write_candidates(self.model, windows, users, limits, decoding), windows, offers, strict=True
-        ):
-            words = self.vocabulary.decode(choose(candidates, window, decoding).ids)
-            replies.append(Reply(words, items[: words.count(NEW_ITEM)]))
-        return replies
+        written = write_candidates(self.model, windows, users, limits, decoding)
+        return [
+            self._choose(*each, decoding) for each in zip(written, contexts, windows, offers, strict=True)
+        ]
+
+    def _choose(
+        self,
+        candidates: list[Candidate],
+        context: Sequence[Turn],
+        window: Window,
+        items: list[Item],
+        decoding: Decoding,
+    ) -> Reply:
+        """The best candidate whose names are grounded, and failing that the best of all."""
+        wordings = (
+            self.vocabulary.decode(candidate.ids) for candidate in ranked(candidates, window, decoding)
+        )
+        replies = [Reply(words, items[: words.count(NEW_ITEM)]) for words in wordings]
+        grounds = Grounds(self.recommender, context)
+        return next((reply for reply in replies if grounds.support(reply.message.text)), replies[0])
 
     def _best_items(self, contexts: list[Sequence[Turn]], count: int) -> list[list[Item]]:
         """Up to `count` items that are new to each dialog.

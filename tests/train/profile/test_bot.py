@@ -117,9 +117,9 @@ def test_a_copied_model_chats_over_json_lines(sample_workspace, tmp_path):
 
 
 def test_a_missing_or_damaged_model_is_named(sample_workspace, tmp_path):
-    with pytest.raises(InputError, match="no profile chatbot here"):
+    with pytest.raises(InputError, match="no profile chatbot is here"):
         ProfileBot(tmp_path)
     shutil.copytree(sample_workspace / "models/profile", tmp_path / "bot", copy_function=shutil.copyfile)
     (tmp_path / "bot/weights.safetensors").write_bytes(b"cut")
-    with pytest.raises(InputError, match="cannot read the model"):
+    with pytest.raises(InputError, match="damaged"):
         ProfileBot(tmp_path / "bot")

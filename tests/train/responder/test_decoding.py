@@ -5,7 +5,7 @@ import torch
 
 from tests.train.responder.helpers import USERS, random_model, reply_losses
 from train.responder.batches import EncodedTurn
-from train.responder.decoding import Candidate, choose, write_candidates
+from train.responder.decoding import Candidate, ranked, write_candidates
 from train.responder.settings import Decoding
 from train.responder.vocabulary import ITEM, NAMED, RARE
 from train.text_metrics import ngrams
@@ -67,6 +67,10 @@ def test_a_model_that_wants_to_loop_or_write_forbidden_tokens_cannot(method, max
             assert ids.count(ITEM) == max_items
             assert len(set(ngrams(ids, 3))) == len(ngrams(ids, 3))
             assert all(a != b for a, b in ngrams(ids, 2))
+
+
+def choose(*arguments):
+    return ranked(*arguments)[0]
 
 
 def test_choice_follows_the_vote_and_avoids_cut_off_and_repeated_replies():

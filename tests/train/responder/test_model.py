@@ -15,7 +15,7 @@ from train.responder.batches import (
     pack_batch,
     split_windows,
 )
-from train.responder.layers import DecoderLayer, EncoderLayer, Layout
+from train.responder.layers import DecoderLayer, Dropout, EncoderLayer, Layout
 from train.responder.model import Stepper
 from train.responder.output import words_and_items
 from train.responder.vocabulary import END, ITEM, RARE
@@ -159,3 +159,14 @@ def test_windows_and_batches_hold_each_reply_once_after_the_turn_it_answers(shap
                     found.append(turn.reply)
                     assert turn.reply == 0 or (at > 0 and window[at - 1].ids == turns[turn.reply - 1].ids)
     assert sorted(found) == [at for at, (_, reply) in enumerate(shape) if reply]
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.5, 0.9])
+def test_dropout_drops_its_share_independently_and_keeps_the_mean(rate):
+    torch.manual_seed(0)
+    dropout, ones = Dropout(rate), torch.ones(40_001, 7)
+    dropped = dropout(ones)
+    assert (dropped == 0).float().mean(0).tolist() == pytest.approx([rate] * 7, abs=0.01)
+    assert dropped.mean().item() == pytest.approx(1, abs=0.02)
+    assert (dropped.T.corrcoef() - torch.eye(7)).abs().max() < 0.03
+    assert torch.equal(dropout.eval()(ones), ones)

@@ -1,0 +1,39 @@
+"""What the three models' folders have in common."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+from safetensors import SafetensorError
+from safetensors.torch import save
+from torch import Tensor
+
+from corpus.errors import InputError
+
+
+def write_config(path: Path, config: BaseModel) -> None:
+    path.write_bytes(config.model_dump_json(indent=1).encode() + b"\n")
+
+
+def write_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: dict[str, str] | None = None) -> None:
+    # Copies, because safetensors refuses tied weights. Its own `save_file` would hide a full disk's error number.
+    copies = {name: tensor.to("cpu", copy=True).contiguous() for name, tensor in tensors.items()}
+    path.write_bytes(save(copies, metadata))
+
+
+@contextmanager
+def reading_model(config: Path, kind: str) -> Iterator[bytes]:
+    """Yield the content of a model's configuration file. A fault in the block is blamed on the folder."""
+    folder = config.parent
+    if not config.is_file():
+        raise InputError(f"{folder}: no {kind} is here. Run `dvc repro`, or give the folder of one.")
+    try:
+        yield config.read_bytes()
+    except InputError:
+        raise
+    except (ValueError, KeyError, RuntimeError, SafetensorError) as error:
+        cause = config.name if isinstance(error, ValidationError) else str(error).splitlines()[0]
+        raise InputError(
+            f"{folder}: damaged, or no {kind} of this dialoom version ({cause}). Copy or train it again."
+        ) from None
