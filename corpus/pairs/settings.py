@@ -1,5 +1,6 @@
-from pydantic import Field
+from pydantic import Field, field_validator
 
+from corpus.text.misreading import misreading
 from corpus.text.settings import TextSettings
 
 
@@ -18,3 +19,10 @@ class PairSettings(TextSettings, extra="forbid", frozen=True):
     valid_share: float = Field(0.03, ge=0, le=0.4, description="Share of posts and dialogs for validation.")
     test_share: float = Field(0.03, ge=0, le=0.4, description="Share of posts and dialogs for testing.")
     seed: int = Field(0, ge=0, lt=2**32, description="Seed of the split.")
+
+    @field_validator("blocked_words")
+    @classmethod
+    def _read_rightly(cls, words: tuple[str, ...]) -> tuple[str, ...]:
+        if cause := misreading(words):
+            raise ValueError(cause)
+        return words

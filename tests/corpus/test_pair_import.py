@@ -11,6 +11,7 @@ import pytest
 from corpus.errors import InputError
 from corpus.pairs import importing, reading, writing
 from corpus.pairs.schema import PAIRS
+from corpus.pairs.settings import PairSettings
 from pipeline.params import Params
 from pipeline.stages import import_pairs
 
@@ -144,3 +145,8 @@ def test_the_documented_examples():
     assert blocks
     for block in blocks:
         exec(block, {})
+
+
+def test_a_blocked_word_in_gbk_that_passes_for_utf8_is_named():
+    with pytest.raises(ValueError, match="may be 猫"):
+        PairSettings(blocked_words=["猫".encode("gbk").decode()])

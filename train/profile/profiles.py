@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from corpus.errors import InputError
+from corpus.text.misreading import misreading
 from corpus.yaml_files import read_yaml
 
 BUILT_IN = Path(__file__).with_name("profile.yaml")
@@ -46,6 +47,8 @@ def read_profile(path: Path | None, changes: Sequence[str], keys: Sequence[str])
     if path is None:
         values = {key: value for key, value in values.items() if key in keys}
     profile = checked_profile(values, keys, str(path))
+    if cause := misreading(list(profile.values())):
+        raise InputError(f"{path}: {cause} If the value is meant, give it with --set.")
     for change in changes:
         key, equals, value = change.partition("=")
         if not equals:
