@@ -12,7 +12,8 @@ from requests.adapters import HTTPAdapter, Retry
 from corpus.errors import InputError
 from pipeline import workspace
 from pipeline.console import progress
-from pipeline.outputs import replacing_file, sha256
+from pipeline.outputs import sha256
+from pipeline.replacing import replacing_file
 
 TIMEOUT_SECONDS = 60
 _SCHEMES = ("http://", "https://")

@@ -1,21 +1,20 @@
-"""Writes a stage's output whole or not at all, with the records that every stage keeps."""
+"""A stage's output folder, and the records that every stage keeps in it."""
 
 import hashlib
 import json
 import re
-import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from filelock import FileLock, Timeout
 from pydantic import BaseModel
-from pydantic_core import to_jsonable_python
+from xxhash import xxh3_128
 
 from corpus.errors import InputError
 from corpus.files import walk
 from pipeline.fingerprint import library_versions, stage_code
+from pipeline.replacing import replacing_folder
 
 METRICS = "metrics.json"
 DROP_EXAMPLES = "drop_examples.json"
@@ -41,59 +40,14 @@ def sha256(path: Path) -> str:
 
 
 @contextmanager
-def _sole_writer(out: Path) -> Iterator[Path]:
-    """Yield an empty hidden folder beside `out`, while no other process writes `out`."""
-    scratch = out.with_name(f".{out.name}.draft")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(out.with_name(f".{out.name}.lock"))
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"{out}: another dialoom run is writing it. Wait for that run to end.") from None
-    try:
-        # A kill between the two renames of `replacing_folder` leaves the earlier output here.
-        if (scratch / "old").exists() and not out.exists():
-            (scratch / "old").rename(out)
-        shutil.rmtree(scratch, ignore_errors=True)
-        scratch.mkdir()
-        yield scratch
-    finally:
-        if out.exists() or not (scratch / "old").exists():
-            shutil.rmtree(scratch, ignore_errors=True)
-        lock.release()
-
-
-@contextmanager
-def replacing_file(out: Path) -> Iterator[Path]:
-    """Yield a path to write, which replaces `out` on success."""
-    out = out.resolve()
-    with _sole_writer(out) as scratch:
-        yield scratch / out.name
-        (scratch / out.name).replace(out)
-
-
-@contextmanager
-def replacing_folder(out: Path, marker: str) -> Iterator[Path]:
+def stage_output(
+    out: Path, stage: str, settings: BaseModel, sources: Iterable[Path] = (), reads: Sequence[Path] = ()
+) -> Iterator[Path]:
     """Yield an empty folder that replaces `out` on success.
 
-    `marker` is a file that every such output has: a folder of other files is the user's, and is never replaced.
+    `sources` are the user's files that the stage reads, and `reads` the folders of earlier stages.
     """
-    if out.exists() and not (out / marker).exists() and (out.is_file() or any(out.iterdir())):
-        raise InputError(
-            f"{out}: holds files that this stage did not write. Remove it, or choose another --out."
-        )
-    out = out.resolve()
-    with _sole_writer(out) as scratch:
-        (scratch / "new").mkdir()
-        yield scratch / "new"
-        if out.exists():
-            out.rename(scratch / "old")
-        (scratch / "new").rename(out)
-
-
-@contextmanager
-def stage_output(out: Path, stage: str, settings: BaseModel, sources: Iterable[Path] = ()) -> Iterator[Path]:
-    """Yield an empty folder that replaces `out` on success. `sources` are the user's files that were read."""
+    made_from = require_one_run(reads)
     if (out / PROVENANCE).is_file() and (owner := read_json(out / PROVENANCE).get("stage")) != stage:
         raise InputError(f"{out}: holds the output of {owner}. Choose a new folder with --out.")
     with replacing_folder(out, PROVENANCE) as folder:
@@ -102,11 +56,37 @@ def stage_output(out: Path, stage: str, settings: BaseModel, sources: Iterable[P
         described = sorted({(file.name, sha256(file), file.stat().st_size) for file in files})
         record = {
             "stage": stage,
+            "content": _content_hash(folder),
+            "made_from": made_from,
             "parameters": shareable(settings.model_dump()),
             "packages": library_versions(stage_code(stage)[1]),
             "sources": [{"name": name, "sha256": digest, "bytes": size} for name, digest, size in described],
         }
         write_json(folder / PROVENANCE, record)
+
+
+def require_one_run(folders: Sequence[Path]) -> dict[str, str]:
+    """Each folder's stage and content hash. Without DVC, a stage may have run again after one that read it."""
+    records = {
+        folder: read_json(folder / PROVENANCE) for folder in folders if (folder / PROVENANCE).is_file()
+    }
+    contents = {record["stage"]: record["content"] for record in records.values() if "content" in record}
+    for folder, record in records.items():
+        for stage, content in record.get("made_from", {}).items():
+            if contents.get(stage, content) != content:
+                raise InputError(
+                    f"{folder}: made from another output of {stage} than the one given. "
+                    f"Run `dialoom {record['stage']}` again, or `dvc repro`."
+                )
+    return contents
+
+
+def _content_hash(folder: Path) -> str:
+    digest = xxh3_128()
+    for path in sorted(path for path in walk(folder) if path.name not in RECORDS):
+        with path.open("rb") as file:
+            hashlib.file_digest(file, lambda: cast(Any, digest))
+    return digest.hexdigest()
 
 
 def shareable(value: Any) -> Any:
@@ -119,7 +99,7 @@ def shareable(value: Any) -> Any:
         return Path(value).name
     if isinstance(value, str) and "://" in value:
         return re.sub(r"(?<=://)[^/]*@|\?.*", "", value)
-    return to_jsonable_python(value)
+    return value
 
 
 def write_metrics(

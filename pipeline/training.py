@@ -26,16 +26,16 @@ def training_stage(
 ) -> Iterator[tuple[Path, Run]]:
     """Yield the folder to save the model in, and the `Run` for `fit`. `builds_on` are other models' folders.
 
-    A checkpoint is resumed only by a run with the same data, settings and code.
+    A checkpoint is resumed only by a run with the same output, data, settings and code.
     """
     content_id = require_intact(release)
-    identity = [content_id, settings.model_dump_json(), stage_fingerprint(stage)]
+    identity = [str(out), content_id, settings.model_dump_json(), stage_fingerprint(stage)]
     identity += [sha256(path) for model in builds_on for path in sorted(model.rglob("*.safetensors"))]
     checkpoints = (
         workspace.CHECKPOINTS / stage / hashlib.sha256("\n".join(identity).encode()).hexdigest()[:16]
     )
     with stage_output(out, stage, settings) as folder, progress(stage, "step") as on_progress:
-        if checkpoints.exists():
+        if any(checkpoints.glob("*.safetensors")):
             say(f"{stage}: resuming from the last checkpoint.")
         run = Run(checkpoints, on_progress=on_progress, on_epoch=_show_epoch)
         yield folder, run

@@ -21,8 +21,8 @@ def run(
     from kg.adjacency.export import rdf_format, to_rdf
     from kg.adjacency.graph import Adjacency
     from pipeline.console import say
-    from pipeline.outputs import replacing_file
     from pipeline.release.locate import release_in_place_of
+    from pipeline.replacing import replacing_file
 
     syntax = rdf_format(out)
     graph = to_rdf(

@@ -11,12 +11,13 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from corpus.errors import InputError
-from pipeline.outputs import METRICS, PROVENANCE, RECORDS, read_json, replacing_folder, sha256, write_json
+from pipeline.outputs import METRICS, PROVENANCE, RECORDS, read_json, require_one_run, sha256, write_json
 from pipeline.release.card import data_set_card
 from pipeline.release.croissant import CROISSANT, croissant
 from pipeline.release.manifest import MANIFEST, File, Manifest, Source, StageRecord
 from pipeline.release.settings import Credits, ReleaseSettings
 from pipeline.release.tables import describe_table
+from pipeline.replacing import replacing_folder
 
 DBPEDIA_LICENCE = "cc-by-sa-3.0"
 DBPEDIA_NOTICE = (
@@ -48,6 +49,7 @@ def freeze(
         raise InputError(
             f"A {name} release needs one folder each of {', '.join(stages)}. Give each as --from."
         )
+    require_one_run(folders)
     sources = [source for record in records for source in _sources(record, credits)]
     packages = {package: found for record in records for package, found in record.get("packages", {}).items()}
 

@@ -40,7 +40,7 @@ def run(
     mentioned = mentions["iri"].drop_null().unique().to_pylist()
 
     with (
-        stage_output(out, "build-adjacency", settings) as folder,
+        stage_output(out, "build-adjacency", settings, reads=[dialogs, graph, links]) as folder,
         dask_scheduler(given, "Searching the graph"),
     ):
         adjacency, drops = build_adjacency(store, catalogue, item_links, mentioned, settings)

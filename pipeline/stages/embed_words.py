@@ -53,7 +53,9 @@ def run(
             f"{vectors or home}: holds {files[0].name} and {files[1].name}. Keep one word2vec file."
         )
 
-    with stage_output(out, "embed-words", settings, sources=[file.path for file in files]) as folder:
+    with stage_output(
+        out, "embed-words", settings, sources=[file.path for file in files], reads=[pairs]
+    ) as folder:
         with dask_scheduler(given, "Counting words"):
             table, dropped = embed_words(corpus, settings, *files)
         table.save(folder)

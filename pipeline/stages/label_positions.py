@@ -28,7 +28,10 @@ def run(
 
     config = Params(params)
     settings = config.section("label_positions", PositionSettings)
-    with stage_output(out, "label-positions", settings) as folder, dask_scheduler(config, "Labelling"):
+    with (
+        stage_output(out, "label-positions", settings, reads=[mined, vectors]) as folder,
+        dask_scheduler(config, "Labelling"),
+    ):
         counts = label_positions(mined, vectors, settings, folder)
         dropped = {reason: count for reason, count in counts.items() if count and reason != "sure"}
         write_metrics(folder, counts.total(), counts["sure"], dropped)

@@ -47,7 +47,7 @@ def run(
     knowledge = load_domain(parameters, domain)
     decided = load_overrides(parameters, overrides, set(catalogue["item_id"].to_pylist()))
     with (
-        stage_output(out, "link-entities", settings) as folder,
+        stage_output(out, "link-entities", settings, reads=[dialogs, graph]) as folder,
         dask_scheduler(parameters, "Linking", python_bound=True),
     ):
         linker = build_linker(catalogue, messages, store, knowledge, decided, settings)

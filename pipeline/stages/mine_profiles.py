@@ -36,7 +36,7 @@ def run(
     settings = config.section("mine_profiles", MiningSettings)
     keys = ProfileSpec.read(config.config_file("profile_spec", spec))
     with (
-        stage_output(out, "mine-profiles", settings) as folder,
+        stage_output(out, "mine-profiles", settings, reads=[pairs]) as folder,
         dask_scheduler(config, "Mining", python_bound=True),
     ):
         counts = mine_profiles(pairs, keys, settings, folder)

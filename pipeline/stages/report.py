@@ -24,8 +24,8 @@ def run(
     """
     from corpus.errors import InputError
     from pipeline.console import say
-    from pipeline.outputs import replacing_file
     from pipeline.release.manifest import find_releases
+    from pipeline.replacing import replacing_file
     from pipeline.report.page import render_report
 
     if out.is_dir():

@@ -5,18 +5,26 @@ import resource
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from corpus.errors import InputError
 from pipeline.dag import stages
+from pipeline.stages import embed_words, freeze, import_pairs, label_positions, mine_profiles
 from tests.conftest import run
-from tests.pipeline.workspaces import copy_workspace, hashes
+from tests.pipeline.workspaces import copy_workspace, hashes, set_params
 
 # Python ignores the signal for an over-long file and gets an error. With the default action it dies on the spot.
 DIES_AT_THE_LIMIT = (
     "import signal; signal.signal(signal.SIGXFSZ, signal.SIG_DFL); from pipeline.cli import main; main()"
 )
-DATA_STAGES = [stage for stage in stages() if not stage.name.startswith(("train", "evaluate"))]
+TRAINING = [stage for stage in stages() if stage.name.startswith("train")]
+BRIEF = """
+train_recommender: {epochs: 1, members: 1}
+train_responder: {epochs: 1, width: 16, feed_forward: 16}
+train_profile: {max_steps: 2, profile_steps: 2}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -32,11 +40,19 @@ def run_with_little_disk(command, folder):
     return subprocess.run(command, cwd=folder, preexec_fn=limit, capture_output=True, text=True)
 
 
+def assert_no_room(done, stage):
+    assert done.returncode == 1
+    assert re.fullmatch(f"Error: .*{stage.out}: no room to write it .*", done.stderr.splitlines()[-1])
+    assert "Traceback" not in done.stderr
+
+
 def output_hashes(folder, stage):
     return hashes(folder / stage.out.parent)
 
 
-@pytest.mark.parametrize("stage", DATA_STAGES, ids=lambda stage: stage.name)
+@pytest.mark.parametrize(
+    "stage", [stage for stage in stages() if stage not in TRAINING], ids=lambda stage: stage.name
+)
 def test_a_stopped_stage_loses_nothing_and_the_next_run_gives_the_same_bytes(folder, stage):
     before, words = output_hashes(folder, stage), stage.command.split()
 
@@ -47,19 +63,23 @@ def test_a_stopped_stage_loses_nothing_and_the_next_run_gives_the_same_bytes(fol
     }
     assert visible == before
 
-    full = run_with_little_disk(["dialoom", *words], folder)
-    assert full.returncode == 1
-    assert full.stderr.splitlines()[-1].startswith("Error: ")
-    assert "Traceback" not in full.stderr
+    assert_no_room(run_with_little_disk(["dialoom", *words], folder), stage)
     assert output_hashes(folder, stage) == before
 
     run("dialoom", *words, cwd=folder)
     assert output_hashes(folder, stage) == before
 
 
-@pytest.mark.parametrize(
-    "stage", [s for s in stages() if s.name.startswith("train")], ids=lambda stage: stage.name
-)
+@pytest.mark.parametrize("stage", TRAINING, ids=lambda stage: stage.name)
+def test_training_on_a_full_disk_keeps_the_model_and_leaves_no_half_checkpoint(folder, stage):
+    before = output_hashes(folder, stage)
+    (folder / "brief.yaml").write_text(BRIEF)
+    assert_no_room(run_with_little_disk(["dialoom", stage.command, "--params", "brief.yaml"], folder), stage)
+    assert output_hashes(folder, stage) == before
+    assert not list((folder / ".dialoom/checkpoints").rglob("*.*"))
+
+
+@pytest.mark.parametrize("stage", TRAINING, ids=lambda stage: stage.name)
 def test_killed_training_keeps_the_model_and_resumes_to_the_same_weights(folder, stage):
     before = hashes(folder / stage.out)
     script = """
@@ -87,3 +107,20 @@ def test_empty_input_is_named(tmp_path, command, option):
     done = run("dialoom", command, option, "nothing", cwd=tmp_path, check=False)
     assert done.returncode == 1
     assert re.search("nothing: (found )?no ", done.stderr)
+
+
+def test_outputs_of_different_runs_are_not_mixed(sample_workspace, tmp_path, monkeypatch):
+    monkeypatch.chdir(copy_workspace(sample_workspace, tmp_path / "workspace"))
+    before = hashes(Path("release"))
+    set_params(Path(), import_pairs={"seed": 1})
+    import_pairs.run()
+    with pytest.raises(InputError, match=r"artifacts/vectors: made from another output of import-pairs"):
+        freeze.run("profiles")
+    embed_words.run()
+    with pytest.raises(InputError, match=r"Run `dialoom mine-profiles` again"):
+        freeze.run("profiles")
+    assert hashes(Path("release")) == before
+    for stage in (mine_profiles, label_positions):
+        stage.run()
+    freeze.run("profiles")
+    assert hashes(Path("release")) != before

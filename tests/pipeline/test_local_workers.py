@@ -40,7 +40,7 @@ def test_workers_do_not_outlive_a_killed_stage(tmp_path):
     script = """
 import os, pathlib, time, dask
 from pipeline.local_workers import local_scheduler
-from pipeline.outputs import replacing_folder
+from pipeline.replacing import replacing_folder
 def work():
     os.write(1, b"working\\n")
     time.sleep(600)
