@@ -8,38 +8,30 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from kg.errors import GraphError
-from kg.schemas import described
+from kg.schemas import described_schema
 
 ITEM_NAMESPACE = "urn:dialoom:item:"
 
-ENTITIES = pa.schema(
-    [
-        described("entity_id", pa.int32(), "The row's number. Rows are sorted by IRI."),
-        described("iri", pa.string(), f"Normalised IRI; {ITEM_NAMESPACE}<item_id> for an item with no link."),
-        described("label", pa.string(), "The graph's label, else the item's title or the name in the IRI."),
-    ]
+ENTITIES = described_schema(
+    ("entity_id", pa.int32(), "The row's number. Rows are sorted by IRI."),
+    ("iri", pa.string(), f"Normalised IRI; {ITEM_NAMESPACE}<item_id> for an item with no link."),
+    ("label", pa.string(), "The graph's label, else the item's title or the name in the IRI."),
 )
-ITEM_ENTITIES = pa.schema(
-    [
-        described("item_id", pa.string(), "Catalogue id. Every item has a row."),
-        described("entity_id", pa.int32(), "The item's entity. Two items may share one."),
-    ]
+ITEM_ENTITIES = described_schema(
+    ("item_id", pa.string(), "Catalogue id. Every item has a row."),
+    ("entity_id", pa.int32(), "The item's entity. Two items may share one."),
 )
-RELATIONS = pa.schema(
-    [
-        described("relation_id", pa.int32(), "The row's number. Rows are sorted by IRI, then by `inverse`."),
-        described("iri", pa.string(), "The predicate."),
-        described("inverse", pa.bool_(), "Whether the edges run from object to subject."),
-        described("offset", pa.int64(), "The relation's first row in edges.parquet."),
-        described("edges", pa.int64(), "Its number of rows there."),
-    ]
+RELATIONS = described_schema(
+    ("relation_id", pa.int32(), "The row's number. Rows are sorted by IRI, then by `inverse`."),
+    ("iri", pa.string(), "The predicate."),
+    ("inverse", pa.bool_(), "Whether the edges run from object to subject."),
+    ("offset", pa.int64(), "The relation's first row in edges.parquet."),
+    ("edges", pa.int64(), "Its number of rows there."),
 )
-EDGES = pa.schema(
-    [
-        described("relation_id", pa.int32(), "The relation. Rows are sorted by relation, head and tail."),
-        described("head", pa.int32(), "The entity that the edge leaves."),
-        described("tail", pa.int32(), "The entity that it reaches, never the head itself."),
-    ]
+EDGES = described_schema(
+    ("relation_id", pa.int32(), "The relation. Rows are sorted by relation, head and tail."),
+    ("head", pa.int32(), "The entity that the edge leaves."),
+    ("tail", pa.int32(), "The entity that it reaches, never the head itself."),
 )
 
 

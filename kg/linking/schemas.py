@@ -1,22 +1,10 @@
 """The tables that `link-entities` writes."""
 
-from collections.abc import Iterable, Sequence
-
 import pyarrow as pa
 
-from kg.schemas import described
+from kg.schemas import described_schema
 
-
-def _schema(*columns: tuple[str, pa.DataType, str]) -> pa.Schema:
-    return pa.schema(described(*column) for column in columns)
-
-
-def rows_table(rows: Iterable[Sequence[object]], schema: pa.Schema) -> pa.Table:
-    columns = list(zip(*rows, strict=True))
-    return pa.table(columns, schema=schema) if columns else schema.empty_table()
-
-
-ITEM_LINKS = _schema(
+ITEM_LINKS = described_schema(
     ("item_id", pa.string(), "The catalogue item."),
     ("iri", pa.string(), "Its entity; the best guess if ambiguous, null if absent."),
     ("status", pa.string(), "linked, ambiguous or absent."),
@@ -25,7 +13,7 @@ ITEM_LINKS = _schema(
     ("runner_up_scores", pa.list_(pa.float64()), "Their scores."),
     ("overridden", pa.bool_(), "Whether the overrides file decided the link."),
 )
-MENTIONS = _schema(
+MENTIONS = described_schema(
     ("dialog_id", pa.string(), "The dialog."),
     ("position", pa.int32(), "The message's place in its dialog."),
     ("start", pa.int32(), "Offset of the first character in the message's text."),
@@ -35,7 +23,7 @@ MENTIONS = _schema(
     ("kind", pa.string(), "item, or a kind from the domain file such as person, genre or studio."),
     ("marked", pa.bool_(), "Whether it is written as @id, not typed out."),
 )
-NAMES = _schema(
+NAMES = described_schema(
     ("words", pa.string(), "The name as folded words. Of rows with equal letters, the first is preferred."),
     ("iri", pa.string(), "The entity; null for an item that is absent from the graph."),
     ("item_id", pa.string(), "The catalogue item, if the name is a title."),
@@ -47,7 +35,7 @@ NAMES = _schema(
     ("odds_initial", pa.float64(), "The same when a capital says little, as at the start of a sentence."),
     ("odds_capital", pa.float64(), "The same when capitalised as a name."),
 )
-WORDS = _schema(
+WORDS = described_schema(
     (
         "word",
         pa.string(),

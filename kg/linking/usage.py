@@ -16,8 +16,9 @@ import pyarrow as pa
 
 from kg.linking.domain import Domain
 from kg.linking.partitions import partition_size
-from kg.linking.schemas import WORDS, rows_table
+from kg.linking.schemas import WORDS
 from kg.linking.words import MARK, Text, fold, fold_name, marked_id
+from kg.schemas import rows_table
 
 EVERYDAY_WORDS = Path(__file__).with_name("everyday_words.txt")
 CUE_WEIGHT = 1.2

@@ -10,16 +10,14 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
 from kg.errors import GraphError
-from kg.schemas import described
+from kg.schemas import described_schema, rows_table
 
-TRIPLES = pa.schema(
-    [
-        described("subject", pa.string(), "Normalised IRI."),
-        described("predicate", pa.string(), "Normalised IRI."),
-        described("object", pa.string(), "Normalised IRI, or a literal's text."),
-        described("literal", pa.bool_(), "Whether the object is a literal."),
-        described("language", pa.string(), "A literal's language tag in lower case, if it has one."),
-    ]
+TRIPLES = described_schema(
+    ("subject", pa.string(), "Normalised IRI."),
+    ("predicate", pa.string(), "Normalised IRI."),
+    ("object", pa.string(), "Normalised IRI, or a literal's text."),
+    ("literal", pa.bool_(), "Whether the object is a literal."),
+    ("language", pa.string(), "A literal's language tag in lower case, if it has one."),
 )
 PARTS_FOLDER = "triples"
 
@@ -36,8 +34,7 @@ def in_language(tag: str) -> pc.Expression:
 
 
 def triples_table(rows: Iterable[Triple]) -> pa.Table:
-    columns = list(zip(*rows, strict=True))
-    return pa.table(columns, schema=TRIPLES) if columns else TRIPLES.empty_table()
+    return rows_table(rows, TRIPLES)
 
 
 def sorted_table(rows: set[Triple]) -> pa.Table:
