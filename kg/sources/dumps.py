@@ -1,8 +1,11 @@
 """Imports RDF files into Parquet parts, as Dask tasks."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, count, islice
 from pathlib import Path
 
@@ -20,6 +23,7 @@ from kg.sources.syntax import LINES, syntax_of
 MIN_RANGE_BYTES = 2**22
 MAX_RANGES = 128
 BLOCKS_PER_PART = 32
+BLOCKS_AHEAD = 2
 # With this many bad lines, and more bad than good, a task stops without reading on.
 _HOPELESS_LINES = 10_000
 
@@ -118,10 +122,10 @@ def _import_lines(
     document: Document, end: int | None, stem: str, settings: GraphSettings, on_triples: OnTriples
 ) -> Tally:
     total, blocks = Tally(), document.blocks(end)
+    parse = _parse_ahead if end is None else partial(map, parse_block)
     for part, first in zip(count(), blocks):
         with parts_writer(Path(f"{stem}-{part:04}.parquet")) as writer:
-            for block in chain([first], islice(blocks, BLOCKS_PER_PART - 1)):
-                table, tally = parse_block(block)
+            for table, tally in parse(chain([first], islice(blocks, BLOCKS_PER_PART - 1))):
                 writer.write_table(table)
                 total.extend(tally)
                 if total.bad > _HOPELESS_LINES:
@@ -129,6 +133,17 @@ def _import_lines(
                 if on_triples:
                     on_triples(len(table))
     return total
+
+
+def _parse_ahead(blocks: Iterable[bytes]) -> Iterator[tuple[pa.Table, Tally]]:
+    """A packed file has no ranges, so its one task parses the next blocks while it writes the last."""
+    with ThreadPoolExecutor(BLOCKS_AHEAD) as threads:
+        waiting: deque[Future[tuple[pa.Table, Tally]]] = deque()
+        for block in blocks:
+            waiting.append(threads.submit(parse_block, block))
+            if len(waiting) > BLOCKS_AHEAD:
+                yield waiting.popleft().result()
+        yield from (future.result() for future in waiting)
 
 
 def _parse_whole(document: Document, syntax: str) -> tuple[pa.Table, Tally]:
