@@ -2,7 +2,8 @@
 
     python -m benchmarks.interfaces WORKSPACE
 
-WORKSPACE is a new one from `dialoom init`. It is built here, one subcommand at a time.
+WORKSPACE is a new one from `dialoom init`. It is built here, one subcommand at a time. The data stages then run
+again as Python functions, with their imports done.
 """
 
 import argparse
@@ -10,7 +11,9 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
+from contextlib import chdir
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from benchmarks.harness import Result, command_cost, seconds
@@ -37,6 +40,12 @@ def time_workspace(folder: Path) -> Iterator[Result]:
         total += wall
         yield Result(f"{stage.name} (peak {peak:.2f} GB)", "s", wall)
     yield Result("All stages", "s", total)
+    with chdir(folder):
+        for stage in (
+            stage for branch in dag.BRANCHES.values() for stage in branch.data if stage.name in names
+        ):
+            function = import_module(f"pipeline.stages.{stage.section}").run
+            yield Result(f"{stage.name}, from Python", "s", seconds(function, repeats=2))
     subprocess.run(["dvc", "commit", "--force", "--quiet"], cwd=folder, check=True)
     yield Result("dvc repro with nothing to do", "s", quickest("dvc", "repro"))
     for name, words in NEW_TEXT.items():

@@ -16,7 +16,10 @@ from kg.iri import DBO, DBR
 from kg.linking.build import link_messages
 from kg.linking.linker import Linker
 from kg.linking.usage import EVERYDAY_WORDS
+from pipeline.cluster import dask_scheduler
+from pipeline.params import Params
 from pipeline.stages import import_dialogs, import_graph, link_entities
+from pipeline.subcommand import subcommand
 
 # ReDial's sizes, and its shares of messages that hold a mark, a genre, a person and a typed title.
 FILMS, PEOPLE, DIALOGS, TURNS = 7_000, 40_000, 11_400, 18
@@ -81,7 +84,13 @@ def run(data: Path | None, scratch: Path) -> Iterator[Result]:
     peer_setup = time.perf_counter() - start
     peer = seconds(lambda: sum(len(matcher(nlp.make_doc(text))) for text in texts))
     linker = Linker.load(links)
-    ours = seconds(lambda: link_messages(linker, messages))
+
+    @subcommand
+    def as_the_stage_does() -> None:
+        with dask_scheduler(Params(), "Linking", python_bound=True):
+            link_messages(linker, messages)
+
+    ours = seconds(as_the_stage_does)
 
     peer_name = "spaCy PhraseMatcher loop"
     count = len(texts)

@@ -85,9 +85,9 @@ def run(data: Path | None, scratch: Path) -> Iterator[Result]:
 
     # The peer is handed its texts and a loaded dictionary. Our times include reading and writing files.
     jieba.initialize()
-    peer = f"jieba.lcut on the {len(texts):,} distinct texts", seconds(jieba_loop)
+    peer = f"jieba.lcut on the {len(texts):,} distinct texts", seconds(jieba_loop, 2)
     yield Result("Clean, segment and mine pairs, without start-up", "s", seconds(as_functions, 2), *peer)
-    yield Result("Clean, segment and mine pairs, as two commands", "s", seconds(as_commands), *peer)
+    yield Result("Clean, segment and mine pairs, as two commands", "s", seconds(as_commands, 2), *peer)
 
     source = data / "weibo" if data else write_generated(scratch / "few.tsv", 100_000)
     command_cost([DIALOOM, "import-pairs", "--pairs", source], scratch)
