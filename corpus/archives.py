@@ -1,4 +1,4 @@
-"""Reads what a file holds, whatever it is packed in. The content says how it is packed, not the name.
+"""Reads what a file holds, whatever it is packed in. Packing is told from the content, whatever the name.
 
 Nothing is ever unpacked to disk, so an archive's member names can't place a file anywhere.
 """
@@ -12,9 +12,9 @@ import zipfile
 import zlib
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Self
 
 from isal import igzip, isal_zlib
 
@@ -30,6 +30,7 @@ OFFICE_SUFFIXES = (".xlsx", ".ods", ".docx")  # zips, but one document to their 
 Members = Generator[tuple[str | None, BinaryIO], None, None]
 
 _ZIP = b"PK\x03\x04", b"PK\x05\x06"
+_TAR = b"ustar\0", b"ustar "
 _BZIP2 = rb"BZh[1-9](1AY|\x17rE)"
 # indexed_bzip2 raises RuntimeError and ValueError. gzip, bz2 and zstd raise OSError.
 _DAMAGE: tuple[Any, ...] = (  # Any: the stubs of isal declare its error as an instance
@@ -50,44 +51,64 @@ def unpack(path: Path, threads: int = 1, only: str | None = None) -> Members:
 
     Read each before taking the next. Only a file that is not packed at all can seek. `threads` speed up bzip2.
     """
+    suffixes = [suffix.lower() for suffix in path.suffixes[-2:]] or [""]
     with path.open("rb") as raw, _naming_damage(path), ExitStack() as stack:
-        if raw.peek().startswith(_ZIP) and path.suffix.lower() not in OFFICE_SUFFIXES:
+        if suffixes[-1] in COMPRESSION_SUFFIXES and not raw.peek():
+            raise EOFError("the file is empty")
+        if suffixes[-1] == ".zip" or (raw.peek().startswith(_ZIP) and suffixes[-1] not in OFFICE_SUFFIXES):
             yield from _zip_members(stack.enter_context(zipfile.ZipFile(raw)), path, only)
             return
         if threads > 1 and re.match(_BZIP2, raw.peek()):
             import indexed_bzip2
 
             stream = stack.enter_context(indexed_bzip2.open(str(path), parallelization=threads))
-            raw.seek(0, io.SEEK_END)  # the threads read ahead, so the whole file counts as read
+            guard = _Guard(path, lambda: stream.tell_compressed() // 8)
         else:
-            stream = _decompressed(raw)
-        content = raw if stream is raw else _Guard(path, raw.tell).watch(stream)
+            stream, guard = _decompressed(raw), _Guard(path, raw.tell)
+        content = raw if stream is raw else guard.watch(stream)
         head = content.peek()
-        if head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:257]:
-            yield from _tar_members(content, _Guard(path, raw.tell), only)
+        if {".tar", ".tgz"} & {*suffixes} or (head[257:263] in _TAR and b"\0" in head[:257]):
+            yield from _tar_members(content, _Guard(path, guard.packed_bytes), only)
         else:
             yield None, content
 
 
 def _zip_members(archive: zipfile.ZipFile, path: Path, only: str | None) -> Members:
-    if any(info.flag_bits & 1 for info in archive.infolist()):
+    listed, size = archive.infolist(), path.stat().st_size
+    if any(info.flag_bits & 1 for info in listed):
         raise InputError(f"{path}: the archive has a password. Unpack it first.")
-    size = path.stat().st_size
-    _Guard(path, lambda: size).count(sum(info.file_size for info in archive.infolist()))
+    # zipfile unpacks the other methods without bound, before a guard can count.
+    if any(info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for info in listed):
+        raise InputError(f"{path}: this zip is packed by another method than Deflate. Unpack it first.")
+    _Guard(path, lambda: size).count(sum(info.file_size for info in listed))
     guard = _Guard(path, lambda: size)
     for name in sorted(archive.namelist()):
         if _is_wanted(name, only):
-            yield name, guard.watch(_decompressed(archive.open(name)))
+            yield guard.member(name, archive.open(name))
 
 
 def _tar_members(content: BinaryIO, guard: "_Guard", only: str | None) -> Members:
-    with tarfile.open(fileobj=content, mode="r:" if content.seekable() else "r|") as archive:
+    with tarfile.open(fileobj=content, mode="r:" if content.seekable() else "r|", tarinfo=_Header) as archive:
         for member in archive:
             if member.isfile() and _is_wanted(member.name, only):
-                yield member.name, guard.watch(_decompressed(archive.extractfile(member)))
+                yield guard.member(member.name, archive.extractfile(member))
     # tarfile stops at its own end mark, before the checksum of the compression around it.
-    while content.read(2**20):
-        pass
+    while rest := content.read(2**20):
+        if rest.strip(b"\0"):
+            raise tarfile.ReadError("data after the end mark")
+
+
+class _Header(tarfile.TarInfo):
+    """tarfile takes any bad header but the first for the archive's end, and would silently lose the rest."""
+
+    @classmethod
+    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
+        try:
+            return super().fromtarfile(archive)
+        except tarfile.HeaderError as error:
+            if type(error).__name__ == "EOFHeaderError":
+                raise
+            raise tarfile.ReadError(error) from None
 
 
 def _is_wanted(name: str, only: str | None) -> bool:
@@ -129,11 +150,18 @@ def _naming_damage(path: Path) -> Iterator[None]:
 
 @dataclass
 class _Guard:
-    """Keeps the bytes unpacked from one file in proportion to the packed bytes read."""
+    """Watches one file: its unpacked bytes stay in proportion to the packed bytes read, and its names differ."""
 
     path: Path
     packed_bytes: Callable[[], int]
     unpacked_bytes: int = 0
+    names: set[str] = field(default_factory=set)
+
+    def member(self, name: str, stream: Any) -> tuple[str, BinaryIO]:
+        if name in self.names:
+            raise InputError(f"{self.path}: holds {name} twice. Unpack it, and give the copy that you mean.")
+        self.names.add(name)
+        return name, self.watch(_decompressed(stream))
 
     def watch(self, stream: Any) -> io.BufferedReader:
         return io.BufferedReader(_Watched(stream, self))

@@ -16,7 +16,7 @@ MAX_LINE_CHARS = 16_000_000
 SAMPLE_BYTES = 200_000
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
 # Reaching a member means reading the archive's index, or all that comes before. So small ones are read just once.
-HELD_MEMBER_BYTES, HELD_ARCHIVE_BYTES = 2**20, 2**29
+HELD_MEMBER_BYTES, HELD_BYTES = 2**20, 2**28
 
 
 @dataclass(frozen=True)
@@ -105,8 +105,7 @@ class InputFile:
 def list_files(paths: Iterable[Path]) -> list[InputFile]:
     """The files at or under `paths`, with archives opened, sorted by name. Hidden files are skipped."""
     on_disk = dict.fromkeys(file for path in paths for file in walk(path))
-    files = [file for path in on_disk for file in _members(path)]
-    return sorted(files, key=lambda file: (file.name, str(file)))
+    return sorted(_members(on_disk), key=lambda file: (file.name, str(file)))
 
 
 def read_text(path: Path) -> str:
@@ -132,10 +131,15 @@ def walk(path: Path) -> Iterator[Path]:
         raise InputError(f"{path}: no such file or folder. Check the path.")
 
 
-def _members(path: Path) -> Iterator[InputFile]:
-    room = HELD_ARCHIVE_BYTES
-    for name, stream in unpack(path):
-        start = stream.read(HELD_MEMBER_BYTES + 1) if name else None
-        held = start if start is not None and len(start) <= min(room, HELD_MEMBER_BYTES) else None
-        room -= len(held or b"")
-        yield InputFile(path, name, held)
+def _members(paths: Iterable[Path]) -> Iterator[InputFile]:
+    room = HELD_BYTES
+    for path in paths:
+        for name, stream in unpack(path):
+            if stream.seekable() and path.suffix.lower() in COMPRESSION_SUFFIXES:
+                raise InputError(
+                    f"{path}: not compressed, despite its name. Download it again, or take {path.suffix} off the name."
+                )
+            start = stream.read(HELD_MEMBER_BYTES + 1) if name else None
+            held = start if start is not None and len(start) <= min(room, HELD_MEMBER_BYTES) else None
+            room -= len(held or b"")
+            yield InputFile(path, name, held)

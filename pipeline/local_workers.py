@@ -57,11 +57,11 @@ def _on_processes(pool: Executor, graph: Any, keys: Any, **_: Any) -> Any:
 
 
 def _follow_parent() -> None:
-    """Ctrl-C is the parent's to handle. A worker that outlived it would keep the output's lock."""
+    """Ctrl-C ends a worker at once, without a traceback. One that outlived its parent would keep the output's lock."""
 
     def exit_after(parent: Any) -> None:
         parent.join()
         os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=exit_after, args=[multiprocessing.parent_process()], daemon=True).start()

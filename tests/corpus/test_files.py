@@ -4,6 +4,7 @@ import io
 import lzma
 import shutil
 import tarfile
+import warnings
 import zipfile
 from pathlib import Path
 
@@ -47,7 +48,7 @@ def test_compressed_files_are_read_unless_cut_off(tmp_path, suffix, module):
 
 
 @pytest.mark.parametrize("name", ["a.tsv", "a.tsv.gz", "a.tsv.zst"])
-@pytest.mark.parametrize("pack", [bytes, gzip.compress, lambda data: pa.compress(data, "zstd", asbytes=True)])
+@pytest.mark.parametrize("pack", [gzip.compress, lambda data: pa.compress(data, "zstd", asbytes=True)])
 def test_the_content_says_how_a_file_is_packed(tmp_path, name, pack):
     (tmp_path / name).write_bytes(pack(TEXT.encode()))
     assert [(file.suffix, list(file.lines())) for file in list_files([tmp_path])] == [
@@ -113,3 +114,67 @@ def test_missing_and_binary_files_are_named(tmp_path):
     (tmp_path / "a.csv").write_bytes(bytes(range(256)) * 9)
     with pytest.raises(InputError, match="not a text file"):
         read_text(tmp_path / "a.csv")
+
+
+def tar_of(*names):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w", format=tarfile.USTAR_FORMAT) as tar:
+        for name in names:
+            info = tarfile.TarInfo(name)
+            info.size = 512
+            tar.addfile(info, io.BytesIO(b"x" * 512))
+    return buffer.getvalue()
+
+
+def zip_of(*names, method=zipfile.ZIP_DEFLATED):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", method) as archive, warnings.catch_warnings(action="ignore"):
+        for name in names:
+            archive.writestr(name, TEXT)
+    return buffer.getvalue()
+
+
+TAR, PAGE = tar_of("a", "b", "c"), b"<html>Not found</html>"
+REFUSED = {
+    "cut in a header.tar": (TAR[:1200], "cut off or damaged"),
+    "cut between members.tar": (TAR[:1024], "cut off or damaged"),
+    "cut and packed.tgz": (gzip.compress(TAR[:1024]), "cut off or damaged"),
+    "bad header.tar": (TAR[:1024] + b"?" + TAR[1025:], "cut off or damaged"),
+    "two joined.tar": (TAR + TAR, "data after the end mark"),
+    "page.zip": (PAGE, "cut off or damaged"),
+    "page.tar.gz": (PAGE, "cut off or damaged"),
+    "page.tsv.gz": (PAGE, "not compressed, despite its name"),
+    "empty.tsv.bz2": (b"", "the file is empty"),
+    "twice.tar": (tar_of("a", "a"), "holds a twice"),
+    "twice.zip": (zip_of("a", "a"), "holds a twice"),
+    "bzip2.zip": (zip_of("a", method=zipfile.ZIP_BZIP2), "another method than Deflate"),
+}
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_an_archive_that_would_lose_data_is_refused(tmp_path, name):
+    content, message = REFUSED[name]
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=f"{name}: .*{message}"):
+        list_files([tmp_path])
+
+
+def test_the_memory_for_small_members_is_shared_by_all_archives(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "HELD_BYTES", 4 * 512)
+    for name in ("one.tar", "two.tar"):
+        (tmp_path / name).write_bytes(TAR)
+    found = list_files([tmp_path])
+    assert sum(file.held is not None for file in found) == 4
+    assert [list(file.lines()) for file in found] == [["x" * 512]] * 6
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_long_bomb_is_refused_near_its_start(tmp_path, monkeypatch, threads):
+    monkeypatch.setattr(archives, "EXPANSION_ALLOWANCE", 1_000_000)
+    (tmp_path / "bomb.bz2").write_bytes(bz2.compress(b"\n" * 1_000_000) * 5_000)
+    read = 0
+    with pytest.raises(InputError, match="expands to over"):
+        for _, stream in archives.unpack(tmp_path / "bomb.bz2", threads):
+            while block := stream.read(2**20):
+                read += len(block)
+    assert read < 10_000_000
