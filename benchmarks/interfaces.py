@@ -40,10 +40,9 @@ def time_workspace(folder: Path) -> Iterator[Result]:
         total += wall
         yield Result(f"{stage.name} (peak {peak:.2f} GB)", "s", wall)
     yield Result("All stages", "s", total)
+    data_stages = [stage for branch in dag.BRANCHES.values() for stage in branch.data if stage.name in names]
     with chdir(folder):
-        for stage in (
-            stage for branch in dag.BRANCHES.values() for stage in branch.data if stage.name in names
-        ):
+        for stage in data_stages:
             function = import_module(f"pipeline.stages.{stage.section}").run
             yield Result(f"{stage.name}, from Python", "s", seconds(function, repeats=2))
     subprocess.run(["dvc", "commit", "--force", "--quiet"], cwd=folder, check=True)

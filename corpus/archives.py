@@ -51,11 +51,12 @@ def unpack(path: Path, threads: int = 1, only: str | None = None) -> Members:
 
     Read each before taking the next. Only a file that is not packed at all can seek. `threads` speed up bzip2.
     """
-    suffixes = [suffix.lower() for suffix in path.suffixes[-2:]] or [""]
+    suffix = path.suffix.lower()
+    inner_suffix = Path(path.stem).suffix.lower() if suffix in COMPRESSION_SUFFIXES else suffix
     with path.open("rb") as raw, _naming_damage(path), ExitStack() as stack:
-        if suffixes[-1] in COMPRESSION_SUFFIXES and not raw.peek():
+        if suffix in COMPRESSION_SUFFIXES and not raw.peek():
             raise EOFError("the file is empty")
-        if suffixes[-1] == ".zip" or (raw.peek().startswith(_ZIP) and suffixes[-1] not in OFFICE_SUFFIXES):
+        if suffix == ".zip" or (raw.peek().startswith(_ZIP) and suffix not in OFFICE_SUFFIXES):
             yield from _zip_members(stack.enter_context(zipfile.ZipFile(raw)), path, only)
             return
         if threads > 1 and re.match(_BZIP2, raw.peek()):
@@ -67,7 +68,7 @@ def unpack(path: Path, threads: int = 1, only: str | None = None) -> Members:
             stream, guard = _decompressed(raw), _Guard(path, raw.tell)
         content = raw if stream is raw else guard.watch(stream)
         head = content.peek()
-        if {".tar", ".tgz"} & {*suffixes} or (head[257:263] in _TAR and b"\0" in head[:257]):
+        if inner_suffix in (".tar", ".tgz") or (head[257:263] in _TAR and b"\0" in head[:257]):
             yield from _tar_members(content, _Guard(path, guard.packed_bytes), only)
         else:
             yield None, content

@@ -159,6 +159,11 @@ def test_an_archive_that_would_lose_data_is_refused(tmp_path, name):
         list_files([tmp_path])
 
 
+def test_a_checksum_beside_an_archive_is_no_archive(tmp_path):
+    (tmp_path / "a.tar.md5").write_text("0123 a.tar")
+    assert read_text(tmp_path / "a.tar.md5") == "0123 a.tar"
+
+
 def test_the_memory_for_small_members_is_shared_by_all_archives(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "HELD_BYTES", 4 * 512)
     for name in ("one.tar", "two.tar"):

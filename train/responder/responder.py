@@ -66,17 +66,19 @@ class Responder:
 
     def save(self, folder: Path) -> None:
         """Write a folder that chats alone, with a copy of the recommender's."""
-        shutil.copytree(self.recommender.folder, folder / RECOMMENDER, copy_function=shutil.copyfile)
+        # File by file, since copytree would wrap a full disk's error in a list of its own.
+        for file in filter(Path.is_file, sorted(self.recommender.folder.rglob("*"))):
+            copy = folder / RECOMMENDER / file.relative_to(self.recommender.folder)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
         write_config(folder / CONFIG, Config(settings=self.settings, words=self.vocabulary.words))
         write_tensors(folder / WEIGHTS, self.model.state_dict())
 
     @classmethod
     def load(cls, folder: Path | str) -> Self:
         with reading_model(Path(folder, CONFIG), "responder") as written:
-            config, recommender = (
-                Config.model_validate_json(written),
-                Recommender.load(Path(folder, RECOMMENDER)),
-            )
+            config = Config.model_validate_json(written)
+            recommender = Recommender.load(Path(folder, RECOMMENDER))
             model = ResponderModel(config.settings, len(config.words), recommender.width)
             model.load_state_dict(load_file(Path(folder, WEIGHTS)))
         recommender.link([])  # loads the linker now, not in the first turn
