@@ -12,6 +12,7 @@ from corpus.files import InputFile
 
 # In order of preference: commas are common inside text, and tabs are not.
 SEPARATORS = ("\t", " | ", "|", ";", ",")
+QUOTED_BY_SPREADSHEETS = (",", ";")
 SAMPLE_LINES = 200
 MAX_TITLE_ROWS = 10
 MAX_LINES_IN_ROW = 50
@@ -126,6 +127,6 @@ def _quoted(line: list[str], following: list[str], separator: str) -> tuple[list
     except csv.Error:
         return None
     # Unquoted files: two stray quotes, some rows apart, would make one cell of the rows between them.
-    if separator != "," and any(separator in cell and "\n" in cell for cell in cells):
+    if separator not in QUOTED_BY_SPREADSHEETS and any(separator in cell and "\n" in cell for cell in cells):
         return None
     return cells, reader.line_num

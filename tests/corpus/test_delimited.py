@@ -26,7 +26,7 @@ cells = st.text('ab 好😀,;|"\t\n', max_size=8).map(lambda text: f"x{text}x")
     st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
 )
 def test_reads_what_the_csv_module_writes(tmp_path_factory, rows, separator, quoting):
-    if separator != ",":  # there, such a cell can't be told from two stray quotes
+    if separator in "|\t":  # there, such a cell can't be told from two stray quotes
         rows = [[cell.replace("\n", "") if separator in cell else cell for cell in row] for row in rows]
     path = tmp_path_factory.getbasetemp() / "table.csv"
     with path.open("w", encoding="utf-8", newline="") as file:
@@ -44,6 +44,10 @@ def test_reads_what_the_csv_module_writes(tmp_path_factory, rows, separator, quo
 )
 def test_spreadsheet_habits_give_the_clean_result(tmp_path, text):
     assert read(tmp_path / "a.csv", text) == [("1", "Heat"), ("2", "Up")]
+
+
+def test_a_quoted_cell_keeps_its_semicolon_and_line_break(tmp_path):
+    assert read(tmp_path / "a.csv", 'item_id;title\n1;"Heat ;)\nagain"\n') == [("1", "Heat ;)\nagain")]
 
 
 def test_stray_quotes_swallow_no_rows(tmp_path):
