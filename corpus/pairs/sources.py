@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
-from corpus.delimited import SAMPLE_LINES, Layout, find_layout
+from corpus.delimited import SAMPLE_LINES, Layout, find_layout, match_names, read_rows
 from corpus.errors import InputError
 from corpus.files import SAMPLE_BYTES, InputFile, list_files
 from corpus.pairs.json_formats import is_record, read_json_document, read_json_lines
@@ -110,11 +110,26 @@ def _is_no_prose(layout: Layout, head: list[str], has_gaps: bool) -> bool:
 
 
 def _table_source(file: InputFile, layout: Layout) -> Source:
-    if not layout.columns and layout.width != 2:
-        raise InputError(
-            f"{file}, line {layout.first_line}: {layout.width} columns, and no header says which to read. "
-            "Add a header row that names two of them post and response."
-        )
+    if not layout.columns:
+        layout = _two_columns(file, layout)
     name = f"table split by {layout.separator!r}, {'with' if layout.columns else 'without'} a header"
     expected = f"{layout.width} cells split by {layout.separator!r}, in double quotes if they hold one"
     return Source(file, name, partial(read_table, file, layout), expected)
+
+
+def _two_columns(file: InputFile, layout: Layout) -> Layout:
+    """Without a known header the post comes first. A first row with one known name is a header all the same."""
+    line, cells = next(read_rows(file, layout))
+    if layout.width != 2:
+        raise InputError(
+            f"{file}, line {line}: {layout.width} columns, and no header says which to read. "
+            "Add a header row that names two of them post and response."
+        )
+    in_order = {"post": 0, "response": 1}
+    named = match_names(cells, {name: COLUMNS[name] for name in (*in_order, "dialog_id")})
+    if not named.items() <= in_order.items():
+        raise InputError(
+            f"{file}, line {line}: can't tell which of {cells[0]!r} and {cells[1]!r} is the post. "
+            "Begin the file with a header row that names the columns post and response."
+        )
+    return replace(layout, first_line=line + 1, columns=in_order) if named else layout

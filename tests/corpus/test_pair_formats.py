@@ -29,6 +29,7 @@ def lines(pattern):
 FORMATS = {
     "csv": {"a.csv": lines("{},{}")},
     "csv with a title and header": {"a.csv": "聊天记录\n\nid;回答;问题\n" + lines("7;{1};{0}")},
+    "csv with one known name": {"a.csv": "用户,回复\n" + lines("{},{}")},
     "tsv": {"a.txt": lines("{}\t{}")},
     "bars": {"a.csv": lines("{} | {}")},
     "parallel": {"a.post": lines("{0}"), "a.resp": lines("{1}") + "\n"},
@@ -114,6 +115,7 @@ def test_a_json_array_streams(tmp_path):
         ({"a.post": lines("{0}"), "a.resp": "好\n"}, r"a\.resp: ends at line 1"),
         (FORMATS["parallel"] | {"a.keys": "yes age\n" * 3}, r"a\.keys, line 1: write 'positive KEY'"),
         ({"a.csv": lines("1,{},{}")}, "3 columns, and no header"),
+        ({"a.csv": "reply,tweet\n" + lines("{1},{0}")}, "line 1: can't tell which of 'reply' and 'tweet'"),
         ({"a.txt": lines("{0}") * 20}, "neither two columns nor blank lines"),
         ({"a.json": "[" * 5000}, "nested over 32 deep"),
         ({"a.json": '[["' + "x" * 3_000_000}, "record 1: over 2,000,000 characters"),
