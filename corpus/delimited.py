@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from corpus.errors import InputError
@@ -29,6 +29,7 @@ class Layout:
     width: int
     first_line: int
     columns: dict[str, int]
+    header: list[str] = field(default_factory=list)
 
 
 def read_records(
@@ -65,7 +66,7 @@ def find_layout(file: InputFile, names: Names, required: Collection[str]) -> Lay
         for line, cells in rows[: MAX_TITLE_ROWS + 1]:
             columns = match_names(cells, names)
             if columns.keys() >= set(required):
-                return Layout(separator, _filled_width(cells), line + 1, columns)
+                return Layout(separator, _filled_width(cells), line + 1, columns, cells)
     for separator, rows in samples.items():
         widths = [_filled_width(cells) for _, cells in rows]
         width = max((Counter(w for w in widths if w > 1) or Counter([0])).items(), key=lambda w: w[::-1])[0]
@@ -76,9 +77,13 @@ def find_layout(file: InputFile, names: Names, required: Collection[str]) -> Lay
 
 
 def read_rows(file: InputFile, layout: Layout) -> Iterator[Row]:
-    """Line number and cells of each row below the header that isn't empty."""
+    """Line number and cells of each row below the header that isn't empty. Joined files repeat the header."""
     lines = islice(file.lines(), layout.first_line - 1, None)
-    return _split(lines, layout.separator, layout.first_line, layout.width)
+    rows = _split(lines, layout.separator, layout.first_line, layout.width)
+    if not layout.header:
+        return rows
+    last, names = layout.header[-1], list(map(_fold, layout.header))
+    return (row for row in rows if row[1][-1] != last or list(map(_fold, row[1])) != names)
 
 
 def match_names(header: Iterable[str], names: Names) -> dict[str, int]:

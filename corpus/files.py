@@ -1,6 +1,7 @@
 """Finds users' files in folders and archives, and opens them as text."""
 
 import io
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -11,12 +12,17 @@ import chardet
 
 from corpus.archives import COMPRESSION_SUFFIXES, SYSTEM_FILES, unpack
 from corpus.errors import InputError
+from corpus.text.misreading import garbled_at
 
 MAX_LINE_CHARS = 16_000_000
 SAMPLE_BYTES = 200_000
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
 # Reaching a member means reading the archive's index, or all that comes before. So small ones are read just once.
 HELD_MEMBER_BYTES, HELD_BYTES = 2**20, 2**28
+_NOTE = re.compile(
+    r"(readme|licen[cs]es?|notice)([._-]([a-z]{2}|(?-i:[A-Z0-9.-]+)))?(\.txt|\.rst)?|.*\.(md|dvc)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,11 @@ class InputFile:
     def suffix(self) -> str:
         return PurePosixPath(self.name).suffix.lower()
 
+    @property
+    def is_note(self) -> bool:
+        """Whether this is a README, a licence or the like, which stands beside data and is none."""
+        return _NOTE.fullmatch(self.name) is not None
+
     @contextmanager
     def open_bytes(self) -> Iterator[IO[bytes]]:
         if self.held is not None:
@@ -59,6 +70,10 @@ class InputFile:
         )["encoding"]
         if found is None:
             raise InputError(f"{self}: this is not a text file. Save it as UTF-8 text, such as 'CSV UTF-8'.")
+        text = sample.decode(found, "replace")
+        if (at := garbled_at(text, found)) is not None:
+            line = text.count("\n", 0, at) + 1
+            raise InputError(f"{self}, line {line}: can't tell the encoding. Save the whole file as UTF-8.")
         return "utf-8" if found == "ascii" else found  # an ASCII beginning says nothing about the rest
 
     @contextmanager

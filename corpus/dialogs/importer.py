@@ -18,7 +18,6 @@ from corpus.errors import InputError
 from corpus.files import InputFile, list_files
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-NOTES = re.compile(r"(readme|licen[cs]es?|notice)(?![a-z])|.*\.md$", re.IGNORECASE)
 SPLIT_ORDER = ("train", "valid", "test")
 
 Dropped = defaultdict[str, list[str]]
@@ -41,7 +40,7 @@ def find_files(paths: Sequence[Path]) -> tuple[list[InputFile], list[InputFile]]
     dialogs: list[InputFile] = []
     catalogues: list[InputFile] = []
     for file in list_files(paths):
-        if not NOTES.match(file.name):
+        if not file.is_note:
             is_catalogue = file.suffix not in JSON_SUFFIXES and holds_catalogue(file)
             (catalogues if is_catalogue else dialogs).append(file)
     if not dialogs:

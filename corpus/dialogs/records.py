@@ -19,7 +19,6 @@ PROMPT = "prompt"  # the role of instructions to a chatbot, which the importer d
 
 _ENTITY = re.compile(r"&#?\w{1,30};")
 _ESCAPE = re.compile("%(22|23|25|3F)")  # ReDial took its titles from IRIs: "What About Bob%3F"
-_DECIMAL_ZERO = re.compile(r"^(\d+)\.0$")  # pandas writes ids so when their column has a gap
 _TITLE_AND_YEAR = re.compile(r"(.+?) ?\((\d{4})\)")
 
 
@@ -78,15 +77,20 @@ def parse_split(value: object, place: str) -> str | None:
     return SPLITS.get(name)
 
 
+def without_decimal_zero(cell: str) -> str:
+    """pandas writes 12 as 12.0 when its column has a gap."""
+    return cell[:-2] if cell.endswith(".0") and cell[:-2].isdecimal() else cell
+
+
 def parse_position(value: str, place: str) -> int:
-    digits = _DECIMAL_ZERO.sub(r"\1", value) or "0"
+    digits = without_decimal_zero(value) or "0"
     if not digits.isdecimal() or len(digits) > 30:
         raise InputError(f"{place}: the position {value!r:.40} is no whole number. Count from 0.")
     return int(digits)
 
 
 def parse_item_id(value: object, place: str) -> str:
-    item_id = _DECIMAL_ZERO.sub(r"\1", str(value).strip().removeprefix("@"))
+    item_id = without_decimal_zero(str(value).strip().removeprefix("@"))
     if not item_id or not isinstance(value, str | int | float):
         raise InputError(f"{place}: an item has no id. Give each item a number or a code.")
     return item_id

@@ -2,9 +2,18 @@
 
 from collections.abc import Iterator
 from itertools import groupby
+from operator import itemgetter
 
 from corpus.delimited import Names, find_layout, read_records
-from corpus.dialogs.records import Dialog, Item, parse_item, parse_messages, parse_position, parse_split
+from corpus.dialogs.records import (
+    Dialog,
+    Item,
+    parse_item,
+    parse_messages,
+    parse_position,
+    parse_split,
+    without_decimal_zero,
+)
 from corpus.errors import InputError
 from corpus.files import InputFile
 
@@ -30,6 +39,16 @@ def holds_catalogue(file: InputFile) -> bool:
             return columns is ITEM_COLUMNS
     if not any(line.strip() for line in file.lines()):
         raise InputError(f"{file}: the file is empty. Save it again, or remove it.")
+    for columns, present, absent in (
+        (MESSAGE_COLUMNS, "role", "text"),
+        (MESSAGE_COLUMNS, "text", "role"),
+        (ITEM_COLUMNS, "title", "item_id"),
+    ):
+        if (layout := find_layout(file, columns, [present])) and layout.columns:
+            raise InputError(
+                f"{file}, line {layout.first_line - 1}: the header has {present} but no {absent}. "
+                f"Name that column {absent}, or move the file out of the folder."
+            )
     raise InputError(
         f"{file}: found no header row. Begin dialogs with dialog_id,role,text and a catalogue with "
         "item_id,title,year, or move the file out of the folder."
@@ -49,6 +68,7 @@ def read_table_dialogs(file: InputFile) -> Iterator[Dialog]:
         place = f"{file}, line {line}"
         if not row["dialog_id"]:
             raise InputError(f"{place}: the dialog_id is empty. Repeat it on every row of the dialog.")
+        row["dialog_id"] = without_decimal_zero(row["dialog_id"])
         position = parse_position(row["position"], place)
         rows.append((first_lines.setdefault(row["dialog_id"], line), position, line, row))
     if len(first_lines) == len(rows) > 2:
@@ -57,10 +77,30 @@ def read_table_dialogs(file: InputFile) -> Iterator[Dialog]:
             "Give the name dialog_id to the column that a dialog's rows share."
         )
     for first_line, group in groupby(sorted(rows), lambda entry: entry[0]):
-        placed = [(f"{file}, line {line}", row) for *_, line, row in group]
+        entries = [entry[1:] for entry in group]
+        _require_one_order(file, entries)
+        placed = [(f"{file}, line {line}", row) for _, line, row in entries]
         place, dialog_id = f"{file}, line {first_line}", placed[0][1]["dialog_id"]
         splits = {parse_split(row["split"], at) for at, row in placed} - {None}
         if len(splits) > 1:
             raise InputError(f"{place}: dialog {dialog_id} is in more than one split. Give all its rows one.")
         messages = parse_messages([(row["role"], row["text"], at) for at, row in placed])
         yield Dialog(dialog_id, next(iter(splits), None), messages, place=place)
+
+
+def _require_one_order(file: InputFile, entries: list[tuple[int, int, dict[str, str]]]) -> None:
+    """For one dialog's positions, lines and rows. Both speakers of a turn may share a position."""
+    numbered = any(row["position"] for *_, row in entries)
+    first_runs: dict[tuple[int, str], int] = {}
+    as_written = sorted(entries, key=itemgetter(1)) if numbered else []
+    for run, (position, rows) in enumerate(groupby(as_written, itemgetter(0))):
+        for _, line, row in rows:
+            if not row["position"]:
+                raise InputError(
+                    f"{file}, line {line}: the position is empty. Number every row of the dialog."
+                )
+            if first_runs.setdefault((position, row["role"].lower()), run) != run:
+                raise InputError(
+                    f"{file}, line {line}: dialog {row['dialog_id']} comes to position {position} a second time. "
+                    "Give each dialog an id of its own."
+                )

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from corpus.delimited import match_names
 from corpus.errors import InputError
 from corpus.files import InputFile
-from corpus.pairs.records import COLUMNS, RawPair, record_pairs
+from corpus.pairs.columns import find_columns
+from corpus.pairs.records import RawPair, record_pairs
 
 _SPEAKER_COLUMNS = ("uid", "profile", "golden_response", "responder_profile")
 
@@ -26,7 +26,7 @@ def read_parquet(file: InputFile) -> Iterator[RawPair]:
 
 
 def _columns(file: InputFile, names: list[str]) -> list[str]:
-    found = match_names(names, COLUMNS)
+    found = find_columns(names)
     if not ({"post", "response"} <= found.keys() or "dialog" in found):
         raise InputError(f"{file}: its columns are {', '.join(names)}. Name two of them post and response.")
     return [names[at] for at in found.values()] + [name for name in names if name in _SPEAKER_COLUMNS]

@@ -6,49 +6,8 @@ from typing import Any, NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
-from corpus.delimited import match_names
+from corpus.pairs.columns import find_columns
 
-COLUMNS = {
-    "post": (
-        "question",
-        "query",
-        "prompt",
-        "input",
-        "source",
-        "src",
-        "prev",
-        "context",
-        "q",
-        "问题",
-        "提问",
-        "问句",
-        "问",
-        "帖子",
-        "微博",
-        "原文",
-        "上文",
-    ),
-    "response": (
-        "resp",
-        "reply",
-        "answer",
-        "output",
-        "target",
-        "tgt",
-        "next",
-        "comment",
-        "a",
-        "回答",
-        "回复",
-        "答案",
-        "答句",
-        "答",
-        "评论",
-        "下文",
-    ),
-    "dialog_id": ("dialogue_id", "conversation_id", "session_id", "thread_id"),
-    "dialog": ("dialogue", "conversation", "conversations", "turns", "utterances", "messages"),
-}
 _GENDERS = {"male": "男", "m": "男", "男": "男", "female": "女", "f": "女", "女": "女"}
 _NO_PLACE = ("", "其他", "海外", "海外 其他")
 
@@ -113,7 +72,7 @@ def _fields(record: dict[str, Any]) -> dict[str, Any]:
 
 @lru_cache(maxsize=100)
 def _field_keys(keys: tuple[str, ...]) -> list[tuple[str, str]]:
-    return [(name, keys[at]) for name, at in match_names(keys, COLUMNS).items()]
+    return [(name, keys[at]) for name, at in find_columns(keys).items()]
 
 
 def _text(value: Any) -> str | None:

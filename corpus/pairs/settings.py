@@ -1,3 +1,5 @@
+import re
+
 from pydantic import Field, field_validator
 
 from corpus.text.misreading import misreading
@@ -25,4 +27,5 @@ class PairSettings(TextSettings, extra="forbid", frozen=True):
     def _read_rightly(cls, words: tuple[str, ...]) -> tuple[str, ...]:
         if cause := misreading(words):
             raise ValueError(cause)
-        return words
+        # YAML does not split a list at the marks of a Chinese keyboard.
+        return tuple(word.strip() for listed in words for word in re.split("[，、；]", listed))

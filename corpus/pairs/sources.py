@@ -10,17 +10,18 @@ from pathlib import Path, PurePosixPath
 from corpus.delimited import SAMPLE_LINES, Layout, find_layout, match_names, read_rows
 from corpus.errors import InputError
 from corpus.files import SAMPLE_BYTES, InputFile, list_files
+from corpus.pairs.columns import COLUMNS, find_columns, naming_file
 from corpus.pairs.json_formats import is_record, read_json_document, read_json_lines
 from corpus.pairs.parquet_format import read_parquet
-from corpus.pairs.records import COLUMNS, RawPair
+from corpus.pairs.records import RawPair
 from corpus.pairs.text_formats import read_blank_line_dialogs, read_parallel, read_table
 
-_NOT_DATA = re.compile(r"(readme|licen[sc]e)(\.txt)?|.*\.(md|dvc)", re.IGNORECASE)
 _PARALLEL = re.compile(
     r"(?P<stem>|.*[._-])(?:(?P<post>posts?|src)|(?P<response>resp|responses?|tgt)|(?P<keys>keys))(\.txt)?",
     re.IGNORECASE,
 )
 _LONGEST_LONE_DIALOG = 30
+_FEWEST_REGULAR_LINES = 10
 
 
 @dataclass(frozen=True)
@@ -29,15 +30,19 @@ class Source:
 
     file: InputFile
     format: str
-    read: Callable[[], Iterator[RawPair]]
+    reader: Callable[[], Iterator[RawPair]]
     expected: str
     unit: str = "line"
+
+    def read(self) -> Iterator[RawPair]:
+        with naming_file(self.file):
+            yield from self.reader()
 
 
 def find_sources(paths: Iterable[Path]) -> list[Source]:
     """The sources at or under `paths`. Only the beginning of each file is read."""
     paths = [path.absolute() for path in paths]
-    files = [file for file in list_files(paths) if not _NOT_DATA.fullmatch(file.name)]
+    files = [file for file in list_files(paths) if not file.is_note]
     parallel: dict[tuple[str, str], dict[str, InputFile]] = {}
     sources = []
     for file in files:
@@ -70,6 +75,11 @@ def _parallel_source(group: dict[str, InputFile]) -> Source | None:
 
 def _single_source(file: InputFile) -> Source | None:
     """None for an empty file."""
+    with naming_file(file):
+        return _by_content(file)
+
+
+def _by_content(file: InputFile) -> Source | None:
     if file.suffix in (".parquet", ".pq"):
         return Source(file, "Parquet", partial(read_parquet, file), "text in each column", "row")
     if file.suffix in (".xlsx", ".xls", ".ods"):
@@ -103,16 +113,23 @@ def _text_source(file: InputFile) -> Source:
 
 
 def _is_no_prose(layout: Layout, head: list[str], has_gaps: bool) -> bool:
-    """Sentences hold commas and semicolons too, so those separate columns only if every line has one."""
-    return layout.separator not in ",;" or (
-        not has_gaps and all(layout.separator in line for line in head if line)
+    """Sentences hold commas and semicolons too, but not on every line of a file, nor just one on nearly all."""
+    counts = [line.count(layout.separator) for line in head if line]
+    return (
+        layout.separator not in ",;"
+        or (not has_gaps and all(counts))
+        or (len(counts) >= _FEWEST_REGULAR_LINES and counts.count(1) >= 0.8 * len(counts))
     )
 
 
 def _table_source(file: InputFile, layout: Layout) -> Source:
     if not layout.columns:
         layout = _two_columns(file, layout)
-    name = f"table split by {layout.separator!r}, {'with' if layout.columns else 'without'} a header"
+    columns = "without a header"
+    if layout.header:
+        at = find_columns(layout.header) | layout.columns
+        columns = f"posts in {layout.header[at['post']]!r} and responses in {layout.header[at['response']]!r}"
+    name = f"table split by {layout.separator!r}, {columns}"
     expected = f"{layout.width} cells split by {layout.separator!r}, in double quotes if they hold one"
     return Source(file, name, partial(read_table, file, layout), expected)
 
@@ -132,4 +149,4 @@ def _two_columns(file: InputFile, layout: Layout) -> Layout:
             f"{file}, line {line}: can't tell which of {cells[0]!r} and {cells[1]!r} is the post. "
             "Begin the file with a header row that names the columns post and response."
         )
-    return replace(layout, first_line=line + 1, columns=in_order) if named else layout
+    return replace(layout, first_line=line + 1, columns=in_order, header=cells) if named else layout

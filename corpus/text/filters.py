@@ -9,8 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-# Slots that a bot failed to fill, and words that a filter has masked.
-_UNFILLED = r"\{\{?[a-z_][a-z0-9_:.+-]*\}|\[(?:cq)?name\]|\[cq:|\$\(content|<unk>|\*\*\*|%s(?:$|[^a-z])"
+# Slots that a bot failed to fill, words that a filter has masked, and texts that a spreadsheet took for formulas.
+_UNFILLED = (
+    r"\{\{?[a-z_][a-z0-9_:.+-]*\}|\[(?:cq)?name\]|\[cq:|\$\(content|<unk>|\*\*\*|%s(?:$|[^a-z])"
+    r"|^#(?:name\?|n/a|(?:value|ref|num|div/0)!)$"
+)
 # What service bots and the site itself say in place of an answer.
 _SERVICE_MESSAGE = (
     r"(?:无法|不能|没能?)(?:理解|识别|明白)您|为您找到|获取帮助|请(?:发送|输入|回复)[:\"“]?[a-z0-9]|^\[自动回复\]"

@@ -1,4 +1,4 @@
-"""A few hundred common Chinese characters, saved as GBK, are also valid UTF-8: 女 reads as Ů, and 猫 as è."""
+"""Tells text that decoded without error, but in another encoding than it was saved in."""
 
 import re
 from collections.abc import Sequence
@@ -7,10 +7,27 @@ from contextlib import suppress
 _CHINESE = re.compile("[\u3400-\u9fff]")
 # An accented letter inside a Latin word, as in José, is what it seems.
 _OUT_OF_PLACE = re.compile("[\u0250-\u07ff]|(?<![A-Za-z])[\xa1-\u024f](?![A-Za-z])")
+_NOT_ASCII = re.compile("[^\0-\x7f]")
+# These two decode almost any bytes. What is seldom written in them is what other encodings' bytes turn into.
+_SELDOM_WRITTEN = {
+    "cp1252": re.compile("[^\0-\x7f]{2,}|(?<=[A-Za-z])[ŠŽŒ\xa1-\xb3\xb8-\xde](?=[a-z])(?<!·)"),
+    "gb18030": re.compile("[\u0370-\u04ff\u3040-\u312f\ue000-\uf8ff]+"),
+}
+
+
+def garbled_at(text: str, encoding: str) -> int | None:
+    """Where the garbling starts, if a third of what is not ASCII in `text` is out of place in `encoding`."""
+    odd = list(_SELDOM_WRITTEN[encoding].finditer(text)) if encoding in _SELDOM_WRITTEN else []
+    if odd and 3 * sum(len(found[0]) for found in odd) >= len(_NOT_ASCII.findall(text)):
+        return odd[0].start()
+    return None
 
 
 def misreading(texts: Sequence[str]) -> str | None:
-    """For texts from one file that should be Chinese: what to tell the user if they seem misread."""
+    """For texts from one file that should be Chinese: what to tell the user if they seem misread.
+
+    A few hundred common characters, saved as GBK, are also valid UTF-8: 女 reads as Ů, and 猫 as è.
+    """
     if not any(map(_CHINESE.search, texts)):
         for text in filter(_OUT_OF_PLACE.search, texts):
             with suppress(UnicodeError):

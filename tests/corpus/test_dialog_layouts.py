@@ -65,6 +65,17 @@ def test_positions_as_pandas_writes_them(tmp_path):
     assert read(tmp_path, {"d.csv": table}).messages["text"].to_pylist() == ["first", "second"]
 
 
+def test_both_speakers_may_share_a_turn_and_write_its_dialog_as_a_float(tmp_path):
+    table = "dialog_id,turn,role,text\n7,1,user,a\n7,2,user,c\n7.0,1,bot,b\n7,2,bot,d\n7,2,bot,e\n"
+    messages = read(tmp_path, {"d.csv": table}).messages
+    assert (messages["text"].to_pylist(), set(messages["dialog_id"].to_pylist())) == (list("abcde"), {"7"})
+
+
+def test_a_table_whose_name_begins_like_a_licence_is_read(tmp_path):
+    files = {"notice_board.csv": TABLE, "NOTICE": "Some terms", "README.zh.txt": "说明"}
+    assert len(read(tmp_path, files).messages) == 2
+
+
 @pytest.mark.parametrize("name", ["d.csv", "d.jsonl"])
 def test_a_system_prompt_is_no_turn_of_the_recommender(tmp_path, name):
     talks = {

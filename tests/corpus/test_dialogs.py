@@ -16,6 +16,7 @@ from pipeline.stages import import_dialogs as stage
 
 CATALOGUE = "item_id,title,year\n1,Amélie,2001\n2,Heat  (1995),\n10,Solaris,\n"
 TABLE = 'dialog_id,role,text\na,seeker,"Café films, please"\na,recommender,Try @1\n'
+NUMBERED = "dialog_id,position,role,text\na,1,user,Hi\na,2,bot,Hello\n"
 NO_CUTS = DialogSettings(valid_share=0, test_share=0)
 
 
@@ -176,6 +177,12 @@ def test_csv_and_json_lines_give_the_text_that_was_written(tmp_path_factory, tex
         ({"d.jsonl": dialog(1, "a" * (MAX_MESSAGE_CHARS + 1))}, "over 100,000 characters"),
         ({"d.jsonl": redial(1, messages=[{"text": "a"}])}, "'senderWorkerId' is missing"),
         ({"d.csv": "a,seeker,hello\n"}, "d.csv: found no header row"),
+        (
+            {"d.csv": TABLE, "catalogue.csv": "book_id,title\n1,Emma\n"},
+            "line 1: the header has title but no item_id",
+        ),
+        ({"d.csv": NUMBERED + "a,1,user,Hey\n"}, "line 4: dialog a comes to position 1 a second time"),
+        ({"d.csv": NUMBERED + "a,,user,Thanks\n"}, "line 4: the position is empty"),
         ({"d.csv": TABLE + ",seeker,hi\n"}, "line 4: the dialog_id is empty"),
         ({"d.csv": TABLE + "a,seeker,hi, you\n"}, "line 4: 4 cells"),
         ({"d.csv": TABLE, "catalogue.csv": CATALOGUE + "1,Other,\n"}, "line 5: the id 1 is taken"),

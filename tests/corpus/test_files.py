@@ -31,6 +31,35 @@ def test_a_long_ascii_beginning_does_not_garble_what_follows(tmp_path):
     assert list(InputFile(tmp_path / "a.csv").lines())[-1] == "2,Amélie"
 
 
+FILMS = "id,title\n" + "1,A plain title\n" * 200
+
+
+@pytest.mark.parametrize(
+    "titles", ["Léon", "I’m not there", "WALL·E\n3,8½\n4,Die Jägerin\n5,¡Átame!\n6,Amélie\n7,Café"]
+)
+def test_western_windows_text_is_read(tmp_path, titles):
+    (tmp_path / "a.csv").write_text(f"{FILMS}2,{titles}\n", "cp1252")
+    assert read_text(tmp_path / "a.csv") == f"{FILMS}2,{titles}\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "I’m not there".encode("gbk"),
+        "I’m not there".encode("mac_roman"),
+        "Война и мир".encode("cp1251"),
+        "Człowiek z żelaza".encode("cp1250"),
+        "Café Élysée\n".encode() + "3,Léon".encode("cp1252"),
+        ("你住在哪裡，我今天也不在台北\n" * 300).encode("big5"),
+    ],
+    ids=["gbk", "mac", "cyrillic", "polish", "mixed", "big5"],
+)
+def test_text_that_would_be_garbled_is_refused(tmp_path, content):
+    (tmp_path / "a.csv").write_bytes(FILMS.encode() + b"2," + content + b"\n")
+    with pytest.raises(InputError, match=r"a\.csv, line 202: .*Save the whole file as UTF-8"):
+        read_text(tmp_path / "a.csv")
+
+
 def test_a_line_in_another_encoding_is_named(tmp_path):
     (tmp_path / "a.txt").write_bytes((TEXT * 10_000).encode() + TEXT.encode("gb18030"))
     with pytest.raises(InputError, match=r"line 20001: .*UTF-8"):

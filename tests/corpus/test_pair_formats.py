@@ -30,6 +30,8 @@ FORMATS = {
     "csv": {"a.csv": lines("{},{}")},
     "csv with a title and header": {"a.csv": "聊天记录\n\nid;回答;问题\n" + lines("7;{1};{0}")},
     "csv with one known name": {"a.csv": "用户,回复\n" + lines("{},{}")},
+    "csv with vague extra columns": {"a.csv": "source,问题,回答,comment\n" + lines("知乎,{},{},已审核")},
+    "joined csv": {"a.csv": "".join(f"问题,回答\n{post},{response}\n" for post, response in PAIRS)},
     "tsv": {"a.txt": lines("{}\t{}")},
     "bars": {"a.csv": lines("{} | {}")},
     "parallel": {"a.post": lines("{0}"), "a.resp": lines("{1}") + "\n"},
@@ -61,6 +63,16 @@ def test_parquet(tmp_path, rows):
     pq.write_table(pa.Table.from_pylist(rows), tmp_path / "a.parquet")
     (tmp_path / "b.parquet.gz").write_bytes(gzip.compress((tmp_path / "a.parquet").read_bytes()))
     assert [pair[:2] for pair in read(tmp_path, {})] == PAIRS * 2
+
+
+def test_a_title_and_empty_rows_make_no_dialogs_of_a_comma_table(tmp_path):
+    found = read(tmp_path, {"a.txt": "聊天记录\n\n" + (lines("{},{}") + "\n") * 4})
+    assert [pair[:2] for pair in found] == PAIRS * 4
+
+
+def test_commas_make_no_table_of_dialogs(tmp_path):
+    found = read(tmp_path, {"a.txt": "你好,在吗\n在,怎么了\n没事\n\n" * 5})
+    assert [pair[:2] for pair in found] == [("你好,在吗", "在,怎么了"), ("在,怎么了", "没事")] * 5
 
 
 def test_keys_label_their_pairs(tmp_path):
@@ -116,6 +128,18 @@ def test_a_json_array_streams(tmp_path):
         (FORMATS["parallel"] | {"a.keys": "yes age\n" * 3}, r"a\.keys, line 1: write 'positive KEY'"),
         ({"a.csv": lines("1,{},{}")}, "3 columns, and no header"),
         ({"a.csv": "reply,tweet\n" + lines("{1},{0}")}, "line 1: can't tell which of 'reply' and 'tweet'"),
+        (
+            {"a.csv": "微博,评论,回复\n" + lines("{0},{1},好")},
+            r"a\.csv: both '评论' and '回复' could be the response",
+        ),
+        (
+            {"a.jsonl": dumps({"context": "在吗", "source": "知乎", "reply": "在"})},
+            r"a\.jsonl: both 'context'",
+        ),
+        (
+            {"a.json": dumps([{"input": "在吗", "src": "知乎", "reply": "在"}])},
+            r"a\.json: both 'input' and 'src'",
+        ),
         ({"a.txt": lines("{0}") * 20}, "neither two columns nor blank lines"),
         ({"a.json": "[" * 5000}, "nested over 32 deep"),
         ({"a.json": '[["' + "x" * 3_000_000}, "record 1: over 2,000,000 characters"),

@@ -136,7 +136,9 @@ def test_unusable_input_leaves_no_output(files, message):
 def test_check_describes_each_source():
     Path("data/pairs").mkdir(parents=True)
     Path("data/pairs/a.csv").write_text("q;a\n你好;好\n在吗;在\n", "utf-8")
-    assert import_pairs.describe(Params()) == ["a.csv: table split by ';', with a header; 2 pairs"]
+    assert import_pairs.describe(Params()) == [
+        "a.csv: table split by ';', posts in 'q' and responses in 'a'; 2 pairs"
+    ]
 
 
 def test_the_documented_examples():
@@ -150,3 +152,9 @@ def test_the_documented_examples():
 def test_a_blocked_word_in_gbk_that_passes_for_utf8_is_named():
     with pytest.raises(ValueError, match="may be 猫"):
         PairSettings(blocked_words=["猫".encode("gbk").decode()])
+
+
+def test_blocked_words_typed_on_a_chinese_keyboard():
+    rows = "吃什么\t吃面条\n去哪里\t去爬山\n在吗\t在的\n你好\t#NAME?\n"
+    _, metrics = run_import({"a.tsv": rows}, import_pairs={"blocked_words": ["面条， 爬山"]})
+    assert metrics["dropped"] == {"blocked_word": 2, "unfilled_template": 1}
