@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML
+from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError
 
 from corpus.errors import InputError
@@ -19,12 +20,23 @@ Model = TypeVar("Model", bound=BaseModel)
 MAX_CHARS = 1_000_000
 
 
-def read_yaml(path: Path) -> Any:
+class _AsWritten(SafeConstructor):
+    """Keeps 007, 1.80 and 2001-02-03 as they were typed."""
+
+
+for _kind in ("int", "float", "timestamp"):
+    _AsWritten.add_constructor(f"tag:yaml.org,2002:{_kind}", _AsWritten.construct_scalar)
+
+
+def read_yaml(path: Path, numbers_as_text: bool = False) -> Any:
     text = read_text(path)
     if len(text) > MAX_CHARS:
         raise InputError(f"{path}: over {MAX_CHARS:,} characters. Check that this is the file you meant.")
+    yaml = YAML(typ="safe")
+    if numbers_as_text:
+        yaml.Constructor = _AsWritten
     try:
-        return YAML(typ="safe").load(text)
+        return yaml.load(text)
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1
         cause = f"{error.context}, {error.problem}" if error.problem.startswith("but ") else error.problem
@@ -58,8 +70,16 @@ def validate(
         place = ".".join(str(part) for part in (within, *first["loc"]) if part != "")
         cause = first["msg"].removeprefix("Value error, ").replace("valid tuple", "valid list")
         if first["type"] == "extra_forbidden":
-            near = get_close_matches(str(first["loc"][-1]).lower(), [*_all_keys(model), *known], n=1)
-            cause = f"unknown key; did you mean '{near[0]}'?" if near else "unknown key; remove it."
+            key = str(first["loc"][-1])
+            near = get_close_matches(key.lower(), [*_all_keys(model), *known], n=1)
+            advice = (
+                f"did you mean '{near[0]}'?"
+                if near not in ([], [key])
+                else "check its indentation, or remove it."
+            )
+            cause = f"unknown key; {advice}"
+        elif first["type"] == "model_type":
+            cause = "expected 'key: value' lines here, with a space after each colon."
         raise InputError(f"{path}, {place or 'top level'}: {cause}") from None
 
 

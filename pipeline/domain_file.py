@@ -9,4 +9,4 @@ from pipeline.params import Params
 
 def load_domain(params: Params, given: Path | None = None) -> Domain:
     path = params.config_file("domain", given) or FILMS
-    return validate(Domain, read_yaml(path), path)
+    return validate(Domain, read_yaml(path, numbers_as_text=True), path)

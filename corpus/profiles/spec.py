@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
 from corpus.artifacts import written_by
-from corpus.text.folding import INVISIBLE, fold_table
+from corpus.text.folding import folded
 from corpus.yaml_files import read_yaml, validate
 
 BUILT_IN = Path(__file__).with_name("profile_spec.yaml")
@@ -17,25 +17,19 @@ SPEC_FILE = "profile_spec.json"
 SLOT = "<value>"
 
 
-def _folded(text: str) -> str:
-    """The corpus has no traditional script or full-width forms, so an example with them would never match."""
-    plain = fold_table(True)[list(map(ord, text))].tolist()
-    return "".join(chr(code) for code in plain if code != INVISIBLE)
-
-
 def _one_value(text: str) -> str:
-    if re.search("[,;、]", text):
+    if re.search("[,;、]|[一-鿿] +[一-鿿]", text):
         raise ValueError(
             f"'{text}' holds several values; write a list with half-width commas, as in [猫, 狗]"
         )
     return text
 
 
-def _separate(questions: list[str]) -> list[str]:
+def _separate(posts: list[str]) -> list[str]:
     """YAML does not split a list at full-width commas, which by now are folded."""
-    if len(questions) == 1 and re.search("[,、]", questions[0]):
-        raise ValueError(f"'{questions[0]}' is one question; give several, between half-width commas")
-    return questions
+    if len(posts) == 1 and re.search("[,、]", posts[0]):
+        raise ValueError(f"'{posts[0]}' is one post; give several, between half-width commas")
+    return posts
 
 
 def _with_one_slot(text: str) -> str:
@@ -57,7 +51,8 @@ def _regular_expression(pattern: str) -> str:
 
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-Example = Annotated[Text, AfterValidator(_folded), StringConstraints(min_length=1)]
+# The corpus has no traditional script or full-width forms, so an example with them would never match.
+Example = Annotated[Text, AfterValidator(folded), StringConstraints(min_length=1)]
 Value = Annotated[Example, AfterValidator(_one_value)]
 Answer = Annotated[Example, AfterValidator(_with_one_slot)]
 Pattern = Annotated[str, StringConstraints(max_length=2000), AfterValidator(_regular_expression)]
@@ -72,7 +67,9 @@ class KeySpec(BaseModel, extra="forbid", frozen=True, coerce_numbers_to_str=True
     )
     values: list[Value] = Field(min_length=1, description="Values, as a profile would hold them.")
     answers: list[Answer] = Field([], description="Replies that give the value, with <value> in its place.")
-    negatives: list[Example] = Field([], description="Posts on the topic that ask nothing of the listener.")
+    negatives: Annotated[list[Example], AfterValidator(_separate)] = Field(
+        [], description="Posts on the topic that ask nothing of the listener."
+    )
     checks: list[Answer] = Field([], description="Yes/no questions, with <value> in place of the guess.")
     units: list[Value] = Field(
         [], description="Units and suffixes that follow a value and are no part of it."
@@ -102,7 +99,7 @@ class ProfileSpec(BaseModel, extra="forbid", frozen=True):
     def read(cls, path: Path | None = None) -> Self:
         """The spec in a YAML file, by default the built-in one."""
         path = path or BUILT_IN
-        return validate(cls, read_yaml(path), path)
+        return validate(cls, read_yaml(path, numbers_as_text=True), path)
 
     @classmethod
     def load(cls, folder: Path) -> Self:

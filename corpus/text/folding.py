@@ -45,3 +45,9 @@ def fold_table(simplify: bool) -> np.ndarray:
         table[han] = list(map(ord, simplified))
         table[ord("妳")] = ord("你")
     return table
+
+
+def folded(text: str) -> str:
+    """One short text in simplified script and half-width forms."""
+    plain = fold_table(True)[list(map(ord, text))].tolist()
+    return "".join(chr(code) for code in plain if code != INVISIBLE)

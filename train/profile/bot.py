@@ -10,7 +10,9 @@ import torch
 from torch import Tensor
 
 from corpus.profiles.grammar import any_of
+from corpus.profiles.numbers import is_number
 from corpus.profiles.spec import ProfileSpec
+from corpus.text.folding import folded
 from corpus.text.preparer import TextPreparer
 from train.profile.beam import beam_search
 from train.profile.consistency import Guard, Profile
@@ -113,14 +115,17 @@ class ProfileBot:
                     yield self._text(before), self._text(after)
 
     def _with_value(self, before: str, key: str, value: str, after: str) -> str:
-        """A value that brings its own unit (60kg, 双子座) or is a whole word (帅哥) takes none from the decoder."""
-        spec = self.spec.keys[key]
+        """A value that brings its own unit (60kg, 三个月) or is a whole word (帅哥) takes none from the decoder."""
+        spec, plain = self.spec.keys[key], folded(value)
         if (
-            value.endswith(tuple(spec.units))
-            or spec.canonical(value) != value
-            or re.search("[A-Za-z]$", value)
+            plain.endswith(tuple(spec.units))
+            or spec.canonical(plain) != plain
+            or re.search("[A-Za-z]$", plain)
+            or (is_number(spec.values[0]) and not is_number(plain))
         ):
             after = re.sub(f"^{any_of(spec.units)}", "", after)
+        if plain.endswith("人"):  # 北京人 for a city
+            after = after.removeprefix("人")
         return written_out(before) + value + written_out(after)
 
     def _sample(

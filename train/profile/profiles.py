@@ -39,7 +39,7 @@ def checked_profile(values: Mapping[Any, Any], keys: Sequence[str], place: str =
 
 def read_profile(path: Path | None, changes: Sequence[str], keys: Sequence[str]) -> dict[str, str]:
     """The profile in a YAML file, by default the built-in one, after changes of the form `key=value`."""
-    values = read_yaml(path or BUILT_IN) or {}
+    values = read_yaml(path or BUILT_IN, numbers_as_text=True) or {}
     if not isinstance(values, dict):
         raise InputError(
             f"{path}: expected one 'key: value' a line, with an ASCII colon and a space after it."
@@ -47,6 +47,12 @@ def read_profile(path: Path | None, changes: Sequence[str], keys: Sequence[str])
     if path is None:
         values = {key: value for key, value in values.items() if key in keys}
     profile = checked_profile(values, keys, str(path))
+    for name, text in profile.items():
+        # YAML takes an indented line without ': ' for more of the value above it.
+        if stray := next((key for key in keys if f" {key}：" in text or f" {key}:" in text), None):
+            raise InputError(
+                f"{path}, {name}: the value runs on into {stray}. Write '{stray}: ' at the start of a line."
+            )
     if cause := misreading(list(profile.values())):
         raise InputError(f"{path}: {cause} If the value is meant, give it with --set.")
     for change in changes:

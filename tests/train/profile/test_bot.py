@@ -65,7 +65,11 @@ def test_a_wrong_guess_is_put_right(bot):
     ("key", "value", "doubled"),
     [
         ("age", "19岁", "岁岁"),
+        ("age", "19歲", "岁"),
+        ("age", "三个月", "岁"),
         ("weight", "60kg", "斤"),
+        ("weight", "６０ＫＧ", "斤"),
+        ("city", "北京人", "人人"),
         ("constellation", "双子座", "座座"),
         ("gender", "男生", "生生"),
     ],

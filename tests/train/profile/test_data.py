@@ -90,11 +90,17 @@ def test_a_profile_file_as_people_save_it(tmp_path, encoding):
     assert read_profile(path, ["City=泉州", "age="], KEYS) == {"name": "欧阳 小满", "city": "泉州"}
 
 
+def test_numbers_in_a_profile_stay_as_they_were_typed(tmp_path):
+    (tmp_path / "profile.yaml").write_text("name: 007\nage: 1.50\ncity: null")
+    assert read_profile(tmp_path / "profile.yaml", [], KEYS) == {"name": "007", "age": "1.50"}
+
+
 @pytest.mark.parametrize(
     ("text", "changes", "message"),
     [
         ("town: 泉州", [], "unknown key 'town'. The model knows name, age, city"),
         ("name：小满", [], "ASCII colon"),
+        ("name: 小满\n  age：19", [], "name: the value runs on into age"),
         ("name: [小满, 阿澈]", [], "name: expected one value"),
         ("name: " + "满" * 201, [], "more than 200 characters"),
         ("", ["泉州"], "expected key=value"),
