@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -43,11 +44,15 @@ def run(
         settings = Params(params).section("label_positions", PositionSettings)
     labeller = PositionLabeller.load(release or workspace.MINED, release or workspace.VECTORS, settings)
     annotator = ProfileAnnotator(TextPreparer.load(release or workspace.PAIRS), miner, labeller)
+
+    def answer(pairs: Sequence[Pair]) -> list[dict[str, Any]]:
+        return annotator.annotate([pair.model_copy(update={"key": pair.key or key}) for pair in pairs])
+
     if jsonl:
-        serve_jsonl(Pair, annotator.annotate)
+        serve_jsonl(Pair, answer)
         return
     for asked, said in zip(typed_lines(post, "post> "), typed_lines(response, "response> "), strict=False):
-        print(_readable(said, annotator.annotate([Pair(post=asked, response=said, key=key)])[0]))
+        print(_readable(said, answer([Pair(post=asked, response=said)])[0]))
 
 
 def _readable(response: str, answer: dict[str, Any]) -> str:

@@ -157,6 +157,14 @@ def test_annotate_gives_offsets_into_the_text_as_given(built, monkeypatch, capsy
     assert "unknown key 'height'" in refused["error"]
 
 
+def test_the_key_option_holds_for_lines_without_their_own(built, monkeypatch, capsys):
+    monkeypatch.chdir(built[0])
+    lines = [{"post": "你好", "response": "我20岁"}, {"post": "你好", "response": "我在重庆", "key": "city"}]
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO("\n".join(map(json.dumps, lines)).encode())))
+    annotate_profiles.run(key="age", jsonl=True)
+    assert [json.loads(line)["key"] for line in capsys.readouterr().out.splitlines()] == ["age", "city"]
+
+
 def test_annotate_marks_the_value_for_a_person(built, monkeypatch, capsys):
     monkeypatch.chdir(built[0])
     annotate_profiles.run("你是哪里人", "我是苏州人呀")
