@@ -1,7 +1,7 @@
 """Predicates as settings name them: `dbo:starring`, a full IRI, or a pattern such as `dbo:wikiPage*`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Annotated
 
 from pydantic import AfterValidator
@@ -30,3 +30,9 @@ def patterns_regex(patterns: Iterable[str]) -> str:
     iris = map(expand_iri, patterns)
     choices = (re.escape(iri[:-1]) + ".*" if iri.endswith("*") else re.escape(iri) for iri in iris)
     return f"^(?:{'|'.join(choices)})$"
+
+
+def unmatched(patterns: Iterable[str], iris: Collection[str]) -> list[str]:
+    return [
+        pattern for pattern in patterns if not any(map(re.compile(patterns_regex([pattern])).match, iris))
+    ]

@@ -13,8 +13,8 @@ ITEM = "item"
 GENERATIONS = ("jr", "sr", "2", "3")
 
 _WORD = re.compile(r"(&#?\w+;|&|@?[^\W_]+(?:['’`\u0300-\u036f]+[^\W_]*)*(?<!['’`]))")
-MARKS = re.compile(r"@[^\W_]+")
-_ID_START = re.compile(r"\d+|[^\W_]+")
+MARKS = re.compile(r"@[^\W_]++(?!\.(?:com|net|org|cn)\b)")  # not bob@163.com
+_ID_START = re.compile(r"(?!\d{1,4}[ap]m\b)(?:\d+|[^\W_]+)", re.IGNORECASE)  # @3pm is a time
 _SENTENCE_END = re.compile(r"[.!?\n]")
 _CLAUSE_END = re.compile(r"[.!?,;\n]")
 _NUMERALS = {"ii": "2", "iii": "3", "iv": "4", "vi": "6", "vii": "7", "viii": "8"}

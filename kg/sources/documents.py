@@ -41,6 +41,11 @@ def parse_document(document: Document, syntax: str) -> tuple[pa.Table, Tally]:
         return sorted_table(rows), tally
     except GraphError as error:
         raise GraphError(f"{document.name}: {error}") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise GraphError(
+            f"{document.name}, line {line}: not UTF-8, which {syntax} must be. Save it so."
+        ) from None
     except RecursionError:
         raise GraphError(f"{document.name}: nested too deeply. Convert it to N-Triples.") from None
     except Exception as error:  # rdflib's parsers share no exception class.

@@ -25,6 +25,7 @@ def run(
     from corpus.artifacts import written_by
     from kg.adjacency.build import build_adjacency
     from kg.adjacency.settings import AdjacencySettings
+    from kg.predicates import unmatched
     from kg.sources.store import TripleStore
     from pipeline.cluster import dask_scheduler
     from pipeline.console import say
@@ -49,3 +50,5 @@ def run(
         kept = sizes["edges"] // (2 if settings.inverse_edges else 1)
         write_metrics(folder, kept + drops.counts.total(), kept, drops.counts, drops.examples, **sizes)
     say("Built " + ", ".join(f"{size:,} {name}" for name, size in sizes.items()) + ".")
+    if unused := unmatched([*settings.include, *settings.backward], adjacency.relations["iri"].to_pylist()):
+        say(f"No edge has the predicate {', '.join(unused)}. Check the spelling in build_adjacency.")

@@ -227,6 +227,7 @@ REFUSED = [
     ("a.nt.gz", gzip.compress(gzip.compress(CONTENT)), "archive inside an archive"),
     ("a.ttl", b"@prefix a: <urn:a:> .\na:b a:c .\n", "not valid Turtle.*line 2"),
     ("a.ttl", b"@prefix a: <urn:a:> .\na:b a:c " + b"[ a:c " * 5000, "nested too deeply"),
+    ("a.ttl", '@prefix a: <urn:a:> .\na:b a:c "Brontë" .\n'.encode("cp1252"), "line 2: not UTF-8"),
     ("a.rdf", b'<?xml version="1.0"?>\n<a>', "not valid RDF/XML"),
     ("a.jsonld", json.dumps({"@context": [["http://127.0.0.1:1/context"]]}).encode(), "not fetched"),
     ("a.nt", b"<" + b"a" * 2**24, "longer than 8 MB"),

@@ -88,6 +88,7 @@ def found(linker, *dialog):
         ("😀 Lock, Stock &amp; Barrel!", {"Lock, Stock &amp; Barrel": "Lock, Stock & Barrel"}),
         ("that is true. grit matters", {}),
         ("King Kong 7", {}),
+        ("at @1pm, or write to bob@12.com or bob@12x.org", {}),
         ("@1is good, @12 too, @99 is not", {"@1": "Up (2009 film)", "@12": None}),
     ],
 )

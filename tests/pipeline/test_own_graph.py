@@ -52,6 +52,18 @@ def test_regional_labels_are_in_their_language(setting):
     assert "Daphne du Maurier" in pq.read_table(workspace.ADJACENCY / "entities.parquet")["label"].to_pylist()
 
 
+def test_misspelt_predicates_are_named(capsys):
+    domain = FILES["books.yaml"] + "groups: [{kind: author, predicates: [schema:author]}]"
+    Path("books.yaml").write_text(domain)
+    build()
+    assert "Check" not in capsys.readouterr().err
+    Path("books.yaml").write_text(domain.replace("schema:author", "schema:Author"))
+    Path("params.yaml").write_text("build_adjacency: {include: [schema:author, 'schema:gnre*']}")
+    build()
+    said = capsys.readouterr().err
+    assert "gives the items no author" in said and "No edge has the predicate schema:gnre*." in said
+
+
 def test_an_override_that_the_graph_lacks_is_named(capsys):
     Path("fixes.csv").write_text("item_id,iri\n1,http://example.org/w1\n2,http://example.org/W2\n")
     build(overrides=Path("fixes.csv"))
