@@ -46,6 +46,8 @@ def read_records(
     if layout is None or not layout.columns:
         raise InputError(f"{file}: found no header row. Begin the file with the line: {','.join(required)}")
     for line, cells in read_rows(file, layout):
+        if cells[1:] == layout.header[1:] and match_names(cells, names) == layout.columns:
+            raise InputError(f"{file}, line {line}: a second header. Give joined files one by one.")
         if any(cell.strip() for cell in cells[layout.width :]):
             raise InputError(
                 f"{file}, line {line}: {len(cells)} cells under a header of {layout.width}. "
@@ -77,13 +79,9 @@ def find_layout(file: InputFile, names: Names, required: Collection[str]) -> Lay
 
 
 def read_rows(file: InputFile, layout: Layout) -> Iterator[Row]:
-    """Line number and cells of each row below the header that isn't empty. Joined files repeat the header."""
+    """Line number and cells of each row below the header that isn't empty."""
     lines = islice(file.lines(), layout.first_line - 1, None)
-    rows = _split(lines, layout.separator, layout.first_line, layout.width)
-    if not layout.header:
-        return rows
-    last, names = layout.header[-1], list(map(_fold, layout.header))
-    return (row for row in rows if row[1][-1] != last or list(map(_fold, row[1])) != names)
+    return _split(lines, layout.separator, layout.first_line, layout.width)
 
 
 def match_names(header: Iterable[str], names: Names) -> dict[str, int]:

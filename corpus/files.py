@@ -20,7 +20,7 @@ ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", 
 # Reaching a member means reading the archive's index, or all that comes before. So small ones are read just once.
 HELD_MEMBER_BYTES, HELD_BYTES = 2**20, 2**28
 _NOTE = re.compile(
-    r"(readme|licen[cs]es?|notice)([._-]([a-z]{2}|(?-i:[A-Z0-9.-]+)))?(\.txt|\.rst)?|.*\.(md|dvc)",
+    r"(readme|licen[cs]es?)(?![a-z]|.*\.([ct]sv|(nd)?jsonl?|parquet)$).*|notice(\.txt)?|.*\.(md|dvc)",
     re.IGNORECASE,
 )
 

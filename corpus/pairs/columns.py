@@ -12,7 +12,7 @@ _PLAIN = {
 }
 # Beside a plain name, these are something else, such as the site that a row came from.
 _VAGUE = {
-    "post": ("input", "source", "src", "prev", "context", "原文", "上文"),
+    "post": ("instruction", "input", "source", "src", "prev", "context", "原文", "上文"),
     "response": ("output", "target", "tgt", "next", "comment", "下文"),
 }
 COLUMNS = {name: _PLAIN[name] + _VAGUE[name] for name in _PLAIN} | {

@@ -28,4 +28,8 @@ class PairSettings(TextSettings, extra="forbid", frozen=True):
         if cause := misreading(words):
             raise ValueError(cause)
         # YAML does not split a list at the marks of a Chinese keyboard.
-        return tuple(word.strip() for listed in words for word in re.split("[，、；]", listed))
+        if joined := next(filter(re.compile("[，、；]").search, words), None):
+            raise ValueError(
+                f"'{joined}' is one entry. Put half-width commas between words, and quotes around a phrase with one."
+            )
+        return words

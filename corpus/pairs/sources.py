@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -20,6 +20,7 @@ _PARALLEL = re.compile(
     r"(?P<stem>|.*[._-])(?:(?P<post>posts?|src)|(?P<response>resp|responses?|tgt)|(?P<keys>keys))(\.txt)?",
     re.IGNORECASE,
 )
+_OTHER_COLUMNS = {"role": ("speaker",), "text": ("content", "message", "utterance", "label")}
 _LONGEST_LONE_DIALOG = 30
 _FEWEST_REGULAR_LINES = 10
 
@@ -123,30 +124,27 @@ def _is_no_prose(layout: Layout, head: list[str], has_gaps: bool) -> bool:
 
 
 def _table_source(file: InputFile, layout: Layout) -> Source:
-    if not layout.columns:
-        layout = _two_columns(file, layout)
-    columns = "without a header"
     if layout.header:
-        at = find_columns(layout.header) | layout.columns
-        columns = f"posts in {layout.header[at['post']]!r} and responses in {layout.header[at['response']]!r}"
-    name = f"table split by {layout.separator!r}, {columns}"
+        post, response = (layout.header[find_columns(layout.header)[name]] for name in ("post", "response"))
+        columns = f"posts in {post!r} and responses in {response!r}"
+    else:
+        _require_bare_pairs(file, layout)
+        columns = "without a header"
     expected = f"{layout.width} cells split by {layout.separator!r}, in double quotes if they hold one"
-    return Source(file, name, partial(read_table, file, layout), expected)
+    return Source(
+        file, f"table split by {layout.separator!r}, {columns}", partial(read_table, file, layout), expected
+    )
 
 
-def _two_columns(file: InputFile, layout: Layout) -> Layout:
-    """Without a known header the post comes first. A first row with one known name is a header all the same."""
+def _require_bare_pairs(file: InputFile, layout: Layout) -> None:
+    """Without a header, a row is a post and then its response."""
     line, cells = next(read_rows(file, layout))
     if layout.width != 2:
-        raise InputError(
-            f"{file}, line {line}: {layout.width} columns, and no header says which to read. "
-            "Add a header row that names two of them post and response."
-        )
-    in_order = {"post": 0, "response": 1}
-    named = match_names(cells, {name: COLUMNS[name] for name in (*in_order, "dialog_id")})
-    if not named.items() <= in_order.items():
-        raise InputError(
-            f"{file}, line {line}: can't tell which of {cells[0]!r} and {cells[1]!r} is the post. "
-            "Begin the file with a header row that names the columns post and response."
-        )
-    return replace(layout, first_line=line + 1, columns=in_order, header=cells) if named else layout
+        cause = f"{layout.width} columns, and no header says which to read"
+    elif match_names(cells, COLUMNS | _OTHER_COLUMNS):
+        cause = f"can't tell whether {cells[0]!r} and {cells[1]!r} are the post and its response"
+    else:
+        return
+    raise InputError(
+        f"{file}, line {line}: {cause}. Begin with a header that names two columns post and response."
+    )

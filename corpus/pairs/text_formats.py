@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from itertools import chain, zip_longest
 
-from corpus.delimited import Layout, read_rows
+from corpus.delimited import Layout, match_names, read_rows
 from corpus.errors import InputError
 from corpus.files import InputFile
+from corpus.pairs.columns import COLUMNS
 from corpus.pairs.records import NO_DETAILS, Details, RawPair, dialog_pairs, in_dialog, malformed
 
 MAX_TURNS = 10_000
@@ -17,9 +18,20 @@ def read_table(file: InputFile, layout: Layout) -> Iterator[RawPair]:
     post, response = layout.columns.get("post", 0), layout.columns.get("response", 1)
     dialog, width = layout.columns.get("dialog_id"), layout.width
     needed = max(post, response, dialog or 0) + 1
+    names = (
+        {layout.header[response], *COLUMNS["post"], *COLUMNS["response"], *COLUMNS} if layout.header else ()
+    )
     for line, cells in read_rows(file, layout):
         if len(cells) != width and (len(cells) < needed or "".join(cells[width:]).strip()):
             yield malformed(line)
+        elif (
+            cells[response] in names and {"post", "response"} <= (again := match_names(cells, COLUMNS)).keys()
+        ):
+            # Joined files repeat their header.
+            if again != layout.columns:
+                raise InputError(
+                    f"{file}, line {line}: a header with other columns. Give joined files one by one."
+                )
         else:
             yield (
                 line,

@@ -18,18 +18,24 @@ SLOT = "<value>"
 
 
 def _one_value(text: str) -> str:
-    if re.search("[,;、]|[一-鿿] +[一-鿿]", text):
+    if re.search("[,;、]", text):
         raise ValueError(
             f"'{text}' holds several values; write a list with half-width commas, as in [猫, 狗]"
         )
     return text
 
 
-def _separate(posts: list[str]) -> list[str]:
+def _separate(questions: list[str]) -> list[str]:
     """YAML does not split a list at full-width commas, which by now are folded."""
-    if len(posts) == 1 and re.search("[,、]", posts[0]):
-        raise ValueError(f"'{posts[0]}' is one post; give several, between half-width commas")
-    return posts
+    if len(questions) == 1 and re.search("[,、]", questions[0]):
+        raise ValueError(f"'{questions[0]}' is one question; give several, between half-width commas")
+    return questions
+
+
+def _unspaced(values: list[str]) -> list[str]:
+    if len(values) == 1 and re.search("[一-鿿] +[一-鿿]", values[0]):
+        raise ValueError(f"'{values[0]}' is one value; give several, between half-width commas")
+    return values
 
 
 def _with_one_slot(text: str) -> str:
@@ -65,11 +71,11 @@ class KeySpec(BaseModel, extra="forbid", frozen=True, coerce_numbers_to_str=True
     questions: Annotated[list[Example], AfterValidator(_separate)] = Field(
         min_length=1, description="Posts that ask the listener for the value."
     )
-    values: list[Value] = Field(min_length=1, description="Values, as a profile would hold them.")
-    answers: list[Answer] = Field([], description="Replies that give the value, with <value> in its place.")
-    negatives: Annotated[list[Example], AfterValidator(_separate)] = Field(
-        [], description="Posts on the topic that ask nothing of the listener."
+    values: Annotated[list[Value], AfterValidator(_unspaced)] = Field(
+        min_length=1, description="Values, as a profile would hold them."
     )
+    answers: list[Answer] = Field([], description="Replies that give the value, with <value> in its place.")
+    negatives: list[Example] = Field([], description="Posts on the topic that ask nothing of the listener.")
     checks: list[Answer] = Field([], description="Yes/no questions, with <value> in place of the guess.")
     units: list[Value] = Field(
         [], description="Units and suffixes that follow a value and are no part of it."

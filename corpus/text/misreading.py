@@ -8,9 +8,12 @@ _CHINESE = re.compile("[\u3400-\u9fff]")
 # An accented letter inside a Latin word, as in José, is what it seems.
 _OUT_OF_PLACE = re.compile("[\u0250-\u07ff]|(?<![A-Za-z])[\xa1-\u024f](?![A-Za-z])")
 _NOT_ASCII = re.compile("[^\0-\x7f]")
+_WESTERN_RUN = "(?:[\u2018\u2019“”„…–—«»\xa0]|[¡¿][ÁÉÍÓÚ]|[ß-ÿ]{1,2}(?![ß-ÿ]))++(?![^\0-\x7f])"
 # These two decode almost any bytes. What is seldom written in them is what other encodings' bytes turn into.
 _SELDOM_WRITTEN = {
-    "cp1252": re.compile("[^\0-\x7f]{2,}|(?<=[A-Za-z])[ŠŽŒ\xa1-\xb3\xb8-\xde](?=[a-z])(?<!·)"),
+    "cp1252": re.compile(
+        f"(?<![^\0-\x7f])(?!{_WESTERN_RUN})[^\0-\x7f]{{2,}}|(?<=[A-Za-z])[ŠŽŒ\xa1-\xb3\xb8-\xde](?=[a-z])"
+    ),
     "gb18030": re.compile("[\u0370-\u04ff\u3040-\u312f\ue000-\uf8ff]+"),
 }
 

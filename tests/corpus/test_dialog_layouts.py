@@ -72,7 +72,7 @@ def test_both_speakers_may_share_a_turn_and_write_its_dialog_as_a_float(tmp_path
 
 
 def test_a_table_whose_name_begins_like_a_licence_is_read(tmp_path):
-    files = {"notice_board.csv": TABLE, "NOTICE": "Some terms", "README.zh.txt": "说明"}
+    files = {"licence_chats.csv": TABLE, "NOTICE": "Some terms", "README_zh-CN.html": "说明"}
     assert len(read(tmp_path, files).messages) == 2
 
 

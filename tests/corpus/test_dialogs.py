@@ -181,6 +181,7 @@ def test_csv_and_json_lines_give_the_text_that_was_written(tmp_path_factory, tex
             {"d.csv": TABLE, "catalogue.csv": "book_id,title\n1,Emma\n"},
             "line 1: the header has title but no item_id",
         ),
+        ({"d.csv": TABLE * 2}, "line 4: a second header"),
         ({"d.csv": NUMBERED + "a,1,user,Hey\n"}, "line 4: dialog a comes to position 1 a second time"),
         ({"d.csv": NUMBERED + "a,,user,Thanks\n"}, "line 4: the position is empty"),
         ({"d.csv": TABLE + ",seeker,hi\n"}, "line 4: the dialog_id is empty"),

@@ -35,7 +35,17 @@ FILMS = "id,title\n" + "1,A plain title\n" * 200
 
 
 @pytest.mark.parametrize(
-    "titles", ["Léon", "I’m not there", "WALL·E\n3,8½\n4,Die Jägerin\n5,¡Átame!\n6,Amélie\n7,Café"]
+    "titles",
+    [
+        "Léon",
+        "I’m not there",
+        "“the café’s…”",
+        "Größe",
+        "Coração",
+        "L’été",
+        "¡Átame!",
+        "WALL·E\n3,8½\n4,Die Jägerin\n5,¡Átame!\n6,Amélie\n7,Café",
+    ],
 )
 def test_western_windows_text_is_read(tmp_path, titles):
     (tmp_path / "a.csv").write_text(f"{FILMS}2,{titles}\n", "cp1252")

@@ -29,7 +29,6 @@ def lines(pattern):
 FORMATS = {
     "csv": {"a.csv": lines("{},{}")},
     "csv with a title and header": {"a.csv": "聊天记录\n\nid;回答;问题\n" + lines("7;{1};{0}")},
-    "csv with one known name": {"a.csv": "用户,回复\n" + lines("{},{}")},
     "csv with vague extra columns": {"a.csv": "source,问题,回答,comment\n" + lines("知乎,{},{},已审核")},
     "joined csv": {"a.csv": "".join(f"问题,回答\n{post},{response}\n" for post, response in PAIRS)},
     "tsv": {"a.txt": lines("{}\t{}")},
@@ -127,7 +126,7 @@ def test_a_json_array_streams(tmp_path):
         ({"a.post": lines("{0}"), "a.resp": "好\n"}, r"a\.resp: ends at line 1"),
         (FORMATS["parallel"] | {"a.keys": "yes age\n" * 3}, r"a\.keys, line 1: write 'positive KEY'"),
         ({"a.csv": lines("1,{},{}")}, "3 columns, and no header"),
-        ({"a.csv": "reply,tweet\n" + lines("{1},{0}")}, "line 1: can't tell which of 'reply' and 'tweet'"),
+        ({"a.csv": "reply,tweet\n" + lines("{1},{0}")}, "line 1: can't tell whether 'reply' and 'tweet'"),
         (
             {"a.csv": "微博,评论,回复\n" + lines("{0},{1},好")},
             r"a\.csv: both '评论' and '回复' could be the response",
@@ -139,6 +138,15 @@ def test_a_json_array_streams(tmp_path):
         (
             {"a.json": dumps([{"input": "在吗", "src": "知乎", "reply": "在"}])},
             r"a\.json: both 'input' and 'src'",
+        ),
+        ({"a.csv": "role,content\n" + lines("user,{0}")}, "line 1: can't tell whether 'role'"),
+        (
+            {"a.csv": "post,response\n在吗,在\nresponse,post\n好,你好\n"},
+            "line 3: a header with other columns",
+        ),
+        (
+            {"a.json": dumps([{"instruction": "在吗", "input": "", "output": "在"}])},
+            "both 'instruction' and 'input'",
         ),
         ({"a.txt": lines("{0}") * 20}, "neither two columns nor blank lines"),
         ({"a.json": "[" * 5000}, "nested over 32 deep"),

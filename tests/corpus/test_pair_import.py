@@ -154,7 +154,12 @@ def test_a_blocked_word_in_gbk_that_passes_for_utf8_is_named():
         PairSettings(blocked_words=["猫".encode("gbk").decode()])
 
 
-def test_blocked_words_typed_on_a_chinese_keyboard():
-    rows = "吃什么\t吃面条\n去哪里\t去爬山\n在吗\t在的\n你好\t#NAME?\n"
-    _, metrics = run_import({"a.tsv": rows}, import_pairs={"blocked_words": ["面条， 爬山"]})
-    assert metrics["dropped"] == {"blocked_word": 2, "unfilled_template": 1}
+def test_blocked_words_joined_by_a_full_width_comma_are_refused():
+    with pytest.raises(ValueError, match="is one entry"):
+        PairSettings(blocked_words=["面条，爬山"])
+
+
+def test_a_blocked_phrase_and_a_spreadsheets_error_are_dropped():
+    rows = "在吗\t你好，主人\n在吗\t你好\n你好\t#NAME?\n"
+    _, metrics = run_import({"a.tsv": rows}, import_pairs={"blocked_words": ["你好,主人"]})
+    assert metrics["dropped"] == {"blocked_word": 1, "unfilled_template": 1}

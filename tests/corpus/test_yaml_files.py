@@ -14,11 +14,7 @@ KEY = "keys:\n  pet:\n    values: [猫]\n"
         (KEY + "    questions: [你养什么，你有宠物吗]", r"keys\.pet\.questions: .* half-width commas"),
         ("keys:\n  pet:\n    questions：[a]\n    values: [b]", "line 4: .*Line 3 has a full-width colon"),
         (KEY + "    questions: [a]\n---\nb: 2", "expected a single document"),
-        (
-            KEY + "    questions: [a]\n    negatives: [他养什么，养宠物好麻烦]",
-            "negatives: .* half-width commas",
-        ),
-        (KEY.replace("猫", "猫 狗") + "    questions: [a]", "holds several values"),
+        (KEY.replace("猫", "猫 狗") + "    questions: [a]", "is one value"),
         (KEY + "    questions: [a]\nvalues: [b]", "values: unknown key; check its indentation"),
         ("keys:\n  pet:\n    values:[b]", "keys.pet: expected 'key: value' lines here"),
         ("# to do\n", "the file is empty"),
@@ -26,7 +22,7 @@ KEY = "keys:\n  pet:\n    values: [猫]\n"
         ("keys: !!bool maybe", "Fix the YAML"),
         ("keys: [" + "a," * 600_000, "over 1,000,000 characters"),
     ],
-    ids=range(13),
+    ids=range(12),
 )
 def test_a_mistake_is_named_with_its_fix(tmp_path, text, message):
     (tmp_path / "spec.yaml").write_text(text, "utf-8")
