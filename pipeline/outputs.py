@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -14,7 +15,7 @@ from xxhash import xxh3_128
 from corpus.errors import InputError
 from corpus.files import walk
 from pipeline.fingerprint import library_versions, stage_code
-from pipeline.replacing import replacing_folder
+from pipeline.replacing import files_within, replacing_folder
 
 METRICS = "metrics.json"
 DROP_EXAMPLES = "drop_examples.json"
@@ -48,21 +49,29 @@ def stage_output(
     `sources` are the user's files that the stage reads, and `reads` the folders of earlier stages.
     """
     made_from = require_one_run(reads)
-    if (out / PROVENANCE).is_file() and (owner := read_json(out / PROVENANCE).get("stage")) != stage:
-        raise InputError(f"{out}: holds the output of {owner}. Choose a new folder with --out.")
-    with replacing_folder(out, PROVENANCE) as folder:
+    with replacing_folder(out, partial(_written_before, out, stage)) as folder:
         yield folder
         files = [file for source in sources for file in walk(source)]
         described = sorted({(file.name, sha256(file), file.stat().st_size) for file in files})
         record = {
             "stage": stage,
             "content": _content_hash(folder),
+            "files": sorted(files_within(folder)),
             "made_from": made_from,
             "parameters": shareable(settings.model_dump()),
             "packages": library_versions(stage_code(stage)[1]),
             "sources": [{"name": name, "sha256": digest, "bytes": size} for name, digest, size in described],
         }
         write_json(folder / PROVENANCE, record)
+
+
+def _written_before(out: Path, stage: str) -> set[str]:
+    match read_json(out / PROVENANCE) if (out / PROVENANCE).is_file() else None:
+        case {"stage": owner} if owner != stage:
+            raise InputError(f"{out}: holds the output of {owner}. Choose a new folder with --out.")
+        case {"stage": _, "files": [*names]}:
+            return {PROVENANCE, *names}
+    return set()
 
 
 def require_one_run(folders: Sequence[Path]) -> dict[str, str]:

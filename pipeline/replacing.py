@@ -3,7 +3,7 @@
 import errno
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 from corpus.errors import InputError
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
 @contextmanager
@@ -53,19 +54,31 @@ def replacing_file(out: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def replacing_folder(out: Path, marker: str) -> Iterator[Path]:
+def replacing_folder(out: Path, read_own_files: Callable[[], Container[str]]) -> Iterator[Path]:
     """Yield an empty folder that replaces `out` on success.
 
-    `marker` is a file that every such output has: a folder of other files is the user's, and is never replaced.
+    `read_own_files` gives the paths within `out` that an earlier run wrote. Any other is the user's, and is never lost.
     """
-    if out.exists() and not (out / marker).exists() and (out.is_file() or any(out.iterdir())):
-        raise InputError(
-            f"{out}: holds files that this stage did not write. Remove it, or choose another --out."
-        )
-    out = out.resolve()
-    with _sole_writer(out) as scratch:
+    place = out.resolve()
+    with _sole_writer(place) as scratch:
+        own_files = read_own_files()  # only now, since taking the lock may have restored an earlier output
+        _require_only(own_files, out)
         (scratch / "new").mkdir()
         yield scratch / "new"
-        if out.exists():
-            out.rename(scratch / "old")
-        (scratch / "new").rename(out)
+        _require_only(own_files, out)  # training leaves time to put a file there
+        if place.exists():
+            place.rename(scratch / "old")
+        (scratch / "new").rename(place)
+
+
+def files_within(folder: Path) -> Iterator[str]:
+    found = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
+    return (path.relative_to(folder).as_posix() for path in found if path.name not in CLUTTER)
+
+
+def _require_only(own_files: Container[str], out: Path) -> None:
+    others = [out.name] if out.is_file() else (name for name in files_within(out) if name not in own_files)
+    if other := next(iter(others), None):
+        raise InputError(
+            f"{out}: holds files that this stage did not write, such as {other}. Move them, or choose another --out."
+        )

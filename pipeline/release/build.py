@@ -1,8 +1,10 @@
 """Freezes stage folders into a release."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -14,7 +16,7 @@ from corpus.errors import InputError
 from pipeline.outputs import METRICS, PROVENANCE, RECORDS, read_json, require_one_run, sha256, write_json
 from pipeline.release.card import data_set_card
 from pipeline.release.croissant import CROISSANT, croissant
-from pipeline.release.manifest import MANIFEST, File, Manifest, Source, StageRecord
+from pipeline.release.manifest import MANIFEST, File, Manifest, Source, StageRecord, read_manifest
 from pipeline.release.settings import Credits, ReleaseSettings
 from pipeline.release.tables import describe_table
 from pipeline.replacing import replacing_folder
@@ -53,11 +55,12 @@ def freeze(
     sources = [source for record in records for source in _sources(record, credits)]
     packages = {package: found for record in records for package, found in record.get("packages", {}).items()}
 
-    with replacing_folder(out, _marker(out)) as release:
-        for folder in folders:
-            for path in [*folder.glob("*.parquet"), *folder.glob("*.json")]:
-                if path.name not in RECORDS:
-                    shutil.copyfile(path, release / path.name)
+    found = (path for folder in folders for path in [*folder.glob("*.parquet"), *folder.glob("*.json")])
+    members = {path.name: path for path in found if path.name not in RECORDS}
+
+    with replacing_folder(out, partial(_frozen_before, out, members)) as release:
+        for member, path in members.items():
+            shutil.copyfile(path, release / member)
         dbpedia = _names_dbpedia(release / "entities.parquet")
         licences = {source.licence for source in sources} | ({DBPEDIA_LICENCE} if dbpedia else set())
         manifest = Manifest(
@@ -77,13 +80,17 @@ def freeze(
     return manifest
 
 
-def _marker(out: Path) -> str:
-    """A file that shows `out` to be a release, even a damaged one. Other data sets have files of these names."""
-    present = [name for name in (MANIFEST, CROISSANT) if (out / name).is_file()]
-    ours = [name for name in present if b'"dialoom' in (out / name).read_bytes()]
-    if present and not ours:
+def _frozen_before(out: Path, members: Iterable[str]) -> set[str]:
+    """The files of the release in `out`, even of a damaged one. Other data sets have files of the same names."""
+    present = [out / name for name in (MANIFEST, CROISSANT) if (out / name).is_file()]
+    if not present:
+        return set()
+    if not any(b'"dialoom' in path.read_bytes() for path in present):
         raise InputError(f"{out}: holds a data set that dialoom did not write. Choose another --out.")
-    return ours[0] if ours else MANIFEST
+    names = {*members, MANIFEST, CROISSANT, "README.md"}
+    with suppress(InputError):
+        names |= read_manifest(out)[0].files.keys()
+    return names
 
 
 def _file(path: Path) -> File:

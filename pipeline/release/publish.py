@@ -15,7 +15,8 @@ from corpus.errors import InputError
 from pipeline.outputs import sha256
 from pipeline.release.fetch import file_system
 from pipeline.release.manifest import MANIFEST, read_manifest
-from pipeline.release.verify import CLUTTER, require_intact
+from pipeline.release.verify import require_intact
+from pipeline.replacing import CLUTTER
 
 
 def publish(releases: Sequence[Path], destination: str, archive: bool = False) -> list[str]:

@@ -5,9 +5,9 @@ from pathlib import Path
 from corpus.errors import InputError
 from pipeline.outputs import sha256
 from pipeline.release.manifest import MANIFEST, read_manifest
+from pipeline.replacing import CLUTTER
 
 # File managers drop these into any folder that they show.
-CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
 def problems(release: Path) -> list[str]:

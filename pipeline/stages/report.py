@@ -30,6 +30,8 @@ def run(
 
     if out.is_dir():
         raise InputError(f"{out}: is a folder. Name the file to write, such as {out / 'report.html'}.")
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{out}: the report is a web page. Give it a name that ends in .html.")
     if release or model or evaluation:
         releases = [found for path in release or () for found in find_releases(path)]
         page = render_report(releases, model or (), evaluation or ())

@@ -44,7 +44,7 @@ from pipeline.replacing import replacing_folder
 def work():
     os.write(1, b"working\\n")
     time.sleep(600)
-with replacing_folder(pathlib.Path("out"), "marker"), local_scheduler(2, True, lambda **_: None):
+with replacing_folder(pathlib.Path("out"), set), local_scheduler(2, True, lambda **_: None):
     dask.compute(*(dask.delayed(work, pure=False)() for _ in range(2)))
 """
     with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path, stdout=subprocess.PIPE) as stage:

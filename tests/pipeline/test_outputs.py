@@ -60,6 +60,25 @@ def test_only_the_stages_own_output_is_replaced(tmp_path):
     assert (tmp_path / "thesis.tex").read_text() == "years of work"
 
 
+@pytest.mark.parametrize("name", ["notes.txt", ".git/HEAD"])
+def test_what_the_user_put_into_an_output_is_not_lost(tmp_path, name):
+    write(tmp_path / "out", "first")
+    (tmp_path / "out/.DS_Store").touch()
+    write(tmp_path / "out", "second")
+    (tmp_path / "out" / name).parent.mkdir(exist_ok=True)
+    (tmp_path / "out" / name).write_text("mine")
+    with pytest.raises(InputError, match=f"did not write, such as {name}"):
+        write(tmp_path / "out", "third")
+    assert [(tmp_path / "out" / file).read_text() for file in (name, "rows.txt")] == ["mine", "second"]
+
+
+def test_nor_is_what_they_put_there_during_the_run(tmp_path):
+    write(tmp_path / "out", "first")
+    with pytest.raises(InputError, match="notes"), stage_output(tmp_path / "out", "demo", NoSettings()):
+        (tmp_path / "out/notes").write_text("mine")
+    assert (tmp_path / "out/notes").read_text() == "mine"
+
+
 def test_sources_are_recorded_by_name_and_hash(tmp_path):
     (tmp_path / "in.txt").write_text("abc")
     write(tmp_path / "out", "rows", sources=[tmp_path / "in.txt"])

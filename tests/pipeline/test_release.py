@@ -231,6 +231,9 @@ def test_freeze_keeps_another_data_set_and_mends_its_own(refreeze, tmp_path):
     for name in ("croissant.json", "manifest.json"):
         (refreeze("ours") / name).unlink()
         assert not problems(refreeze("ours"))
+    (refreeze("ours") / "LICENSE").write_text("mine")
+    with pytest.raises(InputError, match="such as LICENSE"):
+        refreeze("ours")
 
 
 @pytest.mark.parametrize("archive", [False, True])

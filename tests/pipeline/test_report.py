@@ -82,6 +82,8 @@ def test_wrong_folders_are_refused(root):
         report.run(model=[workspace.KBRD_EVALUATION])
     with pytest.raises(InputError, match="is a folder"):
         report.run(out=root)
+    with pytest.raises(InputError, match=r"ends in \.html"):
+        report.run(out=root / "chats.tsv")
     assert not workspace.REPORT.exists()
 
 
