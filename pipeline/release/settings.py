@@ -1,6 +1,7 @@
 from datetime import date
+from urllib.parse import urlsplit
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 VERSION = r"^\w[\w.+-]*$"  # it names a folder
 
@@ -12,6 +13,13 @@ class ReleaseSettings(BaseModel, extra="forbid", frozen=True):
     creator: str = Field("unspecified", description="Who made the release.")
     url: str | None = Field(None, description="The release's home page.")
     date_published: date | None = Field(None, description="YYYY-MM-DD. Never read from the clock by a stage.")
+
+    @field_validator("url")
+    @classmethod
+    def _public(cls, url: str | None) -> str | None:
+        if url and "@" in urlsplit(url).netloc:
+            raise ValueError("this is published as it is. Take the user and password out of it.")
+        return url
 
 
 class Credits(BaseModel, extra="forbid", frozen=True):

@@ -37,7 +37,9 @@ def run(
     settings = given.section("import_pairs", PairSettings)
     paths = pairs or [given.data("pairs")]
     sources = find_sources(paths)
-    with stage_output(out, "import-pairs", settings, sources=paths) as folder:
+    # The record goes into the release, and a blocked word may be somebody's name.
+    recorded = settings.model_copy(update={"blocked_words": ("*",) * len(settings.blocked_words)})
+    with stage_output(out, "import-pairs", recorded, sources=paths) as folder:
         with dask_scheduler(given, "Importing pairs", python_bound=True):
             summary = import_pairs(sources, folder, settings)
         write_metrics(

@@ -163,3 +163,4 @@ def test_a_blocked_phrase_and_a_spreadsheets_error_are_dropped():
     rows = "在吗\t你好，主人\n在吗\t你好\n你好\t#NAME?\n"
     _, metrics = run_import({"a.tsv": rows}, import_pairs={"blocked_words": ["你好,主人"]})
     assert metrics["dropped"] == {"blocked_word": 1, "unfilled_template": 1}
+    assert "主人" not in Path("a/provenance.json").read_text("utf-8")

@@ -61,6 +61,12 @@ def test_mistakes_are_named(tmp_path, text, message):
         params(tmp_path, text).section("train_profile", LoopSettings)
 
 
+def test_a_home_page_with_a_password_is_refused_without_repeating_it(tmp_path):
+    with pytest.raises(InputError, match=r"release\.url: this is published") as refusal:
+        params(tmp_path, "release: {url: 'https://me:pw1@example.org/d'}").section("release", ReleaseSettings)
+    assert "pw1" not in str(refusal.value)
+
+
 def test_a_version_that_yaml_reads_as_a_number_is_not_shortened(tmp_path):
     with pytest.raises(InputError, match=r"release\.version"):
         params(tmp_path, "release: {version: 1.10}").section("release", ReleaseSettings)
