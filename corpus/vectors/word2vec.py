@@ -13,6 +13,8 @@ from corpus.vectors.table import WordVectors, unit_rows
 MAX_WIDTH = 10_000
 MAX_WORD_BYTES = 1000
 _HEADER = re.compile(r"\s*([0-9]{1,12})[ \t]+([0-9]{1,5})\s*")
+_WORD_AND_NUMBER = re.compile(rb"\s*\S*[ \t][-+.0-9eE]+[ \t][-+.0-9]")
+_CONTROL = re.compile(rb"[\0-\x08]")
 
 
 def read_word2vec(file: InputFile, word_counts: pa.Table, max_words: int) -> tuple[WordVectors, int]:
@@ -23,7 +25,7 @@ def read_word2vec(file: InputFile, word_counts: pa.Table, max_words: int) -> tup
     counts = dict(zip(*word_counts.slice(0, max_words).to_pydict().values(), strict=True))
     kept: dict[str, np.ndarray] = {}
     total = 0
-    for word, numbers in _binary_rows(file) if file.suffix == ".bin" else _text_rows(file):
+    for word, numbers in _binary_rows(file) if _is_binary(file) else _text_rows(file):
         total += 1
         if word not in kept and (word in counts or total <= max_words):
             vector = numbers if isinstance(numbers, np.ndarray) else _parse(file, word, numbers)
@@ -36,6 +38,16 @@ def read_word2vec(file: InputFile, word_counts: pa.Table, max_words: int) -> tup
     words = sorted(kept, key=lambda word: -counts.get(word, 0))[:max_words]
     matrix = unit_rows(np.stack([kept[word] for word in words]))
     return WordVectors(words, np.array([counts.get(word, 0) for word in words], np.int64), matrix), total
+
+
+def _is_binary(file: InputFile) -> bool:
+    """By content, since the word2vec tool writes either form under any name."""
+    with file.open_bytes() as stream:
+        header, row = stream.readline(100), stream.read(MAX_WORD_BYTES)
+    headed = _HEADER.fullmatch(header.decode("ascii", "replace"))
+    if _WORD_AND_NUMBER.match(row if headed else header):
+        return False
+    return file.suffix == ".bin" or bool(headed and _CONTROL.search(row))
 
 
 def _text_rows(file: InputFile) -> Iterator[tuple[str, list[str]]]:
@@ -76,11 +88,18 @@ def _binary_rows(file: InputFile) -> Iterator[tuple[str, np.ndarray]]:
         header = _HEADER.fullmatch(stream.readline(100).decode("ascii", "replace"))
         if not header or not 0 < int(header[2]) <= MAX_WIDTH:
             raise InputError(f"{file}: not a binary word2vec file. Export the model in word2vec format.")
-        size, ahead = 4 * int(header[2]), b""
+        size, ahead, undecodable = 4 * int(header[2]), b"", 0
         for row in range(int(header[1])):
             ahead += stream.read(MAX_WORD_BYTES + size - len(ahead))
             word, _, ahead = ahead.lstrip(b"\n").partition(b" ")
             if len(ahead) < size:
                 raise InputError(f"{file}, word {row + 1}: the file is cut off or damaged. Get a whole copy.")
-            yield word.decode(errors="replace"), np.frombuffer(ahead[:size], "<f4")
+            # The word2vec tool cuts a long word even inside a character, so a few are broken in a good file.
+            text = word.decode(errors="replace")
+            undecodable += "\ufffd" in text
+            if undecodable > 1 + int(header[1]) // 10:
+                raise InputError(
+                    f"{file}, word {row + 1}: the words are not UTF-8. Export the vectors as text."
+                )
+            yield text, np.frombuffer(ahead[:size], "<f4")
             ahead = ahead[size:]

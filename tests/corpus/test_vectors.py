@@ -16,6 +16,7 @@ from corpus.vectors.counting import count_neighbours, count_words, sampled_group
 from corpus.vectors.similarity import correlate, read_ratings
 from corpus.vectors.table import WordVectors
 from corpus.vectors.training import positive_pmi
+from corpus.vectors.word2vec import read_word2vec
 from pipeline.stages import embed_words
 
 CITIES, FOODS = ["北京", "泉州", "成都"], ["火锅", "饺子", "面条"]
@@ -74,7 +75,14 @@ def test_training_groups_like_words_and_repeats_its_bytes():
 
 
 @pytest.mark.parametrize(
-    ("name", "options"), [("v.txt", {}), ("v.vec.gz", {"write_header": False}), ("v.bin", {"binary": True})]
+    ("name", "options"),
+    [
+        ("v.txt", {}),
+        ("v.vec.gz", {"write_header": False}),
+        ("v.bin", {"binary": True}),
+        ("text.bin", {}),
+        ("v.w2v", {"binary": True}),
+    ],
 )
 def test_reads_what_gensim_writes(name, options):
     peer = KeyedVectors(2)
@@ -106,6 +114,13 @@ def test_bad_vector_files_get_a_message(name, text, message):
     Path(name).write_text(text, "utf-8")
     with pytest.raises(InputError, match=message):
         embed_words.run(vectors=Path(name))
+
+
+def test_binary_vectors_of_gbk_words_are_refused(tmp_path):
+    rows = [f"{word} ".encode("gbk") + np.ones(4, "<f4").tobytes() for word in (",", "我们", "喜欢", "电影")]
+    (tmp_path / "v.bin").write_bytes(b"4 4\n" + b"\n".join(rows))
+    with pytest.raises(InputError, match="not UTF-8"):
+        read_word2vec(InputFile(tmp_path / "v.bin"), pa.table({"word": [","], "count": [1]}), 10)
 
 
 def test_spearman_on_a_worked_example():
