@@ -89,7 +89,9 @@ def _zip_members(archive: zipfile.ZipFile, path: Path, only: str | None) -> Memb
 
 
 def _tar_members(content: BinaryIO, guard: "_Guard", only: str | None) -> Members:
-    with tarfile.open(fileobj=content, mode="r:" if content.seekable() else "r|", tarinfo=_Header) as archive:
+    with tarfile.open(
+        fileobj=content, mode="r:" if content.seekable() else "r|", tarinfo=_Header, errors="backslashreplace"
+    ) as archive:
         for member in archive:
             if member.isfile() and _is_wanted(member.name, only):
                 yield guard.member(member.name, archive.extractfile(member))

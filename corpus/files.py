@@ -136,6 +136,8 @@ def read_text(path: Path) -> str:
 
 def walk(path: Path) -> Iterator[Path]:
     """The file itself, or the files below the folder that are not hidden, in no fixed order."""
+    if re.search("[\ud800-\udfff]", path.name):  # how Python keeps the bytes that it can't decode
+        raise InputError(f"{path}: the name is in another encoding than the system's. Rename it.")
     if path.is_dir():
         for child in path.iterdir():
             if not child.name.startswith(SYSTEM_FILES):

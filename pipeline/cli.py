@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterable
 from importlib import import_module
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Any
 
@@ -116,6 +117,8 @@ def error_line(error: Exception) -> str | None:
 def main() -> None:
     # Each training step allocates its gradients anew; with huge pages torch spends far less on page faults.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    if isinstance(sys.stdout, TextIOWrapper):  # as standard error does, where the locale lacks Chinese
+        sys.stdout.reconfigure(errors="backslashreplace")
     words = sys.argv[1:]
     named = [name for name in COMMANDS if name.split() == words[: name.count(" ") + 1]]
     if named and named[0].startswith(("init", "import-")):

@@ -133,7 +133,9 @@ def _copy_data(draft: Path, files: Mapping[str, Sequence[Path]], branches: list[
         target = draft / getattr(Inputs(), name)
         target.mkdir(parents=True)
         (target / ".gitkeep").touch()
-        paths = sorted({path.absolute() for path in files.get(name, ())})
+        paths = sorted(
+            {path.resolve() if path.name == ".." else path.absolute() for path in files.get(name, ())}
+        )
         namesakes = Counter(path.name for path in paths)
         folders = sorted({path.parent for path in paths})
         for path in paths:

@@ -2,6 +2,7 @@ import bz2
 import gzip
 import io
 import lzma
+import os
 import shutil
 import tarfile
 import warnings
@@ -68,6 +69,12 @@ def test_text_that_would_be_garbled_is_refused(tmp_path, content):
     (tmp_path / "a.csv").write_bytes(FILMS.encode() + b"2," + content + b"\n")
     with pytest.raises(InputError, match=r"a\.csv, line 202: .*Save the whole file as UTF-8"):
         read_text(tmp_path / "a.csv")
+
+
+def test_a_file_name_in_gbk_is_refused(tmp_path):
+    (tmp_path / os.fsdecode("聊天.tsv".encode("gbk"))).write_text(TEXT, "utf-8")
+    with pytest.raises(InputError, match="Rename it"):
+        list_files([tmp_path])
 
 
 def test_a_line_in_another_encoding_is_named(tmp_path):

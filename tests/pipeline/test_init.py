@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -28,6 +29,14 @@ def test_a_workspace_has_only_the_branch_it_was_given(tmp_path):
     assert "train-responder" in stage_names(tmp_path / "en")
     for branch in ("zh", "en"):
         assert "Ready" in run("dialoom", "check", cwd=tmp_path / branch).stdout
+
+
+def test_the_parent_folder_as_one_of_two_sources(tmp_path, monkeypatch):
+    shutil.copytree(PAIRS, tmp_path / "chats")
+    (tmp_path / "chats/below").mkdir()
+    monkeypatch.chdir(tmp_path / "chats/below")
+    create_workspace(tmp_path / "zh", gather_sources(pairs=[Path(".."), PAIRS]))
+    assert (tmp_path / "zh/data/pairs/chats/chat.tsv").is_file()
 
 
 def test_raw_data_stays_out_of_git(tmp_path):
