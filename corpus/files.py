@@ -73,7 +73,7 @@ class InputFile:
         text = sample.decode(found, "replace")
         if (at := garbled_at(text, found)) is not None:
             line = text.count("\n", 0, at) + 1
-            raise InputError(f"{self}, line {line}: can't tell the encoding. Save the whole file as UTF-8.")
+            raise InputError(f"{self}, line {line}: can't tell the encoding. Save it as UTF-8.")
         return "utf-8" if found == "ascii" else found  # an ASCII beginning says nothing about the rest
 
     @contextmanager

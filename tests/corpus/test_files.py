@@ -67,7 +67,7 @@ def test_western_windows_text_is_read(tmp_path, titles):
 )
 def test_text_that_would_be_garbled_is_refused(tmp_path, content):
     (tmp_path / "a.csv").write_bytes(FILMS.encode() + b"2," + content + b"\n")
-    with pytest.raises(InputError, match=r"a\.csv, line 202: .*Save the whole file as UTF-8"):
+    with pytest.raises(InputError, match=r"a\.csv, line 202: .*Save it as UTF-8"):
         read_text(tmp_path / "a.csv")
 
 
