@@ -7,4 +7,8 @@ MODULES = ("graph", "linking", "pairs", "positions", "recommender", "responder",
 
 for module in MODULES:
     print(f"\n{module}", flush=True)
-    subprocess.run([sys.executable, "-m", f"benchmarks.{module}", *sys.argv[1:]], check=True)
+    # What the stages and the peers say would bury the ratios, so it is shown only on a failure.
+    command = [sys.executable, "-m", f"benchmarks.{module}", *sys.argv[1:]]
+    done = subprocess.run(command, stderr=subprocess.PIPE, text=True)
+    if done.returncode:
+        sys.exit(f"{done.stderr}benchmarks.{module} failed with status {done.returncode}.")
