@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from corpus.errors import InputError
 from pipeline import workspace
 from pipeline.checking import check_workspace
 from pipeline.params import Params
@@ -21,11 +22,18 @@ def faults():
     return [finding.text for finding in check_workspace(Params()) if not finding.ok]
 
 
-@pytest.mark.parametrize(("encoding", "count"), [("utf-8-sig", 0), ("gb18030", 1), ("utf-16", 1)])
+@pytest.mark.parametrize(("encoding", "count"), [("utf-8-sig", 0), ("utf-16", 1)])
 def test_parameters_that_dvc_cannot_read(encoding, count):
     text = workspace.PARAMS.read_text("utf-8").replace("unspecified", "泉州大学对话实验室")
     workspace.PARAMS.write_text(text, encoding)
     assert ["Save it as UTF-8" in fault for fault in faults()] == [True] * count
+
+
+def test_a_few_words_of_gbk_in_the_parameters():
+    text = workspace.PARAMS.read_text("utf-8").replace("unspecified", "泉州大学对话实验室")
+    workspace.PARAMS.write_text(text, "gb18030")
+    with pytest.raises(InputError, match=r"params\.yaml, line \d+: .*Save it as UTF-8"):
+        faults()
 
 
 def test_a_linked_folder_that_dvc_would_not_watch(tmp_path):
