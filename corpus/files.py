@@ -12,7 +12,7 @@ import chardet
 
 from corpus.archives import COMPRESSION_SUFFIXES, SYSTEM_FILES, unpack
 from corpus.errors import InputError
-from corpus.text.misreading import garbled_at
+from corpus.text.misreading import garbled_line
 
 MAX_LINE_CHARS = 16_000_000
 SAMPLE_BYTES = 200_000
@@ -70,9 +70,7 @@ class InputFile:
         )["encoding"]
         if found is None:
             raise InputError(f"{self}: this is not a text file. Save it as UTF-8 text, such as 'CSV UTF-8'.")
-        text = sample.decode(found, "replace")
-        if (at := garbled_at(text, found)) is not None:
-            line = text.count("\n", 0, at) + 1
+        if line := garbled_line(sample, found):
             raise InputError(f"{self}, line {line}: can't tell the encoding. Save it as UTF-8.")
         return "utf-8" if found == "ascii" else found  # an ASCII beginning says nothing about the rest
 

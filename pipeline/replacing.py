@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 from corpus.errors import InputError
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+# File managers drop these into any folder that they show.
 CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 

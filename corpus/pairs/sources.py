@@ -125,7 +125,8 @@ def _is_no_prose(layout: Layout, head: list[str], has_gaps: bool) -> bool:
 
 def _table_source(file: InputFile, layout: Layout) -> Source:
     if layout.header:
-        post, response = (layout.header[find_columns(layout.header)[name]] for name in ("post", "response"))
+        found = find_columns(layout.header)
+        post, response = layout.header[found["post"]], layout.header[found["response"]]
         columns = f"posts in {post!r} and responses in {response!r}"
     else:
         _require_bare_pairs(file, layout)

@@ -18,11 +18,14 @@ _SELDOM_WRITTEN = {
 }
 
 
-def garbled_at(text: str, encoding: str) -> int | None:
-    """Where the garbling starts, if a third of what is not ASCII in `text` is out of place in `encoding`."""
-    odd = list(_SELDOM_WRITTEN[encoding].finditer(text)) if encoding in _SELDOM_WRITTEN else []
+def garbled_line(sample: bytes, encoding: str) -> int | None:
+    """Where the garbling starts, if a third of what is not ASCII in `sample` is out of place in `encoding`."""
+    if encoding not in _SELDOM_WRITTEN:
+        return None
+    text = sample.decode(encoding, "replace")
+    odd = list(_SELDOM_WRITTEN[encoding].finditer(text))
     if odd and 3 * sum(len(found[0]) for found in odd) >= len(_NOT_ASCII.findall(text)):
-        return odd[0].start()
+        return text.count("\n", 0, odd[0].start()) + 1
     return None
 
 

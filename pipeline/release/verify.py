@@ -7,8 +7,6 @@ from pipeline.outputs import sha256
 from pipeline.release.manifest import MANIFEST, read_manifest
 from pipeline.replacing import CLUTTER
 
-# File managers drop these into any folder that they show.
-
 
 def problems(release: Path) -> list[str]:
     """One line for each changed, missing or extra file."""

@@ -82,8 +82,11 @@ def run(
             "Check their spelling."
         )
     named_kinds = linker.lexicon.tables["names"]["kind"].unique().to_pylist()
-    for group in (group for group in knowledge.groups if group.kind not in named_kinds):
-        say(f"The graph gives the items no {group.kind}. Check that group's predicates in the domain file.")
+    for group in knowledge.groups:
+        if group.kind not in named_kinds:
+            say(
+                f"The graph gives the items no {group.kind}. Check that group's predicates in the domain file."
+            )
     if unknown:
         say(
             f"{unknown:,} marks such as @123 name no catalogue item and stay text. Add the items to link them."
