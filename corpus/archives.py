@@ -27,7 +27,7 @@ SYSTEM_FILES = (".", "__MACOSX", "~$", "Thumbs.db", "desktop.ini")
 COMPRESSION_SUFFIXES = (".gz", ".bz2", ".bzip2", ".xz", ".zst")
 OFFICE_SUFFIXES = (".xlsx", ".ods", ".docx")  # zips, but one document to their users
 
-Members = Generator[tuple[str | None, BinaryIO], None, None]
+Members = Generator[tuple[str | None, BinaryIO]]
 
 _ZIP = b"PK\x03\x04", b"PK\x05\x06"
 _TAR = b"ustar\0", b"ustar "
@@ -88,7 +88,7 @@ def _zip_members(archive: zipfile.ZipFile, path: Path, only: str | None) -> Memb
             yield guard.member(name, archive.open(name))
 
 
-def _tar_members(content: BinaryIO, guard: "_Guard", only: str | None) -> Members:
+def _tar_members(content: BinaryIO, guard: _Guard, only: str | None) -> Members:
     with tarfile.open(
         fileobj=content, mode="r:" if content.seekable() else "r|", tarinfo=_Header, errors="backslashreplace"
     ) as archive:

@@ -56,7 +56,7 @@ def _advice(text: str, line: int) -> str:
     return "Fix the YAML."
 
 
-def validate(
+def validate[Model: BaseModel](
     model: type[Model], values: Any, path: Path, within: str = "", known: Iterable[str] = ()
 ) -> Model:
     """`values` as a `model`, or an error that names the first wrong key. `known` are further keys to suggest."""

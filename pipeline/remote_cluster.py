@@ -31,7 +31,7 @@ def remote_scheduler(address: str, count: Callable[..., None]) -> Iterator[None]
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         raise InputError(
             f"scheduler: no Dask scheduler answers at {address}. "
             "Start one with `dask scheduler`, or set scheduler to null to run on this machine."
@@ -67,7 +67,7 @@ def _compute(client: Client, count: Callable[..., None], graph: Any, keys: Any, 
         raise InputError(
             f"scheduler: workers of {address} died again and again on one task. Give them more memory."
         ) from None
-    except (CancelledError, CommClosedError):
+    except CancelledError, CommClosedError:
         raise InputError(f"scheduler: lost the cluster at {address}. Start it again, then rerun.") from None
 
 

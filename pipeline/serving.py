@@ -18,7 +18,9 @@ Request = TypeVar("Request", bound=BaseModel)
 Answer = dict[str, Any]
 
 
-def serve_jsonl(model: type[Request], answer: Callable[[Sequence[Request]], Sequence[Answer]]) -> None:
+def serve_jsonl[Request: BaseModel](
+    model: type[Request], answer: Callable[[Sequence[Request]], Sequence[Answer]]
+) -> None:
     """Write one answer per input line, in order. Lines that are already waiting are answered as a batch.
 
     A line that is no valid `model`, or for which `answer` raises InputError, gets {"error": ...}.
@@ -66,7 +68,7 @@ def _waiting_lines(stream: BufferedIOBase) -> Iterator[list[bytes]]:
     yield [rest]
 
 
-def _parse(model: type[Request], line: bytes) -> Request | str:
+def _parse[Request: BaseModel](model: type[Request], line: bytes) -> Request | str:
     """The request, or the reason why the line is none."""
     if len(line) > MAX_LINE_BYTES:
         return f"longer than the limit of {MAX_LINE_BYTES:,} bytes."
@@ -88,7 +90,7 @@ def _unfit(value: Any) -> str | None:
     return None
 
 
-def _answer_each(
+def _answer_each[Request: BaseModel](
     answer: Callable[[Sequence[Request]], Sequence[Answer]], requests: list[Request]
 ) -> list[Answer | str]:
     """Answers, with a reason in place of each refused request. Halving finds the one that spoils a batch."""

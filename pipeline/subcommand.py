@@ -14,7 +14,7 @@ Options = ParamSpec("Options")
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
-def subcommand(run: Callable[Options, None]) -> Callable[Options, None]:
+def subcommand[**Options](run: Callable[Options, None]) -> Callable[Options, None]:
     """Lets Python callers give a path as text, and one path in place of a list."""
 
     @wraps(run)

@@ -80,7 +80,7 @@ def merge_turns(messages: Iterable[Turn]) -> list[Turn]:
     return turns
 
 
-def link_turns(linker: "Linker", messages: Sequence[Message]) -> list[Turn]:
+def link_turns(linker: Linker, messages: Sequence[Message]) -> list[Turn]:
     """Link and merge a conversation that is in no release."""
     linked = linker.link_dialog([message.text for message in messages])
     return merge_turns(

@@ -30,7 +30,7 @@ class TextPreparer:
         self.settings = settings or TextSettings()
 
     @classmethod
-    def load(cls, folder: Path) -> "TextPreparer":
+    def load(cls, folder: Path) -> TextPreparer:
         return cls(TextSettings.model_validate_json((folder / cls.FILES[0]).read_bytes()))
 
     def save(self, folder: Path) -> None:

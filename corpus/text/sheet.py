@@ -20,7 +20,7 @@ class Sheet:
         self.origins = origins
 
     @classmethod
-    def folded(cls, texts: Sequence[str], table: np.ndarray) -> "Sheet":
+    def folded(cls, texts: Sequence[str], table: np.ndarray) -> Sheet:
         """`table` maps each code point, and must turn the texts' own line breaks into something else."""
         codes = table.take(code_points("\n".join(texts) + "\n"))
         codes[np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1) - 1] = BREAK
@@ -44,7 +44,7 @@ class Sheet:
         """The code points at `distance` from each position. Both ends of the sheet read as a line break."""
         return self.codes.take(positions + distance, mode="wrap")
 
-    def without(self, unwanted: np.ndarray) -> "Sheet":
+    def without(self, unwanted: np.ndarray) -> Sheet:
         """A sheet without the characters at these positions, or under this mask."""
         keep = np.ones(len(self.codes), bool)
         keep[unwanted] = False

@@ -30,7 +30,7 @@ class WordVectors:
     FILES = (VECTORS_FILE,)
 
     @classmethod
-    def load(cls, folder: Path) -> "WordVectors":
+    def load(cls, folder: Path) -> WordVectors:
         table = pq.ParquetFile(folder / VECTORS_FILE).read()
         matrix = table["vector"].combine_chunks().flatten().to_numpy().reshape(len(table), -1).copy()
         return cls(table["word"].to_pylist(), table["count"].to_numpy(), matrix)

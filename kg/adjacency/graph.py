@@ -49,7 +49,7 @@ class Adjacency:
     FILES = ("entities.parquet", "item_entities.parquet", "relations.parquet", "edges.parquet")
 
     @classmethod
-    def load(cls, folder: Path | str) -> "Adjacency":
+    def load(cls, folder: Path | str) -> Adjacency:
         """Read the tables from a stage's output or from a release."""
         paths = [Path(folder) / name for name in cls.FILES]
         for path in paths:

@@ -33,7 +33,7 @@ class LinkerComponent:
         Path(path).mkdir(parents=True, exist_ok=True)
         self._loaded().lexicon.save(Path(path))
 
-    def from_disk(self, path: Path, exclude: Iterable[str] = ()) -> "LinkerComponent":
+    def from_disk(self, path: Path, exclude: Iterable[str] = ()) -> LinkerComponent:
         self.linker = Linker.load(path)
         return self
 

@@ -43,7 +43,7 @@ class Lexicon:
         self.titles: dict[str, list[Entry]] = {}
         self.openings = openings_of(names["words"].to_pylist())
         odds = zip(*_lists(names, "odds_lower", "odds_initial", "odds_capital"), strict=True)
-        for entry in map(Entry, *_lists(names, *Entry._fields[:-1]), odds):
+        for entry in map(Entry, *_lists(names, *Entry._fields[:-1]), odds, strict=False):
             key = key_of(entry.words)
             self.entries.setdefault(key, entry)
             if entry.item_id:
@@ -59,7 +59,7 @@ class Lexicon:
         self.after_title: dict[str, float] = dict(zip(spelt, after, strict=True))
 
     @classmethod
-    def load(cls, folder: Path) -> "Lexicon":
+    def load(cls, folder: Path) -> Lexicon:
         for name in (CONFIG, *TABLES.values()):
             if not (folder / name).is_file():
                 raise GraphError(

@@ -33,7 +33,7 @@ class Linker:
         self._read = lru_cache(REMEMBERED_MESSAGES)(self._spotter.read)
 
     @classmethod
-    def load(cls, folder: Path | str) -> "Linker":
+    def load(cls, folder: Path | str) -> Linker:
         """From the output of `link-entities`, a release, or any folder that holds FILES."""
         return cls(Lexicon.load(Path(folder)))
 
@@ -61,7 +61,7 @@ class Linker:
             linked.append(mentions)
         return linked
 
-    def __reduce__(self) -> tuple[type["Linker"], tuple[Lexicon]]:
+    def __reduce__(self) -> tuple[type[Linker], tuple[Lexicon]]:
         return Linker, (self.lexicon,)
 
     def _marks(self, message: str) -> list[Mention]:

@@ -74,7 +74,7 @@ class Text:
     def phrases(self, keys: Container[str], openings: Container[str]) -> list[tuple[int, int, str]]:
         """Start, end and key of every run of two or more words whose letters are a key. See `openings_of`."""
         words, found = self.words, []
-        for start, key in enumerate(map(add, words, words[1:])):
+        for start, key in enumerate(map(add, words, words[1:], strict=False)):
             end = start + 2
             while key in openings:
                 if key in keys and self._holds_together(start, end):

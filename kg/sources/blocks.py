@@ -13,7 +13,7 @@ BLOCK_BYTES = 2**21
 MAX_LINE_BYTES = 2**23
 
 # Gives an archive's members with their names, or a file's content with None, as `corpus.archives.unpack` does.
-Unpack = Callable[[Path], Generator[tuple[str | None, BinaryIO], None, None]]
+Unpack = Callable[[Path], Generator[tuple[str | None, BinaryIO]]]
 
 
 @dataclass
@@ -43,7 +43,7 @@ class Document:
         return rest if rest.endswith(b"\n") else rest + b"\n"
 
 
-def documents(path: Path, unpack: Unpack) -> Generator[Document, None, None]:
+def documents(path: Path, unpack: Unpack) -> Generator[Document]:
     """Read each one before taking the next."""
     with closing(unpack(path)) as members:
         for name, stream in members:

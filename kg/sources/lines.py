@@ -63,7 +63,7 @@ class Tally:
         if self.dropped[reason] <= EXAMPLES:
             self.examples.setdefault(reason, []).append((line, text))
 
-    def extend(self, following: "Tally") -> None:
+    def extend(self, following: Tally) -> None:
         for reason, examples in following.examples.items():
             moved = [(self.lines + line, text) for line, text in examples]
             self.examples[reason] = (self.examples.get(reason, []) + moved)[:EXAMPLES]

@@ -98,7 +98,7 @@ def read_manifest(release: Path) -> tuple[Manifest, str]:
         return Manifest.model_validate(fields), fields["id"]
     except InputError:
         raise
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(
             f"{path}: damaged, or not a dialoom manifest. Restore it, or freeze again."
         ) from None

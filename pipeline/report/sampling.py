@@ -15,7 +15,7 @@ def spread(count: int, most: int) -> list[int]:
     return [step * count // taken for step in range(taken)]
 
 
-def evenly(rows: Sequence[T], most: int) -> list[T]:
+def evenly[T](rows: Sequence[T], most: int) -> list[T]:
     return [rows[position] for position in spread(len(rows), most)]
 
 

@@ -61,7 +61,7 @@ def run(
     )
 
 
-def describe(params: "Params") -> list[str]:
+def describe(params: Params) -> list[str]:
     """What the first rows of each input hold."""
     from corpus.dialogs.importer import find_files, read_dialogs
     from corpus.dialogs.settings import DialogSettings

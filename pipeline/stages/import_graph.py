@@ -44,7 +44,7 @@ def run(
         report(folder, imported)
 
 
-def describe(params: "Params") -> list[str]:
+def describe(params: Params) -> list[str]:
     """What the start of each file holds. Nothing is downloaded or asked."""
     from corpus.archives import unpack
     from kg.sources.dumps import preview

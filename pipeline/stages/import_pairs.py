@@ -55,7 +55,7 @@ def run(
     say(f"Kept {summary.rows_out:,} of {summary.rows_in:,} pairs. Dropped: {dropped or 'none'}.")
 
 
-def describe(params: "Params") -> list[str]:
+def describe(params: Params) -> list[str]:
     """Each source's format, from its first rows."""
     from itertools import islice
 

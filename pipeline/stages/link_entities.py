@@ -93,7 +93,7 @@ def run(
         )
 
 
-def describe(params: "Params") -> list[str]:
+def describe(params: Params) -> list[str]:
     """What the domain and overrides files hold."""
     from pipeline.domain_file import load_domain
     from pipeline.overrides_file import load_overrides

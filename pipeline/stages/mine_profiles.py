@@ -50,7 +50,7 @@ def run(
         )
 
 
-def describe(params: "Params") -> list[str]:
+def describe(params: Params) -> list[str]:
     from corpus.profiles.spec import ProfileSpec
 
     path = params.config_file("profile_spec", None)

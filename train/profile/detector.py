@@ -33,7 +33,7 @@ class Spelling(NamedTuple):
     offsets: Tensor  # [B] where each post's n-grams start
 
     @classmethod
-    def of(cls, posts: Sequence[Sequence[str]], vocabulary: Vocabulary, device: torch.device) -> "Spelling":
+    def of(cls, posts: Sequence[Sequence[str]], vocabulary: Vocabulary, device: torch.device) -> Spelling:
         characters, words, ngrams = [], [], []
         for post in posts:
             text = "".join(post)[-CHARACTERS_READ:]

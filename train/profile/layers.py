@@ -20,7 +20,7 @@ class Memory(NamedTuple):
     tokens: Tensor  # [B, S]
     states: Tensor  # [B, S, H], zero at padding
 
-    def rows(self, index: slice | Tensor) -> "Memory":
+    def rows(self, index: slice | Tensor) -> Memory:
         return Memory(self.tokens[index], self.states[index])
 
     def mean(self) -> Tensor:

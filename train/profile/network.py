@@ -25,7 +25,7 @@ class Anchored(NamedTuple):
     after: Ids
 
     @classmethod
-    def at(cls, reply: Ids, position: int) -> "Anchored":
+    def at(cls, reply: Ids, position: int) -> Anchored:
         return cls(reply[:position], reply[position], reply[position + 1 :])
 
 

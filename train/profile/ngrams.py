@@ -25,7 +25,7 @@ class KnownNgrams:
         self.codes, self.order = codes, order
 
     @classmethod
-    def count(cls, replies: Iterable[pa.ListArray], order: int) -> "KnownNgrams":
+    def count(cls, replies: Iterable[pa.ListArray], order: int) -> KnownNgrams:
         """A reply is taken with START repeated before it and END after it."""
         codes = np.empty(0, np.int64)
         for part in filter(len, replies):

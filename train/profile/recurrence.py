@@ -23,7 +23,7 @@ class Packing(NamedTuple):
     present: Tensor  # [B, T], false at padding
 
     @classmethod
-    def of(cls, present: Tensor) -> "Packing":
+    def of(cls, present: Tensor) -> Packing:
         order = present.sum(1).argsort(descending=True, stable=True)
         sizes = (present.sum(0) / ROW_MULTIPLE).ceil() * ROW_MULTIPLE
         steps, ranks = (torch.arange(len(order), device=order.device) < sizes[:, None]).nonzero(as_tuple=True)

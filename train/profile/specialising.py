@@ -82,7 +82,7 @@ class ProfileTask:
         for post in random.choices(self.small_talk, k=SMALL_TALK) if self.small_talk else ():
             texts.append(writer.decorate("".join(post)) if random.random() < 0.5 else "".join(post))
             keys.append(None)
-        return list(map(LabelledPost, self._segment(texts), keys))
+        return list(map(LabelledPost, self._segment(texts), keys, strict=False))
 
     def loss(self, batch: ProfileBatch) -> Tensor:
         network, segmented = self.network, [post.tokens for post in batch.posts]

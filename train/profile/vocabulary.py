@@ -21,7 +21,7 @@ class Vocabulary:
         self.ids = {word: number for number, word in enumerate(words, self.first_word)}
 
     @classmethod
-    def build(cls, keys: Sequence[str], counts: Mapping[str, int], size: int) -> "Vocabulary":
+    def build(cls, keys: Sequence[str], counts: Mapping[str, int], size: int) -> Vocabulary:
         words = _most_frequent({word: n for word, n in counts.items() if n > 1}, int(size * WORD_SHARE))
         kept = set(words)
         characters: Counter[str] = Counter()

@@ -35,7 +35,7 @@ class Catalogue:
     """Heads, relations and tails, [3, edges]."""
 
     @classmethod
-    def load(cls, folder: Path, graph: bool = True) -> "Catalogue":
+    def load(cls, folder: Path, graph: bool = True) -> Catalogue:
         """Without `graph`, the entities have no edges."""
         items = pq.read_table(folder / "catalogue.parquet").to_pydict()
         entity_of = dict(read_rows(folder / "item_entities.parquet", "item_id", "entity_id"))

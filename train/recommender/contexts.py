@@ -47,7 +47,7 @@ class Contexts:
     def __len__(self) -> int:
         return len(self.history.offsets) - 1
 
-    def take(self, rows: np.ndarray) -> "Contexts":
+    def take(self, rows: np.ndarray) -> Contexts:
         history = self.history.take(rows)
         used, history.values["turn"] = np.unique(history.values["turn"], return_inverse=True)
         return Contexts(history, self.mentions.take(rows), self.words.take(used), self.sentences[used])
@@ -76,15 +76,15 @@ class Examples:
     def __len__(self) -> int:
         return len(self.dialogs)
 
-    def take(self, rows: np.ndarray) -> "Examples":
+    def take(self, rows: np.ndarray) -> Examples:
         return Examples(
             self.contexts.take(rows), self.targets.take(rows), self.dialogs[rows], self.by_recommender[rows]
         )
 
-    def where(self, keep: np.ndarray) -> "Examples":
+    def where(self, keep: np.ndarray) -> Examples:
         return self.take(np.flatnonzero(keep))
 
-    def batches(self) -> Iterator["Examples"]:
+    def batches(self) -> Iterator[Examples]:
         return map(self.take, np.split(np.arange(len(self)), range(BATCH, len(self), BATCH)))
 
 

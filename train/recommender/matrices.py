@@ -15,7 +15,7 @@ class Ragged(NamedTuple):
     offsets: np.ndarray
 
     @classmethod
-    def of(cls, rows: Sequence[Sequence[Any]], dtype: np.dtype | type = np.int64) -> "Ragged":
+    def of(cls, rows: Sequence[Sequence[Any]], dtype: np.dtype | type = np.int64) -> Ragged:
         values = np.array([value for row in rows for value in row], dtype)
         return cls(values, np.cumsum([0, *map(len, rows)]))
 
@@ -24,7 +24,7 @@ class Ragged(NamedTuple):
         """The row of each value."""
         return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
 
-    def take(self, rows: np.ndarray) -> "Ragged":
+    def take(self, rows: np.ndarray) -> Ragged:
         lengths = self.offsets[rows + 1] - self.offsets[rows]
         offsets = np.concatenate([[0], lengths.cumsum()])
         shifts = np.repeat(self.offsets[rows] - offsets[:-1], lengths)

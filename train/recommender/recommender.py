@@ -68,12 +68,12 @@ class Recommender:
     scorer: Scorer
 
     @classmethod
-    def load(cls, folder: Path | str) -> "Recommender":
+    def load(cls, folder: Path | str) -> Recommender:
         with reading_model(Path(folder, CONFIG), "recommender") as config:
             return cls._assemble(Path(folder), Config.model_validate_json(config))
 
     @classmethod
-    def _assemble(cls, folder: Path, config: Config) -> "Recommender":
+    def _assemble(cls, folder: Path, config: Config) -> Recommender:
         tensors = load_file(folder / WEIGHTS)
         settings = config.settings
         catalogue = Catalogue.load(folder, settings.graph)
@@ -151,7 +151,7 @@ class Recommender:
         ).mean(0)
         mentions = contexts.mentions.values
         disliked = mentions["disliked"] & bool(self.scorer.signals)
-        found = map(Attended, mentions["entity"].tolist(), weights.tolist(), disliked.tolist())
+        found = map(Attended, mentions["entity"].tolist(), weights.tolist(), disliked.tolist(), strict=False)
         return sorted(found, key=lambda attended: -attended.weight)
 
     def _batches(self, contexts: Sequence[Context]) -> Iterator[Contexts]:

@@ -22,10 +22,10 @@ class Edges(NamedTuple):
     relation: Tensor
     target: Tensor
 
-    def where(self, keep: Tensor) -> "Edges":
+    def where(self, keep: Tensor) -> Edges:
         return Edges(self.source[keep], self.relation[keep], self.target[keep])
 
-    def into(self, entities: Tensor) -> "Edges":
+    def into(self, entities: Tensor) -> Edges:
         return self.where(torch.isin(self.target, entities))
 
 

@@ -52,7 +52,7 @@ class Memory:
     entity_idf: np.ndarray
 
     @classmethod
-    def of(cls, examples: Examples, catalogue: Catalogue, words: int) -> "Memory":
+    def of(cls, examples: Examples, catalogue: Catalogue, words: int) -> Memory:
         said, liked = _said(examples.contexts, words), _liked(_standing(examples.contexts, catalogue))
         targets = examples.targets.counts(len(catalogue))
         word_idf, entity_idf = inverse_frequency(said), inverse_frequency(liked)
@@ -71,7 +71,7 @@ class Memory:
         path.write_bytes(save(arrays))
 
     @classmethod
-    def load(cls, path: Path) -> "Memory":
+    def load(cls, path: Path) -> Memory:
         arrays = load_file(path)
         for name in {field.name for field in fields(cls)} - set(arrays):
             *entries, shape = (arrays.pop(f"{name}.{part}") for part in _CSR_PARTS)
