@@ -13,7 +13,7 @@ from dask.system import CPU_COUNT
 
 from benchmarks.generated_graph import write_dump
 from benchmarks.harness import Result, main, seconds
-from corpus.archives import unpack
+from dialoom.core.archives import unpack
 from kg.sources.dumps import import_dumps
 from kg.sources.settings import GraphSettings
 

@@ -17,7 +17,7 @@ from importlib import import_module
 from pathlib import Path
 
 from benchmarks.harness import Result, command_cost, seconds
-from corpus.yaml_files import read_yaml
+from dialoom.core.yaml_files import read_yaml
 from pipeline import dag
 
 NEW_TEXT = {

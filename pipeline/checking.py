@@ -6,8 +6,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from corpus.errors import InputError
-from corpus.yaml_files import read_yaml
+from dialoom.core.errors import InputError
+from dialoom.core.yaml_files import read_yaml
 from pipeline import dag, workspace
 from pipeline.cli import error_line
 from pipeline.params import Params

@@ -11,8 +11,7 @@ from typing import Any
 
 import typer
 
-from corpus.errors import InputError
-from kg.errors import GraphError
+from dialoom.core.errors import InputError
 from pipeline.start_up import import_arrow_without_pandas
 
 COMMANDS = {
@@ -100,7 +99,7 @@ def repeat_open_ended_options(words: list[str]) -> list[str]:
 
 def error_line(error: Exception) -> str | None:
     """The message for a fault that the user can fix; None for a fault of ours, which keeps its traceback."""
-    if isinstance(error, InputError | GraphError):
+    if isinstance(error, InputError):
         return str(error)
     if isinstance(error, FileNotFoundError):
         fix = "Check the path" if Path("dvc.yaml").exists() else "Check the path, or go to a workspace"

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from corpus.yaml_files import read_yaml, validate
+from dialoom.core.yaml_files import read_yaml, validate
 from kg.linking.domain import FILMS, Domain
 from pipeline.params import Params
 

@@ -9,11 +9,11 @@ from urllib.parse import unquote, urlsplit
 import requests
 from requests.adapters import HTTPAdapter, Retry
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
+from dialoom.core.writing import replacing_file
 from pipeline import workspace
 from pipeline.console import progress
 from pipeline.outputs import sha256
-from pipeline.replacing import replacing_file
 
 TIMEOUT_SECONDS = 60
 _SCHEMES = ("http://", "https://")

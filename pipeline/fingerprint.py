@@ -12,7 +12,7 @@ from importlib import metadata
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
-PACKAGES = ("pipeline", "train", "kg", "corpus")
+PACKAGES = ("dialoom", "pipeline", "train", "kg", "corpus")
 IMPORT = re.compile(r"^[ \t]*(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*\)|.*))", re.MULTILINE)
 FILE_NAME = re.compile(r"""[\w-]+\.[\w.]+(?=["'])""")
 DISTRIBUTIONS = {"ruamel": "ruamel.yaml", "sklearn": "scikit-learn"}

@@ -7,11 +7,11 @@ from pathlib import Path
 import pyarrow.parquet as pq
 from dask.system import CPU_COUNT
 
-from corpus.archives import unpack
-from corpus.artifacts import written_by
-from corpus.files import walk
-from corpus.yaml_files import validate
-from kg.errors import GraphError
+from dialoom.core.archives import unpack
+from dialoom.core.errors import InputError
+from dialoom.core.files import walk
+from dialoom.core.tables import written_by
+from dialoom.core.yaml_files import validate
 from kg.sources.dumps import Imported, import_dumps
 from kg.sources.lines import EXAMPLES
 from kg.sources.settings import GraphSettings
@@ -37,7 +37,7 @@ def choose_sources(
         )
     files = sorted(file for path in paths for file in walk(path))
     if not files and not is_remote:
-        raise GraphError(f"{paths[0]}: no files here. Add RDF dumps, or set import_graph.endpoint.")
+        raise InputError(f"{paths[0]}: no files here. Add RDF dumps, or set import_graph.endpoint.")
     return files, settings
 
 
@@ -75,16 +75,16 @@ def read_endpoint(
             catalogue, knowledge, folder, settings, workspace.ENDPOINT_CACHE, chosen, on_progress
         )
     if not tally.kept:
-        raise GraphError(
+        raise InputError(
             f"{settings.endpoint}: has none of the catalogue's items. "
             "Check the URL, and that the domain file's namespace and types are this graph's."
         )
     return Imported(str(settings.endpoint), "SPARQL", tally)
 
 
-def no_triples(imported: list[Imported]) -> GraphError:
+def no_triples(imported: list[Imported]) -> InputError:
     names = ", ".join(item.name for item in imported[:3]) or "The graph"
-    return GraphError(f"{names}: no triples found. Give N-Triples, N-Quads, Turtle, RDF/XML or JSON-LD.")
+    return InputError(f"{names}: no triples found. Give N-Triples, N-Quads, Turtle, RDF/XML or JSON-LD.")
 
 
 def report(folder: Path, imported: list[Imported]) -> None:

@@ -18,7 +18,7 @@ from dask.callbacks import Callback
 from dask.core import flatten
 from dask.system import CPU_COUNT
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 
 # A forked worker has all that is imported already. Elsewhere forking is unsafe, and a new interpreter is slow.
 CAN_FORK = sys.platform == "linux"

@@ -12,10 +12,10 @@ from typing import Any, cast
 from pydantic import BaseModel
 from xxhash import xxh3_128
 
-from corpus.errors import InputError
-from corpus.files import walk
+from dialoom.core.errors import InputError
+from dialoom.core.files import walk
+from dialoom.core.writing import files_within, replacing_folder
 from pipeline.fingerprint import library_versions, stage_code
-from pipeline.replacing import files_within, replacing_folder
 
 METRICS = "metrics.json"
 DROP_EXAMPLES = "drop_examples.json"

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from corpus.delimited import read_records
 from corpus.dialogs.records import parse_item_id
-from corpus.errors import InputError
-from corpus.files import InputFile
+from dialoom.core.delimited import read_records
+from dialoom.core.errors import InputError
+from dialoom.core.files import InputFile
 from kg.linking.domain import absolute_iri
 from pipeline.params import Params
 

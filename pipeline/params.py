@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field
 
-from corpus.errors import InputError
-from corpus.yaml_files import read_yaml, validate
+from dialoom.core.errors import InputError
+from dialoom.core.yaml_files import read_yaml, validate
 from pipeline import workspace
 from pipeline.dag import SECTIONS
 

@@ -15,7 +15,7 @@ from dask.core import flatten
 from distributed import Client, KilledWorker, wait
 from distributed.comm import CommClosedError
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 
 CONNECT_SECONDS = 10
 NO_WORKER_SECONDS = 120

@@ -12,8 +12,8 @@ from typing import Any
 from dulwich import porcelain
 
 from corpus.dialogs.records import SPLITS
-from corpus.errors import InputError
-from corpus.yaml_files import yaml_text
+from dialoom.core.errors import InputError
+from dialoom.core.yaml_files import yaml_text
 from pipeline import dag, workspace
 from pipeline.fingerprint import ROOT
 from pipeline.params import Inputs

@@ -8,8 +8,7 @@ from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel, ValidationError
 
-from corpus.errors import InputError
-from kg.errors import GraphError
+from dialoom.core.errors import InputError
 
 MAX_LINE_BYTES = 2**20
 MAX_TEXT_CHARACTERS = 10_000
@@ -96,7 +95,7 @@ def _answer_each[Request: BaseModel](
     """Answers, with a reason in place of each refused request. Halving finds the one that spoils a batch."""
     try:
         return list(answer(requests)) if requests else []
-    except (InputError, GraphError) as error:
+    except InputError as error:
         if len(requests) == 1:
             return [str(error)]
         half = len(requests) // 2

@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import urldefrag, urlsplit
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 from pipeline.presets import PRESETS
 from pipeline.scaffold import Sources
 

@@ -2,7 +2,7 @@
 
 import torch
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 from train.loop_settings import LoopSettings
 
 

@@ -9,7 +9,7 @@ from safetensors import SafetensorError
 from safetensors.torch import save
 from torch import Tensor
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 
 
 def write_config(path: Path, config: BaseModel) -> None:

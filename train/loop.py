@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 from train.checkpoint import TrainingState
 from train.devices import pick_device, reduced_precision
 from train.loop_settings import LoopSettings

@@ -14,8 +14,8 @@ from corpus.dialogs.records import PROMPT, SPLITS, Dialog, Item
 from corpus.dialogs.schemas import CATALOGUE, MESSAGES, OPINIONS
 from corpus.dialogs.settings import DialogSettings
 from corpus.dialogs.tables import holds_catalogue, read_catalogue, read_table_dialogs
-from corpus.errors import InputError
-from corpus.files import InputFile, list_files
+from dialoom.core.errors import InputError
+from dialoom.core.files import InputFile, list_files
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 SPLIT_ORDER = ("train", "valid", "test")

@@ -6,10 +6,10 @@ from typing import Any
 
 import orjson
 
-from corpus.delimited import match_names
 from corpus.dialogs.records import Dialog, parse_item, parse_item_id, parse_messages, parse_split
-from corpus.errors import InputError
-from corpus.files import InputFile
+from dialoom.core.delimited import match_names
+from dialoom.core.errors import InputError
+from dialoom.core.files import InputFile
 
 KEYS = {
     "id": ["dialog_id", "conversation_id"],

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 
 MAX_MESSAGE_CHARS = 100_000
 SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(

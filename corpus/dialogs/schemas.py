@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from corpus.schemas import described_schema
+from dialoom.core.tables import described_schema
 
 MESSAGES = described_schema(
     ("dialog_id", pa.string(), "The dialog's id. Within a split, the oldest dialog comes first."),

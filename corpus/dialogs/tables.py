@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
 
-from corpus.delimited import Names, find_layout, read_records
 from corpus.dialogs.records import (
     Dialog,
     Item,
@@ -14,8 +13,9 @@ from corpus.dialogs.records import (
     parse_split,
     without_decimal_zero,
 )
-from corpus.errors import InputError
-from corpus.files import InputFile
+from dialoom.core.delimited import Names, find_layout, read_records
+from dialoom.core.errors import InputError
+from dialoom.core.files import InputFile
 
 MESSAGE_COLUMNS: Names = {
     "dialog_id": ["dialogue_id", "conversation_id", "conv_id", "session_id", "chat_id", "dialog", "id"],

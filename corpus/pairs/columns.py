@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from corpus.delimited import match_names
-from corpus.errors import InputError
+from dialoom.core.delimited import match_names
+from dialoom.core.errors import InputError
 
 _PLAIN = {
     "post": ("question", "query", "prompt", "q", "问题", "提问", "问句", "问", "帖子", "微博"),

@@ -12,7 +12,6 @@ import dask
 import numpy as np
 import pyarrow as pa
 
-from corpus.errors import InputError
 from corpus.pairs.parts import read_part, write_part
 from corpus.pairs.reading import read_source
 from corpus.pairs.schema import PAIRS_FILE, SPLITS
@@ -23,6 +22,7 @@ from corpus.pairs.sources import Source
 from corpus.pairs.writing import GROUP_ROWS, build_group, join_groups
 from corpus.text.preparer import TextPreparer
 from corpus.text.removals import KINDS
+from dialoom.core.errors import InputError
 
 EXAMPLES_PER_REASON = 3
 LARGEST_WAVE = 48

@@ -8,9 +8,9 @@ from typing import IO, Any
 import ijson
 import orjson
 
-from corpus.errors import InputError
-from corpus.files import MAX_LINE_CHARS, InputFile
 from corpus.pairs.records import RawPair, malformed, record_pairs
+from dialoom.core.errors import InputError
+from dialoom.core.files import MAX_LINE_CHARS, InputFile
 
 MAX_NESTING = 32
 _ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(?P<half>u[dD][89a-fA-F]\w\w))")

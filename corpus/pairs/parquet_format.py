@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from corpus.errors import InputError
-from corpus.files import InputFile
 from corpus.pairs.columns import find_columns
 from corpus.pairs.records import RawPair, record_pairs
+from dialoom.core.errors import InputError
+from dialoom.core.files import InputFile
 
 _SPEAKER_COLUMNS = ("uid", "profile", "golden_response", "responder_profile")
 

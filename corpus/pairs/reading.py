@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from corpus.errors import InputError
 from corpus.pairs.parts import write_part
 from corpus.pairs.records import NO_DETAILS, Details, RawPair
 from corpus.pairs.schema import PAIRS
 from corpus.pairs.sources import Source
+from dialoom.core.errors import InputError
 
 PART_ROWS = 100_000
 PART_CHARS = 2_000_000

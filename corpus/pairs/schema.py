@@ -1,6 +1,6 @@
 import pyarrow as pa
 
-from corpus.schemas import described_schema
+from dialoom.core.tables import described_schema
 
 PAIRS_FILE = "pairs.parquet"
 SPLITS = ("train", "valid", "test")

@@ -2,8 +2,8 @@ import re
 
 from pydantic import Field, field_validator
 
-from corpus.text.misreading import misreading
 from corpus.text.settings import TextSettings
+from dialoom.core.misreading import misreading
 
 
 class PairSettings(TextSettings, extra="forbid", frozen=True):

@@ -7,14 +7,14 @@ from functools import partial
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
-from corpus.delimited import SAMPLE_LINES, Layout, find_layout, match_names, read_rows
-from corpus.errors import InputError
-from corpus.files import SAMPLE_BYTES, InputFile, list_files
 from corpus.pairs.columns import COLUMNS, find_columns, naming_file
 from corpus.pairs.json_formats import is_record, read_json_document, read_json_lines
 from corpus.pairs.parquet_format import read_parquet
 from corpus.pairs.records import RawPair
 from corpus.pairs.text_formats import read_blank_line_dialogs, read_parallel, read_table
+from dialoom.core.delimited import SAMPLE_LINES, Layout, find_layout, match_names, read_rows
+from dialoom.core.errors import InputError
+from dialoom.core.files import SAMPLE_BYTES, InputFile, list_files
 
 _PARALLEL = re.compile(
     r"(?P<stem>|.*[._-])(?:(?P<post>posts?|src)|(?P<response>resp|responses?|tgt)|(?P<keys>keys))(\.txt)?",

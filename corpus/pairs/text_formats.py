@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from itertools import chain, zip_longest
 
-from corpus.delimited import Layout, match_names, read_rows
-from corpus.errors import InputError
-from corpus.files import InputFile
 from corpus.pairs.columns import COLUMNS
 from corpus.pairs.records import NO_DETAILS, Details, RawPair, dialog_pairs, in_dialog, malformed
+from dialoom.core.delimited import Layout, match_names, read_rows
+from dialoom.core.errors import InputError
+from dialoom.core.files import InputFile
 
 MAX_TURNS = 10_000
 _LABELS = {"positive": True, "negative": False}

@@ -7,11 +7,11 @@ from typing import Any
 import pyarrow as pa
 from pydantic import BaseModel
 
-from corpus.errors import InputError
 from corpus.profiles.miner import Finding, Miner
 from corpus.profiles.positions import COLUMNS, PositionLabeller
 from corpus.profiles.schemas import TRIPLES
 from corpus.text.preparer import Prepared, TextPreparer
+from dialoom.core.errors import InputError
 
 LABELLER_INPUT = pa.schema(TRIPLES.field(name) for name in COLUMNS)
 

@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from corpus.artifacts import written_by
 from corpus.pairs.schema import PAIRS_FILE
 from corpus.profiles.miner import Finding, Miner, Reading
 from corpus.profiles.questions import Question
@@ -20,6 +19,7 @@ from corpus.profiles.settings import MiningSettings
 from corpus.profiles.spec import ProfileSpec
 from corpus.profiles.values import agree
 from corpus.text.preparer import TextPreparer
+from dialoom.core.tables import written_by
 
 SPEAKER_COLUMNS = ["speaker_gender", "speaker_city"]
 # The token columns are most of the file. Segmenting the few mined rows again is faster than reading them.

@@ -10,12 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from corpus.artifacts import written_by
 from corpus.profiles.anchors import GuidedCosines, PaperCosines
 from corpus.profiles.schemas import POSITIONS, POSITIONS_FILE, TRIPLES_FILE
 from corpus.profiles.settings import PositionSettings
 from corpus.profiles.spec import ProfileSpec
 from corpus.vectors.table import VECTORS_FILE, WordVectors
+from dialoom.core.tables import written_by
 
 COLUMNS = ["triple_id", "key", "value_start", "value_end", "response_tokens"]
 # Added to the cosine of the tokens in which mining found the value.

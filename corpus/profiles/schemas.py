@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from corpus.schemas import described_schema
+from dialoom.core.tables import described_schema
 
 POST_LABELS_FILE = "post_labels.parquet"
 TRIPLES_FILE = "triples.parquet"

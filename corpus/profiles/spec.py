@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
-from corpus.artifacts import written_by
 from corpus.text.folding import folded
-from corpus.yaml_files import read_yaml, validate
+from dialoom.core.tables import written_by
+from dialoom.core.yaml_files import read_yaml, validate
 
 BUILT_IN = Path(__file__).with_name("profile_spec.yaml")
 SPEC_FILE = "profile_spec.json"

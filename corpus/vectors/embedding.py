@@ -2,12 +2,12 @@ from pathlib import Path
 
 import pyarrow.compute as pc
 
-from corpus.files import InputFile
 from corpus.vectors.counting import count_words, sampled_groups
 from corpus.vectors.settings import VectorSettings
 from corpus.vectors.table import WordVectors
 from corpus.vectors.training import train_vectors
 from corpus.vectors.word2vec import read_word2vec
+from dialoom.core.files import InputFile
 
 
 def embed_words(

@@ -5,9 +5,9 @@ import re
 
 import numpy as np
 
-from corpus.errors import InputError
-from corpus.files import InputFile
 from corpus.vectors.table import WordVectors
+from dialoom.core.errors import InputError
+from dialoom.core.files import InputFile
 
 Rating = tuple[str, str, float]
 _ROW = re.compile(r'"?([^\s,;"|]+)[\s,;"|]+([^\s,;"|]+)[\s,;"|]+(-?[0-9]+(?:[.,][0-9]+)?)[\s,;"|]*')

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from corpus.schemas import described_schema
+from dialoom.core.tables import described_schema
 
 VECTORS_FILE = "vectors.parquet"
 VECTORS = described_schema(

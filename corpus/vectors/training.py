@@ -8,10 +8,10 @@ import pyarrow.compute as pc
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from corpus.errors import InputError
 from corpus.vectors.counting import count_neighbours, sampled_groups
 from corpus.vectors.settings import VectorSettings
 from corpus.vectors.table import WordVectors, unit_rows
+from dialoom.core.errors import InputError
 
 CONTEXTS = 10_000
 CONTEXT_SMOOTHING = 0.75

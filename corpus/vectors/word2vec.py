@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from corpus.errors import InputError
-from corpus.files import InputFile
 from corpus.vectors.table import WordVectors, unit_rows
+from dialoom.core.errors import InputError
+from dialoom.core.files import InputFile
 
 MAX_WIDTH = 10_000
 MAX_WORD_BYTES = 1000

@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dialoom.core.errors import InputError
 from kg.adjacency.drops import Drops
 from kg.adjacency.graph import EDGES, ENTITIES, ITEM_ENTITIES, RELATIONS, Adjacency, item_iri
 from kg.adjacency.settings import AdjacencySettings
 from kg.adjacency.walk import find_labels, gather_triples
-from kg.errors import GraphError
 from kg.iri import expand_iri
 from kg.sources.store import TripleStore
 
@@ -32,7 +32,7 @@ def build_adjacency(
     triples = _prune(gather_triples(store, items, others, settings, drops), items, others, settings, drops)
     if not len(triples):
         linked = sum(bool(links.get(item)) for item in titles)
-        raise GraphError(
+        raise InputError(
             f"The adjacency has no edges: {linked:,} of {len(titles):,} items are linked, and none has an "
             "allowed relation. Check that the graph covers the catalogue, and the build_adjacency parameters."
         )

@@ -5,8 +5,8 @@ from pathlib import Path
 import rdflib
 from rdflib.namespace import DCTERMS, OWL, RDFS
 
+from dialoom.core.errors import InputError
 from kg.adjacency.graph import Adjacency, item_iri
-from kg.errors import GraphError
 from kg.iri import PREFIXES
 
 FORMATS = {".nt": "nt", ".ttl": "turtle"}
@@ -37,5 +37,5 @@ def to_rdf(adjacency: Adjacency) -> rdflib.Graph:
 def rdf_format(path: Path) -> str:
     """rdflib's name for the syntax that the file's suffix asks for."""
     if path.suffix.lower() not in FORMATS:
-        raise GraphError(f"{path}: unknown RDF suffix. Use one of {', '.join(FORMATS)}.")
+        raise InputError(f"{path}: unknown RDF suffix. Use one of {', '.join(FORMATS)}.")
     return FORMATS[path.suffix.lower()]

@@ -7,8 +7,8 @@ from urllib.parse import quote
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from kg.errors import GraphError
-from kg.schemas import described_schema
+from dialoom.core.errors import InputError
+from dialoom.core.tables import described_schema
 
 ITEM_NAMESPACE = "urn:dialoom:item:"
 
@@ -54,7 +54,7 @@ class Adjacency:
         paths = [Path(folder) / name for name in cls.FILES]
         for path in paths:
             if not path.exists():
-                raise GraphError(f"{path}: not found. Run `dialoom build-adjacency` first.")
+                raise InputError(f"{path}: not found. Run `dialoom build-adjacency` first.")
         return cls(*(pq.ParquetFile(path).read() for path in paths))
 
     def save(self, folder: Path) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kg.errors import GraphError
+from dialoom.core.errors import InputError
 from kg.linking.catalogue import link_catalogue
 from kg.linking.domain import Domain
 from kg.linking.lexicon import FORMAT, Lexicon
@@ -38,7 +38,7 @@ def build_linker(
     item_links = link_catalogue(catalogue, store, domain, overrides or {}, settings, usage.marks)
     iris = dict(zip(item_links["item_id"].to_pylist(), item_links["iri"].to_pylist(), strict=True))
     if not any(iris.values()):
-        raise GraphError(
+        raise InputError(
             f"None of the catalogue's {len(iris):,} items, such as {catalogue['title'][0].as_py()!r}, is in the "
             "graph. Check that the graph holds them and that the domain file's types and predicates are the graph's."
         )

@@ -6,11 +6,11 @@ from statistics import median
 
 import pyarrow as pa
 
+from dialoom.core.tables import rows_table
 from kg.linking.candidates import Candidate, find_candidates
 from kg.linking.domain import Domain
 from kg.linking.schemas import ITEM_LINKS
 from kg.linking.settings import LinkSettings
-from kg.schemas import rows_table
 from kg.sources.store import TripleStore
 
 RUNNERS_UP = 3

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from kg.errors import GraphError
+from dialoom.core.errors import InputError
 from kg.linking.words import key_of, openings_of
 
 TABLES = {
@@ -62,12 +62,12 @@ class Lexicon:
     def load(cls, folder: Path) -> Lexicon:
         for name in (CONFIG, *TABLES.values()):
             if not (folder / name).is_file():
-                raise GraphError(
+                raise InputError(
                     f"{folder / name}: no such file. Run `dvc repro` or `dialoom link-entities` first."
                 )
         config = json.loads((folder / CONFIG).read_bytes())
         if config["format"] != FORMAT:
-            raise GraphError(
+            raise InputError(
                 f"{folder / CONFIG}: written by another version of dialoom. Run link-entities again."
             )
         return cls(

@@ -10,11 +10,11 @@ from math import log
 
 import pyarrow as pa
 
+from dialoom.core.tables import rows_table
 from kg.linking.names import Name, name_parts
 from kg.linking.schemas import NAMES
 from kg.linking.usage import Usage
 from kg.linking.words import CAPITAL, INITIAL, LOWER, key_of, openings_of
-from kg.schemas import rows_table
 
 # Shares of the shapes LOWER, INITIAL and CAPITAL among the uses of a name, and of other words.
 NAME_SHAPES = (0.35, 0.1, 0.55)

@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from kg.schemas import described_schema
+from dialoom.core.tables import described_schema
 
 ITEM_LINKS = described_schema(
     ("item_id", pa.string(), "The catalogue item."),

@@ -14,11 +14,11 @@ import dask
 import numpy as np
 import pyarrow as pa
 
+from dialoom.core.tables import rows_table
 from kg.linking.domain import Domain
 from kg.linking.partitions import partition_size
 from kg.linking.schemas import WORDS
 from kg.linking.words import MARK, Text, fold, fold_name, marked_id
-from kg.schemas import rows_table
 
 EVERYDAY_WORDS = Path(__file__).with_name("everyday_words.txt")
 CUE_WEIGHT = 1.2

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from kg.errors import GraphError
+from dialoom.core.errors import InputError
 
 HEAD_BYTES = 2**16
 BLOCK_BYTES = 2**21
 MAX_LINE_BYTES = 2**23
 
-# Gives an archive's members with their names, or a file's content with None, as `corpus.archives.unpack` does.
+# Gives an archive's members with their names, or a file's content with None, as `dialoom.core.archives.unpack` does.
 Unpack = Callable[[Path], Generator[tuple[str | None, BinaryIO]]]
 
 
@@ -37,7 +37,7 @@ class Document:
     def rest_of_line(self) -> bytes:
         rest = self.stream.readline(MAX_LINE_BYTES)
         if len(rest) == MAX_LINE_BYTES:
-            raise GraphError(
+            raise InputError(
                 f"{self.name}: a line is longer than {MAX_LINE_BYTES >> 20} MB. Write one triple a line."
             )
         return rest if rest.endswith(b"\n") else rest + b"\n"

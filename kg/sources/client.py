@@ -16,7 +16,7 @@ from SPARQLWrapper.SPARQLExceptions import EndPointInternalError, SPARQLWrapperE
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
-from kg.errors import GraphError
+from dialoom.core.errors import InputError
 from kg.sources.settings import GraphSettings
 
 MAX_WAIT_SECONDS = 900
@@ -83,7 +83,7 @@ class Client:
         try:
             return retrying(self._ask_once, query)
         except _TryAgain as error:
-            raise GraphError(
+            raise InputError(
                 f"{self.url}: {error} (tries: {tries}). Run again to resume; "
                 "if the queries are too heavy, lower import_graph.endpoint_batch."
             ) from None
@@ -103,7 +103,7 @@ class Client:
         except EndPointInternalError as error:
             raise _TryAgain(f"the server failed ({_server_message(error)})") from None
         except SPARQLWrapperException as error:
-            raise GraphError(
+            raise InputError(
                 f"{self.url}: {type(error).__name__} ({_server_message(error)}). "
                 "Check that this is an open SPARQL 1.1 endpoint."
             ) from None
@@ -113,7 +113,7 @@ class Client:
     def _read(self, response: Any) -> Answer:
         body = response.read(MAX_ANSWER_BYTES)
         if len(body) == MAX_ANSWER_BYTES:
-            raise GraphError(
+            raise InputError(
                 f"{self.url}: an answer is over {MAX_ANSWER_BYTES >> 20} MB. "
                 "Lower import_graph.endpoint_row_limit."
             )
@@ -133,13 +133,13 @@ class Client:
         cause = f"the server answered {error.code} {error.reason}"
         if error.code not in _PASSING_STATUSES:
             moved = f" It points to {error.headers['Location']}." if "Location" in error.headers else ""
-            return GraphError(f"{self.url}: {cause}.{moved} Check the endpoint's URL.")
+            return InputError(f"{self.url}: {cause}.{moved} Check the endpoint's URL.")
         try:
             wait = Retry().parse_retry_after(error.headers.get("Retry-After", ""))
         except InvalidHeader:
             return _TryAgain(cause)
         if wait > MAX_WAIT_SECONDS:
-            return GraphError(
+            return InputError(
                 f"{self.url}: {cause} and asks for {wait:,.0f} s of rest. Run again then, to resume."
             )
         return _TryAgain(cause, wait)

@@ -11,7 +11,7 @@ from xml.parsers import expat
 import pyarrow as pa
 import rdflib
 
-from kg.errors import GraphError
+from dialoom.core.errors import InputError
 from kg.iri import normalise_iri
 from kg.sources.blocks import Document
 from kg.sources.lines import BLANK_NODE, Tally
@@ -31,7 +31,7 @@ logging.getLogger("rdflib.term").setLevel(logging.ERROR)
 def parse_document(document: Document, syntax: str) -> tuple[pa.Table, Tally]:
     content = document.head + document.stream.read(MAX_DOCUMENT_BYTES)
     if len(content) > MAX_DOCUMENT_BYTES:
-        raise GraphError(
+        raise InputError(
             f"{document.name}: {syntax} is limited to {MAX_DOCUMENT_BYTES >> 20} MB. "
             "Convert it to N-Triples, which has no limit."
         )
@@ -39,18 +39,18 @@ def parse_document(document: Document, syntax: str) -> tuple[pa.Table, Tally]:
     try:
         rows = _rows(_graph(content.removeprefix(codecs.BOM_UTF8), syntax), tally)
         return sorted_table(rows), tally
-    except GraphError as error:
-        raise GraphError(f"{document.name}: {error}") from None
+    except InputError as error:
+        raise InputError(f"{document.name}: {error}") from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise GraphError(
+        raise InputError(
             f"{document.name}, line {line}: not UTF-8, which {syntax} must be. Save it so."
         ) from None
     except RecursionError:
-        raise GraphError(f"{document.name}: nested too deeply. Convert it to N-Triples.") from None
+        raise InputError(f"{document.name}: nested too deeply. Convert it to N-Triples.") from None
     except Exception as error:  # rdflib's parsers share no exception class.
         cause = re.sub(r" at \^ in:.*| of <[^>]*>|file:///:", "", " ".join(str(error).split()))[:200]
-        raise GraphError(f"{document.name}: not valid {syntax} ({cause}). Fix the file.") from None
+        raise InputError(f"{document.name}: not valid {syntax} ({cause}). Fix the file.") from None
 
 
 def _graph(content: bytes, syntax: str) -> rdflib.Dataset:
@@ -70,7 +70,7 @@ def _refuse_remote_context(node: dict[str, Any]) -> dict[str, Any]:
     while contexts:
         context = contexts.pop()
         if isinstance(context, str):
-            raise GraphError(f"its context is at {context[:200]}, which is not fetched. Put it in the file.")
+            raise InputError(f"its context is at {context[:200]}, which is not fetched. Put it in the file.")
         contexts += context if isinstance(context, list) else []
     return node
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import dask
 import pyarrow as pa
 
-from kg.errors import GraphError
+from dialoom.core.errors import InputError
 from kg.sources.blocks import HEAD_BYTES, Document, Unpack, documents
 from kg.sources.lines import BAD_SYNTAX, NOT_UTF8, Tally, parse_block
 from kg.sources.settings import GraphSettings
@@ -156,7 +156,7 @@ def _parse_whole(document: Document, syntax: str) -> tuple[pa.Table, Tally]:
 def _check_bad_share(name: str, tally: Tally, allowed: float) -> None:
     if tally.bad > allowed * tally.statements:
         line, problem = min(tally.examples.get(BAD_SYNTAX, []) + tally.examples.get(NOT_UTF8, []))
-        raise GraphError(
+        raise InputError(
             f"{name}, line {line}: {problem}. {tally.bad:,} of {tally.statements:,} lines read are bad, more "
             f"than {allowed * 100:g}%. Fix the file, or raise import_graph.max_bad_share to skip them."
         )

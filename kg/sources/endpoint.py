@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyoxigraph as ox
 import rdflib
 
-from kg.errors import GraphError
+from dialoom.core.errors import InputError
 from kg.iri import DBO, RDF_TYPE, expand_iri, iri_label, normalise_iri
 from kg.linking.domain import Domain
 from kg.linking.spellings import candidate_iris, candidate_labels, matching_names
@@ -37,7 +37,7 @@ def import_endpoint(
 ) -> Tally:
     """Write the triples around the catalogue's candidates under `folder`. `chosen` IRIs are candidates too."""
     if not settings.endpoint:
-        raise GraphError("No endpoint is set. Give its URL as import_graph.endpoint.")
+        raise InputError("No endpoint is set. Give its URL as import_graph.endpoint.")
     queries = count(1)
     answers = WholeAnswers(
         Client(settings.endpoint, settings, cache), lambda: on_progress(next(queries), None)

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
-from kg.errors import GraphError
-from kg.schemas import described_schema, rows_table
+from dialoom.core.errors import InputError
+from dialoom.core.tables import described_schema, rows_table
 
 TRIPLES = described_schema(
     ("subject", pa.string(), "Normalised IRI."),
@@ -63,7 +63,7 @@ class TripleStore:
     def __init__(self, folder: Path) -> None:
         self.parts = sorted((folder / PARTS_FOLDER).resolve().glob("*.parquet"))
         if not self.parts:
-            raise GraphError(f"{folder}: no imported triples here. Run `dialoom import-graph` first.")
+            raise InputError(f"{folder}: no imported triples here. Run `dialoom import-graph` first.")
 
     def select(
         self,

@@ -3,7 +3,7 @@
 import codecs
 import re
 
-from kg.errors import GraphError
+from dialoom.core.errors import InputError
 from kg.sources.blocks import Document
 
 LINES = "N-Triples"
@@ -33,7 +33,7 @@ def syntax_of(document: Document) -> str | None:
     named_as_rdf = _RDF_NAME.search(document.name)
     if problem := _problem(head):
         if named_as_rdf:
-            raise GraphError(f"{document.name}: {problem}")
+            raise InputError(f"{document.name}: {problem}")
         return None
     if _XML.match(head):
         return RDF_XML if named_as_rdf or b"22-rdf-syntax-ns" in head else None

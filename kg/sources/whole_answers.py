@@ -6,7 +6,7 @@ of a single value are divided by their MD5. OFFSET is no use, as Virtuoso refuse
 
 from collections.abc import Callable, Sequence
 
-from kg.errors import GraphError
+from dialoom.core.errors import InputError
 from kg.sources.client import Client, Row
 
 _HASH_DIGITS = 6
@@ -52,7 +52,7 @@ class WholeAnswers:
         while crowded:
             hashes = crowded.pop()
             if len(hashes) < _PIECES:
-                raise GraphError(
+                raise InputError(
                     f"{self.client.url}: cuts off even the smallest query. Run again later, or use a dump."
                 )
             step = len(hashes) // _PIECES
@@ -67,7 +67,7 @@ class WholeAnswers:
                     found += rows
         expected = self._count(variables, pattern)
         if expected is not None and len(found) < expected:
-            raise GraphError(
+            raise InputError(
                 f"{self.client.url}: gave {len(found):,} of a query's {expected:,} rows, even in pieces. "
                 "If its data has changed, delete the endpoint cache; otherwise use a dump."
             )
@@ -78,7 +78,7 @@ class WholeAnswers:
         answer = self.client.ask(f"SELECT DISTINCT {variables} WHERE {{ {pattern} }} LIMIT {self.limit}")
         names = set(variables.replace("?", "").split())
         if not all(names <= row.keys() for row in answer.rows):
-            raise GraphError(
+            raise InputError(
                 f"{self.client.url}: its answer does not fit the query. Check the endpoint's URL."
             )
         size = len(answer.rows)

@@ -8,7 +8,7 @@ def run(params: ParamsFile = None) -> None:
 
     Example: dialoom check
     """
-    from corpus.errors import InputError
+    from dialoom.core.errors import InputError
     from pipeline.checking import check_workspace
     from pipeline.params import Params
 

@@ -18,11 +18,11 @@ def run(
 
     Example: dialoom export-rdf subgraph.ttl --adjacency release/knowledge
     """
+    from dialoom.core.writing import replacing_file
     from kg.adjacency.export import rdf_format, to_rdf
     from kg.adjacency.graph import Adjacency
     from pipeline.console import say
     from pipeline.release.locate import release_in_place_of
-    from pipeline.replacing import replacing_file
 
     syntax = rdf_format(out)
     graph = to_rdf(

@@ -16,7 +16,7 @@ def run(
 
     Example: dialoom verify release
     """
-    from corpus.errors import InputError
+    from dialoom.core.errors import InputError
     from pipeline.release.fetch import as_given, local_folder
     from pipeline.release.manifest import find_releases
     from pipeline.release.verify import problems

@@ -12,14 +12,14 @@ from typing import Any
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
+from dialoom.core.writing import replacing_folder
 from pipeline.outputs import METRICS, PROVENANCE, RECORDS, read_json, require_one_run, sha256, write_json
 from pipeline.release.card import data_set_card
 from pipeline.release.croissant import CROISSANT, croissant
 from pipeline.release.manifest import MANIFEST, File, Manifest, Source, StageRecord, read_manifest
 from pipeline.release.settings import Credits, ReleaseSettings
 from pipeline.release.tables import describe_table
-from pipeline.replacing import replacing_folder
 
 DBPEDIA_LICENCE = "cc-by-sa-3.0"
 DBPEDIA_NOTICE = (

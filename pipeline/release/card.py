@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from corpus.yaml_files import yaml_text
+from dialoom.core.yaml_files import yaml_text
 from pipeline.release.manifest import SUBJECTS, Manifest, Table
 from pipeline.release.settings import ReleaseSettings
 

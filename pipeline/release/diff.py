@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pandas.util import hash_pandas_object
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 from pipeline.release.manifest import Manifest, read_manifest
 from pipeline.release.verify import require_intact
 

@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from corpus.errors import InputError
-from corpus.files import list_files
+from dialoom.core.errors import InputError
+from dialoom.core.files import list_files
 from pipeline.release.manifest import find_releases
 
 

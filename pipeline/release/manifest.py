@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 from pipeline.release.settings import VERSION
 
 MANIFEST = "manifest.json"

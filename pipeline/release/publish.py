@@ -11,12 +11,12 @@ from uuid import uuid4
 
 from fsspec import AbstractFileSystem
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
+from dialoom.core.writing import CLUTTER
 from pipeline.outputs import sha256
 from pipeline.release.fetch import file_system
 from pipeline.release.manifest import MANIFEST, read_manifest
 from pipeline.release.verify import require_intact
-from pipeline.replacing import CLUTTER
 
 
 def publish(releases: Sequence[Path], destination: str, archive: bool = False) -> list[str]:

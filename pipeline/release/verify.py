@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
+from dialoom.core.writing import CLUTTER
 from pipeline.outputs import sha256
 from pipeline.release.manifest import MANIFEST, read_manifest
-from pipeline.replacing import CLUTTER
 
 
 def problems(release: Path) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 from kg.iri import iri_label
 from pipeline.outputs import METRICS, PROVENANCE, read_json
 from pipeline.release.manifest import read_manifest

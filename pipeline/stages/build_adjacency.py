@@ -22,7 +22,7 @@ def run(
     """
     import pyarrow.parquet as pq
 
-    from corpus.artifacts import written_by
+    from dialoom.core.tables import written_by
     from kg.adjacency.build import build_adjacency
     from kg.adjacency.settings import AdjacencySettings
     from kg.predicates import unmatched

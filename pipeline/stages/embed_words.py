@@ -28,13 +28,13 @@ def run(
 
     Example: dialoom embed-words --similarity wordsim-240.txt
     """
-    from corpus.artifacts import written_by
-    from corpus.errors import InputError
-    from corpus.files import list_files
     from corpus.pairs.schema import PAIRS_FILE
     from corpus.vectors.embedding import embed_words
     from corpus.vectors.settings import VectorSettings
     from corpus.vectors.similarity import correlate, read_ratings
+    from dialoom.core.errors import InputError
+    from dialoom.core.files import list_files
+    from dialoom.core.tables import written_by
     from pipeline.cluster import dask_scheduler
     from pipeline.console import say
     from pipeline.outputs import stage_output, write_metrics

@@ -23,7 +23,7 @@ def run(
 
     Example: dialoom freeze knowledge
     """
-    from corpus.errors import InputError
+    from dialoom.core.errors import InputError
     from pipeline.console import say
     from pipeline.dag import BRANCHES
     from pipeline.params import Params

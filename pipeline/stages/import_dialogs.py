@@ -66,8 +66,8 @@ def describe(params: Params) -> list[str]:
     from corpus.dialogs.importer import find_files, read_dialogs
     from corpus.dialogs.settings import DialogSettings
     from corpus.dialogs.tables import read_catalogue
-    from corpus.errors import InputError
-    from corpus.files import list_files
+    from dialoom.core.errors import InputError
+    from dialoom.core.files import list_files
 
     folder = params.data("dialogs")
     lines = [f"{url}: to be downloaded" for url in params.section("import_dialogs", DialogSettings).urls]

@@ -46,7 +46,7 @@ def run(
 
 def describe(params: Params) -> list[str]:
     """What the start of each file holds. Nothing is downloaded or asked."""
-    from corpus.archives import unpack
+    from dialoom.core.archives import unpack
     from kg.sources.dumps import preview
     from pipeline.graph_inputs import choose_sources, no_triples
 

@@ -29,7 +29,7 @@ def run(
     """
     import pyarrow.parquet as pq
 
-    from corpus.artifacts import written_by
+    from dialoom.core.tables import written_by
     from kg.linking.build import build_linker, count_unknown_marks, link_messages
     from kg.linking.settings import LinkSettings
     from kg.sources.store import TripleStore

@@ -22,10 +22,10 @@ def run(
 
     Example: dialoom report --release release/knowledge --out knowledge.html
     """
-    from corpus.errors import InputError
+    from dialoom.core.errors import InputError
+    from dialoom.core.writing import replacing_file
     from pipeline.console import say
     from pipeline.release.manifest import find_releases
-    from pipeline.replacing import replacing_file
     from pipeline.report.page import render_report
 
     if out.is_dir():

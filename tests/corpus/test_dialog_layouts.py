@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from corpus.dialogs.importer import import_dialogs
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 from pipeline.scaffold import create_workspace
 from pipeline.source_options import gather_sources
 from pipeline.workspace import SAMPLE

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from corpus.dialogs.importer import import_dialogs
 from corpus.dialogs.records import MAX_MESSAGE_CHARS
 from corpus.dialogs.settings import DialogSettings
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 from pipeline.params import Params
 from pipeline.stages import import_dialogs as stage
 

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpus.errors import InputError
 from corpus.pairs import json_formats
 from corpus.pairs.records import Details
 from corpus.pairs.sources import find_sources
+from dialoom.core.errors import InputError
 
 PAIRS = [("你住在哪里", "我住在泉州"), ("你多大了", "十九岁"), ("今天天气怎么样", "下雨了")]
 OBJECTS = [{"Post": post, "Response": response} for post, response in PAIRS]

@@ -8,10 +8,10 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from corpus.errors import InputError
 from corpus.pairs import importing, reading, writing
 from corpus.pairs.schema import PAIRS
 from corpus.pairs.settings import PairSettings
+from dialoom.core.errors import InputError
 from pipeline.params import Params
 from pipeline.stages import import_pairs
 

@@ -9,7 +9,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpus.errors import InputError
 from corpus.pairs.schema import PAIRS, PAIRS_FILE
 from corpus.profiles.miner import Miner
 from corpus.profiles.mining import mine_profiles
@@ -19,6 +18,7 @@ from corpus.profiles.settings import MiningSettings
 from corpus.profiles.spec import BUILT_IN, ProfileSpec
 from corpus.profiles.values import agree
 from corpus.text.preparer import TextPreparer
+from dialoom.core.errors import InputError
 from pipeline.stages import mine_profiles as stage
 
 SPEC = ProfileSpec.read()

@@ -10,13 +10,13 @@ import pytest
 from gensim.models import KeyedVectors
 from scipy import sparse
 
-from corpus.errors import InputError
-from corpus.files import InputFile
 from corpus.vectors.counting import count_neighbours, count_words, sampled_groups
 from corpus.vectors.similarity import correlate, read_ratings
 from corpus.vectors.table import WordVectors
 from corpus.vectors.training import positive_pmi
 from corpus.vectors.word2vec import read_word2vec
+from dialoom.core.errors import InputError
+from dialoom.core.files import InputFile
 from pipeline.stages import embed_words
 
 CITIES, FOODS = ["北京", "泉州", "成都"], ["火锅", "饺子", "面条"]

@@ -9,9 +9,9 @@ import rdflib
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dialoom.core.errors import InputError
 from kg.adjacency.build import build_adjacency
 from kg.adjacency.settings import AdjacencySettings
-from kg.errors import GraphError
 from kg.iri import DBO, DBR, RDF_TYPE, RDFS_LABEL, REDIRECT
 from kg.sources.store import TripleStore, triples_table, write_triples
 from pipeline.commands import export_rdf
@@ -96,7 +96,7 @@ def test_tables_of_the_worked_example(tmp_path):
 
 
 def test_no_edges_and_mistyped_predicates_are_explained(tmp_path):
-    with pytest.raises(GraphError, match="no edges: 0 of 1 items are linked"):
+    with pytest.raises(InputError, match="no edges: 0 of 1 items are linked"):
         build(tmp_path, links={"1": None}, mentioned=[])
     with pytest.raises(ValueError, match="'starring' is no predicate"):
         AdjacencySettings(include=["starring"])

@@ -1,7 +1,6 @@
 import pytest
 
-from corpus.errors import InputError
-from kg.errors import GraphError
+from dialoom.core.errors import InputError
 from kg.iri import DBR
 from pipeline.overrides_file import load_overrides
 from pipeline.params import Params
@@ -150,5 +149,5 @@ def test_a_bad_overrides_file_is_named(tmp_path, content, message):
 
 
 def test_a_catalogue_with_no_link_is_refused(tmp_path):
-    with pytest.raises(GraphError, match="None of the catalogue's 1 items, such as 'Heat'"):
+    with pytest.raises(InputError, match="None of the catalogue's 1 items, such as 'Heat'"):
         make_linker(tmp_path, film("Up (film)"), [("Heat", 1995)])

@@ -16,9 +16,8 @@ import rdflib
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corpus import archives
-from corpus.errors import InputError
-from kg.errors import GraphError
+from dialoom.core import archives
+from dialoom.core.errors import InputError
 from kg.iri import DBO, DBR, RDFS_LABEL, normalise_iri
 from kg.sources import blocks, dumps
 from kg.sources.dumps import import_dumps
@@ -201,7 +200,7 @@ def test_bad_lines_are_counted_and_sampled_with_their_numbers(load, small_pieces
 
 
 def test_too_many_bad_lines_refuse_the_file_unless_allowed(load):
-    with pytest.raises(GraphError, match=r"a.nt, line 9: .*1 of 6 lines.*max_bad_share"):
+    with pytest.raises(InputError, match=r"a.nt, line 9: .*1 of 6 lines.*max_bad_share"):
         load("a.nt", CONTENT + b"oops\n")
     assert load("a.nt", CONTENT + b"oops\n", max_bad_share=0.2)[0] == Counter(EXPECTED)
 
@@ -237,7 +236,7 @@ REFUSED = [
 
 @pytest.mark.parametrize(("name", "content", "message"), REFUSED, ids=[case[2] for case in REFUSED])
 def test_refusals_name_the_file_and_the_cause(load, name, content, message):
-    with pytest.raises(GraphError, match=f"{name}.*{message}"):
+    with pytest.raises(InputError, match=f"{name}.*{message}"):
         load(name, content)
 
 

@@ -9,7 +9,7 @@ from urllib.parse import parse_qs
 import pyoxigraph as ox
 import pytest
 
-from kg.errors import GraphError
+from dialoom.core.errors import InputError
 from kg.sources.client import Client
 from kg.sources.settings import GraphSettings
 from kg.sources.whole_answers import WholeAnswers
@@ -89,7 +89,7 @@ def test_passing_faults_are_retried_and_retry_after_is_honoured(tmp_path, waits)
     ],
 )
 def test_a_lasting_fault_is_one_line(tmp_path, reply, message):
-    with serving(lambda *_: reply) as url, pytest.raises(GraphError, match=message) as caught:
+    with serving(lambda *_: reply) as url, pytest.raises(InputError, match=message) as caught:
         fetch(url, tmp_path, endpoint_retries=1)
     assert str(caught.value).startswith(url) and "\n" not in str(caught.value)
 
@@ -98,7 +98,7 @@ def test_a_silent_server_times_out(tmp_path):
     released = threading.Event()
     with serving(lambda *_: released.wait() and None) as url:
         try:
-            with pytest.raises(GraphError, match="timed out"):
+            with pytest.raises(InputError, match="timed out"):
                 fetch(url, tmp_path, endpoint_timeout=1, endpoint_retries=0)
         finally:
             released.set()
@@ -114,7 +114,7 @@ def test_a_failed_run_resumes_without_asking_twice(tmp_path):
         return honest(body, 7, headers={"X-SPARQL-MaxRows": 7})
 
     with serving(answer) as url:
-        with pytest.raises(GraphError, match="Run again to resume"):
+        with pytest.raises(InputError, match="Run again to resume"):
             fetch(url, tmp_path, endpoint_retries=0)
         broken = False
         assert fetch(url, tmp_path) == sorted(PAIRS)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from spacy.tokens import Span
 
-from kg.errors import GraphError
+from dialoom.core.errors import InputError
 from kg.linking import build, partitions
 from kg.linking.linker import Linker
 from kg.linking.settings import LinkSettings
@@ -213,7 +213,7 @@ def test_annotate_answers_each_line_and_stays_light(folder):
 
 
 def test_a_folder_without_a_linker_is_named(tmp_path):
-    with pytest.raises(GraphError, match=r"linker\.json: no such file"):
+    with pytest.raises(InputError, match=r"linker\.json: no such file"):
         Linker.load(tmp_path)
 
 

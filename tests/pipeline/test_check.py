@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 from pipeline import workspace
 from pipeline.checking import check_workspace
 from pipeline.params import Params

@@ -13,7 +13,7 @@ import dask
 import pytest
 from distributed import Client, WorkerPlugin
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 from kg.linking import partitions
 from pipeline import remote_cluster, workspace
 from pipeline.cluster import dask_scheduler

@@ -2,7 +2,7 @@ import hashlib
 
 import pytest
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 from pipeline.downloads import fetch_all
 from tests.loopback import serving
 

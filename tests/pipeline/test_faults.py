@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 from pipeline.dag import stages
 from pipeline.stages import embed_words, freeze, import_pairs, label_positions, mine_profiles
 from tests.conftest import run

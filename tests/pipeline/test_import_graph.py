@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from kg.errors import GraphError
+from dialoom.core.errors import InputError
 from pipeline import workspace
 from pipeline.outputs import read_json
 from pipeline.params import Params
@@ -54,7 +54,7 @@ def test_a_folder_is_imported_with_its_drops_recorded(graph_folder, capsys):
 )
 def test_empty_input_is_explained_and_writes_nothing(graph_folder, name, content, message):
     (graph_folder / name).write_text(content)
-    with pytest.raises(GraphError, match=message):
+    with pytest.raises(InputError, match=message):
         import_graph.run()
     assert not workspace.GRAPH.exists()
 

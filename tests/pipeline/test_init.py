@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from corpus.errors import InputError
-from corpus.yaml_files import read_yaml
+from dialoom.core.errors import InputError
+from dialoom.core.yaml_files import read_yaml
 from pipeline import workspace
 from pipeline.cli import repeat_open_ended_options
 from pipeline.scaffold import create_workspace

@@ -7,7 +7,7 @@ import dask
 import pytest
 from filelock import FileLock
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 from pipeline.local_workers import CAN_FORK, local_scheduler
 
 pytestmark = pytest.mark.skipif(not CAN_FORK, reason="workers are threads on this system")
@@ -40,7 +40,7 @@ def test_workers_do_not_outlive_a_killed_stage(tmp_path):
     script = """
 import os, pathlib, time, dask
 from pipeline.local_workers import local_scheduler
-from pipeline.replacing import replacing_folder
+from dialoom.core.writing import replacing_folder
 def work():
     os.write(1, b"working\\n")
     time.sleep(600)

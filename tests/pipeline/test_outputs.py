@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from pydantic import BaseModel
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 from pipeline.outputs import read_json, shareable, stage_output
 from tests.conftest import run
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from corpus.errors import InputError
-from corpus.yaml_files import validate
+from dialoom.core.errors import InputError
+from dialoom.core.yaml_files import validate
 from kg.linking.spotter import Spotter
 from kg.sources.settings import GraphSettings
 from pipeline import workspace

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 from pipeline.dag import SECTIONS
 from pipeline.fingerprint import ROOT
 from pipeline.params import Params

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 from pipeline.commands import annotate_profiles, verify
 from pipeline.dag import BRANCHES
 from pipeline.release.build import freeze

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 from pipeline import workspace
 from pipeline.report.charts import MOST_BARS, MOST_POINTS, largest, line
 from pipeline.report.figures import FigureTable, figure_tables

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import BaseModel
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 from pipeline.serving import MAX_LINE_BYTES, serve_jsonl, typed_lines
 
 

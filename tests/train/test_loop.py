@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch import nn
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 from train.loop import Run, fit
 from train.loop_settings import LoopSettings
 

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 import torch
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 from tests.conftest import run
 from train.loop import Run
 from train.recommender.answers import Request, answer, readable

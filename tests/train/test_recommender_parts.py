@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 from train.cross_entropy import cross_entropies
 from train.recommender.blend import PRIOR_WEIGHTS, fit_blend
 from train.recommender.catalogue import Catalogue

@@ -8,7 +8,7 @@ from random import Random
 from pydantic import BaseModel
 
 from corpus.profiles.spec import SLOT, ProfileSpec
-from corpus.yaml_files import read_yaml
+from dialoom.core.yaml_files import read_yaml
 
 YOU = re.compile("[你您]")
 KEY_NOUN = re.compile(r"你的(\w{2,3}?)(?:是|在|能|[吗呢吧]?$)")

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from corpus.errors import InputError
-from corpus.text.misreading import misreading
-from corpus.yaml_files import read_yaml
+from dialoom.core.errors import InputError
+from dialoom.core.misreading import misreading
+from dialoom.core.yaml_files import read_yaml
 
 BUILT_IN = Path(__file__).with_name("profile.yaml")
 LONGEST_VALUE = 200

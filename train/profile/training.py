@@ -6,10 +6,10 @@ from typing import Any
 
 import torch
 
-from corpus.errors import InputError
 from corpus.profiles.spec import SLOT, ProfileSpec
 from corpus.text.preparer import TextPreparer
 from corpus.vectors.table import WordVectors
+from dialoom.core.errors import InputError
 from train.loop import Run, fit
 from train.profile.mined import corpus_names
 from train.profile.network import ProfileNetwork

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 from train.progress import OnProgress, silently
 from train.recommender.cases import Case, find_cases
 from train.recommender.catalogue import Catalogue

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 from train.devices import pick_device, reduced_precision
 from train.loop_settings import LoopSettings
 from train.progress import OnProgress, silently

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 from kg.linking.linker import Linker
 from train.loop import Curve, Run, best_epoch, fit
 from train.recommender.blend import fit_blend

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 from train.loop import Run, fit
 from train.recommender.recommender import Recommender
 from train.responder.batches import Window, cut_at_random, group_by_length, pack_batch

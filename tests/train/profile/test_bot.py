@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 from tests.conftest import run
 from train.profile.bot import ProfileBot
 

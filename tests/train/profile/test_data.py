@@ -5,8 +5,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from corpus.errors import InputError
 from corpus.profiles.spec import ProfileSpec
+from dialoom.core.errors import InputError
 from train.profile import pair_stream
 from train.profile.mined import corpus_names, mined_frames
 from train.profile.pair_stream import PairStream

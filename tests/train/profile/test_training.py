@@ -7,9 +7,9 @@ import pyarrow.parquet as pq
 import pytest
 from ruamel.yaml import YAML
 
-from corpus.errors import InputError
 from corpus.profiles.spec import KeySpec, ProfileSpec
 from corpus.text.preparer import TextPreparer
+from dialoom.core.errors import InputError
 from train.loop import Run
 from train.profile.bot import ProfileBot
 from train.profile.evaluation import Turn, answer_figures, detector_figures, evaluate_profile_bot

@@ -7,7 +7,7 @@ import pytest
 import torch
 from pydantic import ValidationError
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 from tests.conftest import run
 from train.responder.evaluation import evaluate_replies
 from train.responder.responder import WEIGHTS, Responder

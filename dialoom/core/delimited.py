@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
-from corpus.errors import InputError
-from corpus.files import InputFile
+from dialoom.core.errors import InputError
+from dialoom.core.files import InputFile
 
 # In order of preference: commas are common inside text, and tabs are not.
 SEPARATORS = ("\t", " | ", "|", ";", ",")

@@ -12,9 +12,9 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
-from corpus import archives, files
-from corpus.errors import InputError
-from corpus.files import InputFile, list_files, read_text
+from dialoom.core import archives, files
+from dialoom.core.errors import InputError
+from dialoom.core.files import InputFile, list_files, read_text
 
 TEXT = "你住在哪里\t我住在泉州\n你多大了\t十九岁\n"
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpus.delimited import read_records
-from corpus.errors import InputError
-from corpus.files import InputFile
+from dialoom.core.delimited import read_records
+from dialoom.core.errors import InputError
+from dialoom.core.files import InputFile
 
 NAMES = {"item_id": ["movieId"], "title": []}
 

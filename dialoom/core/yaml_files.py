@@ -12,8 +12,8 @@ from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError
 
-from corpus.errors import InputError
-from corpus.files import read_text
+from dialoom.core.errors import InputError
+from dialoom.core.files import read_text
 
 Model = TypeVar("Model", bound=BaseModel)
 

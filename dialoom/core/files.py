@@ -10,9 +10,9 @@ from typing import IO
 
 import chardet
 
-from corpus.archives import COMPRESSION_SUFFIXES, SYSTEM_FILES, unpack
-from corpus.errors import InputError
-from corpus.text.misreading import garbled_line
+from dialoom.core.archives import COMPRESSION_SUFFIXES, SYSTEM_FILES, unpack
+from dialoom.core.errors import InputError
+from dialoom.core.misreading import garbled_line
 
 MAX_LINE_CHARS = 16_000_000
 SAMPLE_BYTES = 200_000

@@ -1,7 +1,7 @@
 import pytest
 
-from corpus.errors import InputError
 from corpus.profiles.spec import ProfileSpec
+from dialoom.core.errors import InputError
 
 KEY = "keys:\n  pet:\n    values: [猫]\n"
 

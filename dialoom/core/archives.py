@@ -18,7 +18,7 @@ from typing import Any, BinaryIO, Self
 
 from isal import igzip, isal_zlib
 
-from corpus.errors import InputError
+from dialoom.core.errors import InputError
 
 # DBpedia's dumps expand about 20 times. Small files may expand further, by the allowance.
 MAX_EXPANSION = 500

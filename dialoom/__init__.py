@@ -1,0 +1,1 @@
+"""Reproducible data releases from raw dialogs, and grounded chatbots trained on them."""

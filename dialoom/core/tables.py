@@ -1,0 +1,25 @@
+"""Arrow tables with declared schemas, and the files in which stages hand them on."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import pyarrow as pa
+
+from dialoom.core.errors import InputError
+
+
+def described_schema(*columns: tuple[str, pa.DataType, str]) -> pa.Schema:
+    """A schema whose columns carry the descriptions that the docs and a release's metadata show."""
+    return pa.schema(pa.field(name, kind, metadata={"description": text}) for name, kind, text in columns)
+
+
+def rows_table(rows: Iterable[Sequence[object]], schema: pa.Schema) -> pa.Table:
+    columns = list(zip(*rows, strict=True))
+    return pa.table(columns, schema=schema) if columns else schema.empty_table()
+
+
+def written_by(stage: str, path: Path) -> Path:
+    """`path`, or an error that names the stage to run."""
+    if not path.is_file():
+        raise InputError(f"{path}: not found. Run `dialoom {stage}` first.")
+    return path
