@@ -31,7 +31,7 @@ bench-scale: .venv/.dev
 
 # Rewrites dvc.yaml and params.yaml after a change to the stages or their defaults.
 workspace: .venv/.run
-	$(BIN)/python -m pipeline.scaffold
+	$(BIN)/python -m pipeline.workspace.scaffold
 
 .venv/.run: pyproject.toml constraints.txt
 	test -d .venv || $(PYTHON) -m venv .venv

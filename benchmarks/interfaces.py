@@ -18,7 +18,7 @@ from pathlib import Path
 
 from benchmarks.harness import Result, command_cost, seconds
 from dialoom.core.yaml_files import read_yaml
-from pipeline import dag
+from pipeline.stages import table
 
 NEW_TEXT = {
     "link-entities": ["annotate", "entities", "Anything with Tom Hanks?"],
@@ -35,12 +35,14 @@ def time_workspace(folder: Path) -> Iterator[Result]:
 
     names = read_yaml(folder / "dvc.yaml")["stages"]
     total = command_cost(["dvc", "repro", "fingerprint-code"], folder)[0]
-    for stage in (stage for stage in dag.stages() if stage.name in names):
+    for stage in (stage for stage in table.stages() if stage.name in names):
         wall, peak = command_cost(["dialoom", *stage.command.split()], folder)
         total += wall
         yield Result(f"{stage.name} (peak {peak:.2f} GB)", "s", wall)
     yield Result("All stages", "s", total)
-    data_stages = [stage for branch in dag.BRANCHES.values() for stage in branch.data if stage.name in names]
+    data_stages = [
+        stage for branch in table.BRANCHES.values() for stage in branch.data if stage.name in names
+    ]
     with chdir(folder):
         for stage in data_stages:
             function = import_module(f"pipeline.stages.{stage.section}").run

@@ -16,10 +16,10 @@ from kg.iri import DBO, DBR
 from kg.linking.build import link_messages
 from kg.linking.linker import Linker
 from kg.linking.usage import EVERYDAY_WORDS
-from pipeline.cluster import dask_scheduler
-from pipeline.params import Params
+from pipeline.execution.cluster import dask_scheduler
+from pipeline.execution.subcommand import subcommand
 from pipeline.stages import import_dialogs, import_graph, link_entities
-from pipeline.subcommand import subcommand
+from pipeline.workspace.params import Params
 
 # ReDial's sizes, and its shares of messages that hold a mark, a genre, a person and a typed title.
 FILMS, PEOPLE, DIALOGS, TURNS = 7_000, 40_000, 11_400, 18

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.generated_graph import write_dump
 from benchmarks.pairs import write_generated
-from pipeline.scaffold import Sources, create_workspace
+from pipeline.workspace.scaffold import Sources, create_workspace
 
 COPIES, MORE_TRIPLES, MORE_PAIRS = 10, 1_760_000, 2_100_000
 ONE_EPOCH = {

@@ -4,9 +4,8 @@ from typing import Annotated
 
 import typer
 
-from pipeline import workspace
-from pipeline.options import Jsonl
-from pipeline.subcommand import subcommand
+from pipeline.execution.subcommand import Jsonl, subcommand
+from pipeline.workspace import layout
 
 CONTEXT_LINES = 100
 
@@ -30,14 +29,14 @@ def run(
     from pydantic import BaseModel
 
     from kg.linking.linker import Linker
+    from pipeline.execution.serving import Answer, serve_jsonl, typed_lines
     from pipeline.release.locate import release_in_place_of
-    from pipeline.serving import Answer, serve_jsonl, typed_lines
 
     class Request(BaseModel):
         text: str
         context: list[str] = []
 
-    linker = Linker.load(links or release_in_place_of(workspace.LINKS) or workspace.LINKS)
+    linker = Linker.load(links or release_in_place_of(layout.LINKS) or layout.LINKS)
 
     def answer(request: Request) -> Answer:
         return {"mentions": [m._asdict() for m in linker.link_dialog([*request.context, request.text])[-1]]}

@@ -4,9 +4,8 @@ from typing import Annotated, Any
 
 import typer
 
-from pipeline import workspace
-from pipeline.options import Jsonl, ParamsFile
-from pipeline.subcommand import subcommand
+from pipeline.execution.subcommand import Jsonl, ParamsFile, subcommand
+from pipeline.workspace import layout
 
 
 @subcommand
@@ -31,19 +30,19 @@ def run(
     from corpus.profiles.positions import PositionLabeller
     from corpus.profiles.settings import PositionSettings
     from corpus.text.preparer import TextPreparer
-    from pipeline.params import Params
+    from pipeline.execution.serving import serve_jsonl, typed_lines
     from pipeline.release.locate import release_in_place_of
     from pipeline.release.manifest import read_manifest
-    from pipeline.serving import serve_jsonl, typed_lines
+    from pipeline.workspace.params import Params
 
-    release = release or release_in_place_of(workspace.MINED)
-    miner = Miner.load(release or workspace.MINED)
+    release = release or release_in_place_of(layout.MINED)
+    miner = Miner.load(release or layout.MINED)
     if release and not params:
         settings = PositionSettings(**read_manifest(release)[0].stages["label-positions"].parameters)
     else:
         settings = Params(params).section("label_positions", PositionSettings)
-    labeller = PositionLabeller.load(release or workspace.MINED, release or workspace.VECTORS, settings)
-    annotator = ProfileAnnotator(TextPreparer.load(release or workspace.PAIRS), miner, labeller)
+    labeller = PositionLabeller.load(release or layout.MINED, release or layout.VECTORS, settings)
+    annotator = ProfileAnnotator(TextPreparer.load(release or layout.PAIRS), miner, labeller)
 
     def answer(pairs: Sequence[Pair]) -> list[dict[str, Any]]:
         return annotator.annotate([pair.model_copy(update={"key": pair.key or key}) for pair in pairs])

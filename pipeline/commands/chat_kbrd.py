@@ -4,15 +4,14 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from pipeline import workspace
-from pipeline.options import Jsonl
-from pipeline.subcommand import subcommand
+from pipeline.execution.subcommand import Jsonl, subcommand
+from pipeline.workspace import layout
 
 
 @subcommand
 def run(
     text: Annotated[str | None, typer.Argument(help="One message. Without it, chat at a prompt.")] = None,
-    model: Annotated[Path, typer.Option(help="Trained responder.")] = workspace.RESPONDER,
+    model: Annotated[Path, typer.Option(help="Trained responder.")] = layout.RESPONDER,
     decoding: Annotated[Literal["sample", "greedy", "beam"], typer.Option(help="How to write.")] = "sample",
     candidates: Annotated[
         int, typer.Option(min=1, max=64, help="Samples to choose from, or the beam's width.")
@@ -26,7 +25,7 @@ def run(
 
     Example: dialoom chat kbrd "I want something scary for tonight."
     """
-    from pipeline.serving import serve_jsonl, typed_lines
+    from pipeline.execution.serving import serve_jsonl, typed_lines
     from train.responder.responder import Responder
     from train.responder.settings import Decoding
     from train.turns import Message, TurnsRequest

@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from pipeline import workspace
-from pipeline.options import Jsonl, ParamsFile
-from pipeline.subcommand import subcommand
+from pipeline.execution.subcommand import Jsonl, ParamsFile, subcommand
+from pipeline.workspace import layout
 
 
 @subcommand
@@ -19,7 +18,7 @@ def run(
     changes: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a value; KEY= removes it.")
     ] = None,
-    model: Annotated[Path, typer.Option(help="Folder of the trained chatbot.")] = workspace.PROFILE_BOT,
+    model: Annotated[Path, typer.Option(help="Folder of the trained chatbot.")] = layout.PROFILE_BOT,
     seed: Annotated[int, typer.Option(help="Another seed gives other wordings.")] = 0,
     jsonl: Jsonl = False,
     params: ParamsFile = None,
@@ -33,8 +32,8 @@ def run(
 
     from pydantic import BaseModel
 
-    from pipeline.params import Params
-    from pipeline.serving import Answer, serve_jsonl, typed_lines
+    from pipeline.execution.serving import Answer, serve_jsonl, typed_lines
+    from pipeline.workspace.params import Params
     from train.profile.bot import ProfileBot
     from train.profile.profiles import read_profile
 

@@ -1,5 +1,4 @@
-from pipeline.options import ParamsFile
-from pipeline.subcommand import subcommand
+from pipeline.execution.subcommand import ParamsFile, subcommand
 
 
 @subcommand
@@ -9,8 +8,8 @@ def run(params: ParamsFile = None) -> None:
     Example: dialoom check
     """
     from dialoom.core.errors import InputError
-    from pipeline.checking import check_workspace
-    from pipeline.params import Params
+    from pipeline.workspace.checking import check_workspace
+    from pipeline.workspace.params import Params
 
     faults = 0
     for finding in check_workspace(Params(params)):

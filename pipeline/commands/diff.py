@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from pipeline.subcommand import subcommand
+from pipeline.execution.subcommand import subcommand
 
 
 @subcommand

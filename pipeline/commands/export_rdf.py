@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from pipeline import workspace
-from pipeline.subcommand import subcommand
+from pipeline.execution.subcommand import subcommand
+from pipeline.workspace import layout
 
 
 @subcommand
@@ -21,13 +21,11 @@ def run(
     from dialoom.core.writing import replacing_file
     from kg.adjacency.export import rdf_format, to_rdf
     from kg.adjacency.graph import Adjacency
-    from pipeline.console import say
+    from pipeline.execution.console import say
     from pipeline.release.locate import release_in_place_of
 
     syntax = rdf_format(out)
-    graph = to_rdf(
-        Adjacency.load(adjacency or release_in_place_of(workspace.ADJACENCY) or workspace.ADJACENCY)
-    )
+    graph = to_rdf(Adjacency.load(adjacency or release_in_place_of(layout.ADJACENCY) or layout.ADJACENCY))
     with replacing_file(out) as draft:
         draft.write_bytes(graph.serialize(format=syntax, encoding="utf-8"))
     say(f"Wrote {len(graph):,} triples to {out}.")

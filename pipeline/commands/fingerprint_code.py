@@ -1,16 +1,15 @@
-from pipeline import workspace
-from pipeline.options import Out
-from pipeline.subcommand import subcommand
+from pipeline.execution.subcommand import Out, subcommand
+from pipeline.workspace import layout
 
 
 @subcommand
-def run(out: Out = workspace.FINGERPRINTS) -> None:
+def run(out: Out = layout.FINGERPRINTS) -> None:
     """Record each stage's code, so that DVC reruns the stages whose code changed.
 
     Example: dialoom fingerprint-code
     """
-    from pipeline.dag import stages
-    from pipeline.fingerprint import stage_fingerprint
+    from pipeline.stages.table import stages
+    from pipeline.workspace.fingerprint import stage_fingerprint
 
     out.mkdir(parents=True, exist_ok=True)
     for code in {stage.code for stage in stages()}:

@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from pipeline.subcommand import subcommand
+from pipeline.execution.subcommand import subcommand
 
 
 @subcommand
@@ -34,9 +34,8 @@ def run(
 
     Example: dialoom init demo --dialogs redial.zip --graph dumps/ --pairs pairs.csv
     """
-    from pipeline.console import say
-    from pipeline.scaffold import create_workspace
-    from pipeline.source_options import gather_sources
+    from pipeline.execution.console import say
+    from pipeline.workspace.scaffold import create_workspace, gather_sources
 
     create_workspace(folder, gather_sources(dialogs or [], graph or [], pairs or [], release or [], preset))
     say(

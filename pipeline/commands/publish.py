@@ -3,14 +3,14 @@ from typing import Annotated
 
 import typer
 
-from pipeline import workspace
-from pipeline.subcommand import subcommand
+from pipeline.execution.subcommand import subcommand
+from pipeline.workspace import layout
 
 
 @subcommand
 def run(
     destination: Annotated[str, typer.Argument(help="A folder or fsspec URL.")],
-    release: Annotated[Path, typer.Option(help="A release, or a folder of them.")] = workspace.RELEASE,
+    release: Annotated[Path, typer.Option(help="A release, or a folder of them.")] = layout.RELEASE,
     archive: Annotated[
         bool, typer.Option("--archive", help="Write VERSION.zip in place of a folder.")
     ] = False,

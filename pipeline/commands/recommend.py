@@ -3,9 +3,8 @@ from typing import Annotated
 
 import typer
 
-from pipeline import workspace
-from pipeline.options import Jsonl
-from pipeline.subcommand import subcommand
+from pipeline.execution.subcommand import Jsonl, subcommand
+from pipeline.workspace import layout
 
 
 @subcommand
@@ -18,7 +17,7 @@ def run(
         bool,
         typer.Option("--explain", help="Show the attention over mentions, and graph paths to each item."),
     ] = False,
-    model: Annotated[Path, typer.Option(help="Recommender folder.")] = workspace.RECOMMENDER,
+    model: Annotated[Path, typer.Option(help="Recommender folder.")] = layout.RECOMMENDER,
     jsonl: Jsonl = False,
 ) -> None:
     """Recommend items that the conversation has not named. Lines typed at the prompt add up to one conversation.
@@ -27,7 +26,7 @@ def run(
 
     Example: dialoom recommend --explain "I loved Alien. Something scary for tonight?"
     """
-    from pipeline.serving import serve_jsonl, typed_lines
+    from pipeline.execution.serving import serve_jsonl, typed_lines
     from train.recommender.answers import Request, answer, readable
     from train.recommender.recommender import Recommender
     from train.turns import Message

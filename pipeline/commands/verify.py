@@ -2,15 +2,15 @@ from typing import Annotated
 
 import typer
 
-from pipeline import workspace
-from pipeline.subcommand import subcommand
+from pipeline.execution.subcommand import subcommand
+from pipeline.workspace import layout
 
 
 @subcommand
 def run(
     path: Annotated[
         str, typer.Argument(help="A release, a folder of releases, an archive or an fsspec URL.")
-    ] = str(workspace.RELEASE),
+    ] = str(layout.RELEASE),
 ) -> None:
     """Check releases against their manifests, and name each changed, missing or extra file.
 

@@ -14,7 +14,15 @@ import pyarrow.parquet as pq
 
 from dialoom.core.errors import InputError
 from dialoom.core.writing import replacing_folder
-from pipeline.outputs import METRICS, PROVENANCE, RECORDS, read_json, require_one_run, sha256, write_json
+from pipeline.execution.outputs import (
+    METRICS,
+    PROVENANCE,
+    RECORDS,
+    read_json,
+    require_one_run,
+    sha256,
+    write_json,
+)
 from pipeline.release.card import data_set_card
 from pipeline.release.croissant import CROISSANT, croissant
 from pipeline.release.manifest import MANIFEST, File, Manifest, Source, StageRecord, read_manifest

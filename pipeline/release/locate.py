@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pipeline.dag import BRANCHES
+from pipeline.stages.table import BRANCHES
 
 
 def release_in_place_of(artifact: Path) -> Path | None:

@@ -13,7 +13,7 @@ from fsspec import AbstractFileSystem
 
 from dialoom.core.errors import InputError
 from dialoom.core.writing import CLUTTER
-from pipeline.outputs import sha256
+from pipeline.execution.outputs import sha256
 from pipeline.release.fetch import file_system
 from pipeline.release.manifest import MANIFEST, read_manifest
 from pipeline.release.verify import require_intact

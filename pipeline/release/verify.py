@@ -4,7 +4,7 @@ from pathlib import Path
 
 from dialoom.core.errors import InputError
 from dialoom.core.writing import CLUTTER
-from pipeline.outputs import sha256
+from pipeline.execution.outputs import sha256
 from pipeline.release.manifest import MANIFEST, read_manifest
 
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pipeline.outputs import METRICS, read_json
+from pipeline.execution.outputs import METRICS, read_json
 from pipeline.report.charts import Line, line
 from pipeline.report.sampling import evenly
 

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from dialoom.core.errors import InputError
 from kg.iri import iri_label
-from pipeline.outputs import METRICS, PROVENANCE, read_json
+from pipeline.execution.outputs import METRICS, PROVENANCE, read_json
 from pipeline.release.manifest import read_manifest
 from pipeline.release.verify import require_intact
 from pipeline.report import charts, figures

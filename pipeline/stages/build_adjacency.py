@@ -3,17 +3,16 @@ from typing import Annotated
 
 import typer
 
-from pipeline import workspace
-from pipeline.options import Out, ParamsFile
-from pipeline.subcommand import subcommand
+from pipeline.execution.subcommand import Out, ParamsFile, subcommand
+from pipeline.workspace import layout
 
 
 @subcommand
 def run(
-    graph: Annotated[Path, typer.Option(help="Output of import-graph.")] = workspace.GRAPH,
-    dialogs: Annotated[Path, typer.Option(help="Output of import-dialogs.")] = workspace.DIALOGS,
-    links: Annotated[Path, typer.Option(help="Output of link-entities.")] = workspace.LINKS,
-    out: Out = workspace.ADJACENCY,
+    graph: Annotated[Path, typer.Option(help="Output of import-graph.")] = layout.GRAPH,
+    dialogs: Annotated[Path, typer.Option(help="Output of import-dialogs.")] = layout.DIALOGS,
+    links: Annotated[Path, typer.Option(help="Output of link-entities.")] = layout.LINKS,
+    out: Out = layout.ADJACENCY,
     params: ParamsFile = None,
 ) -> None:
     """Build the relation-typed subgraph around the catalogue and the mentioned entities.
@@ -27,10 +26,10 @@ def run(
     from kg.adjacency.settings import AdjacencySettings
     from kg.predicates import unmatched
     from kg.sources.store import TripleStore
-    from pipeline.cluster import dask_scheduler
-    from pipeline.console import say
-    from pipeline.outputs import stage_output, write_metrics
-    from pipeline.params import Params
+    from pipeline.execution.cluster import dask_scheduler
+    from pipeline.execution.console import say
+    from pipeline.execution.outputs import stage_output, write_metrics
+    from pipeline.workspace.params import Params
 
     given = Params(params)
     settings = given.section("build_adjacency", AdjacencySettings)

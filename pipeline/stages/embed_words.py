@@ -3,16 +3,15 @@ from typing import Annotated
 
 import typer
 
-from pipeline import workspace
-from pipeline.options import Out, ParamsFile
-from pipeline.subcommand import subcommand
+from pipeline.execution.subcommand import Out, ParamsFile, subcommand
+from pipeline.workspace import layout
 
 SIMILARITY_FOLDER = "similarity"
 
 
 @subcommand
 def run(
-    pairs: Annotated[Path, typer.Option(help="Folder that import-pairs wrote.")] = workspace.PAIRS,
+    pairs: Annotated[Path, typer.Option(help="Folder that import-pairs wrote.")] = layout.PAIRS,
     vectors: Annotated[
         Path | None,
         typer.Option(help="A word2vec file to use in place of training. Default: inputs.vectors."),
@@ -21,7 +20,7 @@ def run(
         list[Path] | None,
         typer.Option(help="Rated word pairs to report on. Default: the folder similarity in inputs.vectors."),
     ] = None,
-    out: Out = workspace.VECTORS,
+    out: Out = layout.VECTORS,
     params: ParamsFile = None,
 ) -> None:
     """Train word vectors on the pairs, or read them from a word2vec file.
@@ -35,10 +34,10 @@ def run(
     from dialoom.core.errors import InputError
     from dialoom.core.files import list_files
     from dialoom.core.tables import written_by
-    from pipeline.cluster import dask_scheduler
-    from pipeline.console import say
-    from pipeline.outputs import stage_output, write_metrics
-    from pipeline.params import Params
+    from pipeline.execution.cluster import dask_scheduler
+    from pipeline.execution.console import say
+    from pipeline.execution.outputs import stage_output, write_metrics
+    from pipeline.workspace.params import Params
 
     given = Params(params)
     settings = given.section("embed_words", VectorSettings)

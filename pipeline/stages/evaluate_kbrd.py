@@ -3,30 +3,29 @@ from typing import Annotated
 
 import typer
 
-from pipeline import workspace
-from pipeline.options import Out, ParamsFile
-from pipeline.subcommand import subcommand
+from pipeline.execution.subcommand import Out, ParamsFile, subcommand
+from pipeline.workspace import layout
 
 
 @subcommand
 def run(
     release: Annotated[
         Path, typer.Option(help="Knowledge release with test dialogs.")
-    ] = workspace.KNOWLEDGE_RELEASE,
-    recommender: Annotated[Path, typer.Option(help="Recommender folder.")] = workspace.RECOMMENDER,
-    responder: Annotated[Path, typer.Option(help="Responder folder.")] = workspace.RESPONDER,
+    ] = layout.KNOWLEDGE_RELEASE,
+    recommender: Annotated[Path, typer.Option(help="Recommender folder.")] = layout.RECOMMENDER,
+    responder: Annotated[Path, typer.Option(help="Responder folder.")] = layout.RESPONDER,
     replies: Annotated[bool, typer.Option(help="Also score the responder's replies.")] = True,
-    out: Out = workspace.KBRD_EVALUATION,
+    out: Out = layout.KBRD_EVALUATION,
     params: ParamsFile = None,
 ) -> None:
     """Score KBRD's recommendations and replies on the test dialogs, beside baselines.
 
     Example: dialoom evaluate kbrd --no-replies --out reports/recommender-only
     """
-    from pipeline.console import progress, say
-    from pipeline.outputs import METRICS, stage_output, write_json
-    from pipeline.params import Params
+    from pipeline.execution.console import progress, say
+    from pipeline.execution.outputs import METRICS, stage_output, write_json
     from pipeline.release.verify import require_intact
+    from pipeline.workspace.params import Params
     from train.recommender.evaluation import evaluate_recommendations
     from train.recommender.recommender import Recommender
     from train.recommender.settings import KbrdEvaluationSettings

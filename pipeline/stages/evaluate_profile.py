@@ -5,28 +5,27 @@ from typing import Annotated
 
 import typer
 
-from pipeline import workspace
-from pipeline.options import Out, ParamsFile
-from pipeline.subcommand import subcommand
+from pipeline.execution.subcommand import Out, ParamsFile, subcommand
+from pipeline.workspace import layout
 
 
 @subcommand
 def run(
-    model: Annotated[Path, typer.Option(help="Folder of the trained chatbot.")] = workspace.PROFILE_BOT,
+    model: Annotated[Path, typer.Option(help="Folder of the trained chatbot.")] = layout.PROFILE_BOT,
     release: Annotated[
         Path, typer.Option(help="The profiles release to measure on.")
-    ] = workspace.PROFILES_RELEASE,
-    out: Out = workspace.PROFILE_EVALUATION,
+    ] = layout.PROFILES_RELEASE,
+    out: Out = layout.PROFILE_EVALUATION,
     params: ParamsFile = None,
 ) -> None:
     """Measure the profile chatbot: its detector, stated values, consistency, variety and perplexity.
 
     Example: dialoom evaluate profile --model models/profile --out reports/profile
     """
-    from pipeline.console import progress, say
-    from pipeline.outputs import METRICS, stage_output, write_json
-    from pipeline.params import Params
+    from pipeline.execution.console import progress, say
+    from pipeline.execution.outputs import METRICS, stage_output, write_json
     from pipeline.release.verify import require_intact
+    from pipeline.workspace.params import Params
     from train.profile.evaluation import evaluate_profile_bot
     from train.profile.settings import ProfileEvaluationSettings
 

@@ -3,8 +3,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from pipeline.options import ParamsFile
-from pipeline.subcommand import subcommand
+from pipeline.execution.subcommand import ParamsFile, subcommand
 
 
 @subcommand
@@ -24,11 +23,11 @@ def run(
     Example: dialoom freeze knowledge
     """
     from dialoom.core.errors import InputError
-    from pipeline.console import say
-    from pipeline.dag import BRANCHES
-    from pipeline.params import Params
+    from pipeline.execution.console import say
     from pipeline.release.build import freeze
     from pipeline.release.settings import Credits, ReleaseSettings
+    from pipeline.stages.table import BRANCHES
+    from pipeline.workspace.params import Params
 
     if not branch and (stage_folders or out):
         raise InputError("--from and --out are for one release. Name its branch: knowledge or profiles.")

@@ -4,12 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pipeline import workspace
-from pipeline.options import Out, ParamsFile
-from pipeline.subcommand import subcommand
+from pipeline.execution.subcommand import Out, ParamsFile, subcommand
+from pipeline.workspace import layout
 
 if TYPE_CHECKING:
-    from pipeline.params import Params
+    from pipeline.workspace.params import Params
 
 ROWS_CHECKED = 200
 EXAMPLES_KEPT = 5
@@ -21,7 +20,7 @@ def run(
         list[Path] | None,
         typer.Option(help="Files, folders or archives of dialogs and a catalogue. Default: the workspace's."),
     ] = None,
-    out: Out = workspace.DIALOGS,
+    out: Out = layout.DIALOGS,
     params: ParamsFile = None,
 ) -> None:
     """Read ReDial, or your own dialogs and catalogue, into Parquet tables with splits.
@@ -30,10 +29,10 @@ def run(
     """
     from corpus.dialogs.importer import import_dialogs
     from corpus.dialogs.settings import DialogSettings
-    from pipeline.console import say
-    from pipeline.downloads import fetch_all
-    from pipeline.outputs import stage_output, write_metrics
-    from pipeline.params import Params
+    from pipeline.execution.console import say
+    from pipeline.execution.outputs import stage_output, write_metrics
+    from pipeline.workspace.downloads import fetch_all
+    from pipeline.workspace.params import Params
 
     parameters = Params(params)
     settings = parameters.section("import_dialogs", DialogSettings)

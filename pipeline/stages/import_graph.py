@@ -3,12 +3,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pipeline import workspace
-from pipeline.options import Out, ParamsFile
-from pipeline.subcommand import subcommand
+from pipeline.execution.subcommand import Out, ParamsFile, subcommand
+from pipeline.workspace import layout
 
 if TYPE_CHECKING:
-    from pipeline.params import Params
+    from pipeline.workspace.params import Params
 
 
 @subcommand
@@ -19,20 +18,20 @@ def run(
     endpoint: Annotated[str | None, typer.Option(help="URL of a SPARQL endpoint to read.")] = None,
     dialogs: Annotated[
         Path, typer.Option(help="Imported dialogs, whose catalogue an endpoint is asked about.")
-    ] = workspace.DIALOGS,
+    ] = layout.DIALOGS,
     domain: Annotated[Path | None, typer.Option(help="Domain file, for an endpoint.")] = None,
     overrides: Annotated[Path | None, typer.Option(help="Overrides file, for an endpoint.")] = None,
-    out: Out = workspace.GRAPH,
+    out: Out = layout.GRAPH,
     params: ParamsFile = None,
 ) -> None:
     """Read RDF dumps or a SPARQL endpoint into a Parquet table of triples.
 
     Example: dialoom import-graph --graph mappingbased_objects_en.ttl.bz2 labels_en.ttl.bz2 --out graph
     """
-    from pipeline.downloads import fetch_all
-    from pipeline.graph_inputs import choose_sources, read_endpoint, read_files, report
-    from pipeline.outputs import stage_output
-    from pipeline.params import Params
+    from pipeline.execution.outputs import stage_output
+    from pipeline.stages.graph_inputs import choose_sources, read_endpoint, read_files, report
+    from pipeline.workspace.downloads import fetch_all
+    from pipeline.workspace.params import Params
 
     given = Params(params)
     files, settings = choose_sources(given, graph, endpoint)
@@ -48,7 +47,7 @@ def describe(params: Params) -> list[str]:
     """What the start of each file holds. Nothing is downloaded or asked."""
     from dialoom.core.archives import unpack
     from kg.sources.dumps import preview
-    from pipeline.graph_inputs import choose_sources, no_triples
+    from pipeline.stages.graph_inputs import choose_sources, no_triples
 
     files, settings = choose_sources(params)
     lines = [f"{url}: downloaded once, by import-graph" for url in settings.urls]

@@ -3,12 +3,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pipeline import workspace
-from pipeline.options import Out, ParamsFile
-from pipeline.subcommand import subcommand
+from pipeline.execution.subcommand import Out, ParamsFile, subcommand
+from pipeline.workspace import layout
 
 if TYPE_CHECKING:
-    from pipeline.params import Params
+    from pipeline.workspace.params import Params
 
 ROWS_TO_CHECK = 1000
 
@@ -18,7 +17,7 @@ def run(
     pairs: Annotated[
         list[Path] | None, typer.Option(help="Files, archives or folders. Default: inputs.pairs.")
     ] = None,
-    out: Out = workspace.PAIRS,
+    out: Out = layout.PAIRS,
     params: ParamsFile = None,
 ) -> None:
     """Read, clean, segment and split Chinese post and response pairs.
@@ -28,10 +27,10 @@ def run(
     from corpus.pairs.importing import import_pairs
     from corpus.pairs.settings import PairSettings
     from corpus.pairs.sources import find_sources
-    from pipeline.cluster import dask_scheduler
-    from pipeline.console import say
-    from pipeline.outputs import stage_output, write_metrics
-    from pipeline.params import Params
+    from pipeline.execution.cluster import dask_scheduler
+    from pipeline.execution.console import say
+    from pipeline.execution.outputs import stage_output, write_metrics
+    from pipeline.workspace.params import Params
 
     given = Params(params)
     settings = given.section("import_pairs", PairSettings)

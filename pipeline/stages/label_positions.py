@@ -3,16 +3,15 @@ from typing import Annotated
 
 import typer
 
-from pipeline import workspace
-from pipeline.options import Out, ParamsFile
-from pipeline.subcommand import subcommand
+from pipeline.execution.subcommand import Out, ParamsFile, subcommand
+from pipeline.workspace import layout
 
 
 @subcommand
 def run(
-    mined: Annotated[Path, typer.Option(help="Folder that mine-profiles wrote.")] = workspace.MINED,
-    vectors: Annotated[Path, typer.Option(help="Folder that embed-words wrote.")] = workspace.VECTORS,
-    out: Out = workspace.POSITIONS,
+    mined: Annotated[Path, typer.Option(help="Folder that mine-profiles wrote.")] = layout.MINED,
+    vectors: Annotated[Path, typer.Option(help="Folder that embed-words wrote.")] = layout.VECTORS,
+    out: Out = layout.POSITIONS,
     params: ParamsFile = None,
 ) -> None:
     """Label where the profile value stands in the response of each mined triple.
@@ -21,10 +20,10 @@ def run(
     """
     from corpus.profiles.positions import label_positions
     from corpus.profiles.settings import PositionSettings
-    from pipeline.cluster import dask_scheduler
-    from pipeline.console import say
-    from pipeline.outputs import stage_output, write_metrics
-    from pipeline.params import Params
+    from pipeline.execution.cluster import dask_scheduler
+    from pipeline.execution.console import say
+    from pipeline.execution.outputs import stage_output, write_metrics
+    from pipeline.workspace.params import Params
 
     config = Params(params)
     settings = config.section("label_positions", PositionSettings)

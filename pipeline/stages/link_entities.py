@@ -4,23 +4,22 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pipeline import workspace
-from pipeline.options import Out, ParamsFile
-from pipeline.subcommand import subcommand
+from pipeline.execution.subcommand import Out, ParamsFile, subcommand
+from pipeline.workspace import layout
 
 if TYPE_CHECKING:
-    from pipeline.params import Params
+    from pipeline.workspace.params import Params
 
 
 @subcommand
 def run(
-    dialogs: Annotated[Path, typer.Option(help="Output of import-dialogs.")] = workspace.DIALOGS,
-    graph: Annotated[Path, typer.Option(help="Output of import-graph.")] = workspace.GRAPH,
+    dialogs: Annotated[Path, typer.Option(help="Output of import-dialogs.")] = layout.DIALOGS,
+    graph: Annotated[Path, typer.Option(help="Output of import-graph.")] = layout.GRAPH,
     domain: Annotated[
         Path | None, typer.Option(help="Domain file. Default: the workspace's, else films.")
     ] = None,
     overrides: Annotated[Path | None, typer.Option(help="CSV of item_id,iri rows that win.")] = None,
-    out: Out = workspace.LINKS,
+    out: Out = layout.LINKS,
     params: ParamsFile = None,
 ) -> None:
     """Link the catalogue, and the people, genres, studios and titles in the dialogs, to the graph.
@@ -33,12 +32,11 @@ def run(
     from kg.linking.build import build_linker, count_unknown_marks, link_messages
     from kg.linking.settings import LinkSettings
     from kg.sources.store import TripleStore
-    from pipeline.cluster import dask_scheduler
-    from pipeline.console import say
-    from pipeline.domain_file import load_domain
-    from pipeline.outputs import stage_output, write_metrics
-    from pipeline.overrides_file import load_overrides
-    from pipeline.params import Params
+    from pipeline.execution.cluster import dask_scheduler
+    from pipeline.execution.console import say
+    from pipeline.execution.outputs import stage_output, write_metrics
+    from pipeline.workspace.linking_files import load_domain, load_overrides
+    from pipeline.workspace.params import Params
 
     parameters = Params(params)
     settings = parameters.section("link_entities", LinkSettings)
@@ -95,8 +93,7 @@ def run(
 
 def describe(params: Params) -> list[str]:
     """What the domain and overrides files hold."""
-    from pipeline.domain_file import load_domain
-    from pipeline.overrides_file import load_overrides
+    from pipeline.workspace.linking_files import load_domain, load_overrides
 
     domain = load_domain(params)
     kinds = sorted({*domain.aliases, *(group.kind for group in domain.groups)})

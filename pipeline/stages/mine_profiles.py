@@ -3,21 +3,20 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pipeline import workspace
-from pipeline.options import Out, ParamsFile
-from pipeline.subcommand import subcommand
+from pipeline.execution.subcommand import Out, ParamsFile, subcommand
+from pipeline.workspace import layout
 
 if TYPE_CHECKING:
-    from pipeline.params import Params
+    from pipeline.workspace.params import Params
 
 
 @subcommand
 def run(
-    pairs: Annotated[Path, typer.Option(help="Folder that import-pairs wrote.")] = workspace.PAIRS,
+    pairs: Annotated[Path, typer.Option(help="Folder that import-pairs wrote.")] = layout.PAIRS,
     spec: Annotated[
         Path | None, typer.Option(help="Profile spec. Default: the workspace's, else the built-in one.")
     ] = None,
-    out: Out = workspace.MINED,
+    out: Out = layout.MINED,
     params: ParamsFile = None,
 ) -> None:
     """Label the posts that ask for a profile value, and mine the pairs that give one.
@@ -27,10 +26,10 @@ def run(
     from corpus.profiles.mining import mine_profiles
     from corpus.profiles.settings import MiningSettings
     from corpus.profiles.spec import ProfileSpec
-    from pipeline.cluster import dask_scheduler
-    from pipeline.console import say
-    from pipeline.outputs import stage_output, write_metrics
-    from pipeline.params import Params
+    from pipeline.execution.cluster import dask_scheduler
+    from pipeline.execution.console import say
+    from pipeline.execution.outputs import stage_output, write_metrics
+    from pipeline.workspace.params import Params
 
     config = Params(params)
     settings = config.section("mine_profiles", MiningSettings)

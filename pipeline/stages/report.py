@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from pipeline import workspace
-from pipeline.subcommand import subcommand
+from pipeline.execution.subcommand import subcommand
+from pipeline.workspace import layout
 
 
 @subcommand
@@ -16,7 +16,7 @@ def run(
     evaluation: Annotated[
         list[Path] | None, typer.Option(help="An evaluation's folder; repeat for each.")
     ] = None,
-    out: Annotated[Path, typer.Option(help="File to write.")] = workspace.REPORT,
+    out: Annotated[Path, typer.Option(help="File to write.")] = layout.REPORT,
 ) -> None:
     """Write one offline HTML page about releases, models and evaluations: by default, all in the workspace.
 
@@ -24,7 +24,7 @@ def run(
     """
     from dialoom.core.errors import InputError
     from dialoom.core.writing import replacing_file
-    from pipeline.console import say
+    from pipeline.execution.console import say
     from pipeline.release.manifest import find_releases
     from pipeline.report.page import render_report
 
@@ -37,10 +37,9 @@ def run(
         page = render_report(releases, model or (), evaluation or ())
     else:
         page = render_report(
-            _built(workspace.KNOWLEDGE_RELEASE, workspace.PROFILES_RELEASE)
-            or find_releases(workspace.RELEASE),
-            _built(workspace.RECOMMENDER, workspace.RESPONDER, workspace.PROFILE_BOT),
-            _built(workspace.KBRD_EVALUATION, workspace.PROFILE_EVALUATION),
+            _built(layout.KNOWLEDGE_RELEASE, layout.PROFILES_RELEASE) or find_releases(layout.RELEASE),
+            _built(layout.RECOMMENDER, layout.RESPONDER, layout.PROFILE_BOT),
+            _built(layout.KBRD_EVALUATION, layout.PROFILE_EVALUATION),
         )
     with replacing_file(out) as draft:
         draft.write_bytes(page.encode())

@@ -5,26 +5,25 @@ from typing import Annotated
 
 import typer
 
-from pipeline import workspace
-from pipeline.options import Out, ParamsFile
-from pipeline.subcommand import subcommand
+from pipeline.execution.subcommand import Out, ParamsFile, subcommand
+from pipeline.workspace import layout
 
 
 @subcommand
 def run(
     release: Annotated[
         Path, typer.Option(help="The profiles release to train on.")
-    ] = workspace.PROFILES_RELEASE,
-    out: Out = workspace.PROFILE_BOT,
+    ] = layout.PROFILES_RELEASE,
+    out: Out = layout.PROFILE_BOT,
     params: ParamsFile = None,
 ) -> None:
     """Train the profile chatbot: first on all pairs, then on the mined triples and labelled posts.
 
     Example: dialoom train-profile --release release/profiles --out models/profile
     """
-    from pipeline.outputs import write_metrics
-    from pipeline.params import Params
-    from pipeline.training import training_stage
+    from pipeline.execution.outputs import write_metrics
+    from pipeline.execution.training import training_stage
+    from pipeline.workspace.params import Params
     from train.profile.settings import ProfileBotSettings
     from train.profile.training import train_profile_bot
 

@@ -3,26 +3,25 @@ from typing import Annotated
 
 import typer
 
-from pipeline import workspace
-from pipeline.options import Out, ParamsFile
-from pipeline.subcommand import subcommand
+from pipeline.execution.subcommand import Out, ParamsFile, subcommand
+from pipeline.workspace import layout
 
 
 @subcommand
 def run(
     release: Annotated[
         Path, typer.Option(help="Knowledge release to learn from.")
-    ] = workspace.KNOWLEDGE_RELEASE,
-    out: Out = workspace.RECOMMENDER,
+    ] = layout.KNOWLEDGE_RELEASE,
+    out: Out = layout.RECOMMENDER,
     params: ParamsFile = None,
 ) -> None:
     """Train KBRD's recommender on a release's dialogs and graph.
 
     Example: dialoom train-recommender --release release/knowledge --out models/recommender
     """
-    from pipeline.outputs import write_metrics
-    from pipeline.params import Params
-    from pipeline.training import training_stage
+    from pipeline.execution.outputs import write_metrics
+    from pipeline.execution.training import training_stage
+    from pipeline.workspace.params import Params
     from train.recommender.settings import RecommenderSettings
     from train.recommender.training import train_recommender
 

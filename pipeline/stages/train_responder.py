@@ -3,27 +3,26 @@ from typing import Annotated
 
 import typer
 
-from pipeline import workspace
-from pipeline.options import Out, ParamsFile
-from pipeline.subcommand import subcommand
+from pipeline.execution.subcommand import Out, ParamsFile, subcommand
+from pipeline.workspace import layout
 
 
 @subcommand
 def run(
     release: Annotated[
         Path, typer.Option(help="Knowledge release to learn from.")
-    ] = workspace.KNOWLEDGE_RELEASE,
-    recommender: Annotated[Path, typer.Option(help="Trained recommender.")] = workspace.RECOMMENDER,
-    out: Out = workspace.RESPONDER,
+    ] = layout.KNOWLEDGE_RELEASE,
+    recommender: Annotated[Path, typer.Option(help="Trained recommender.")] = layout.RECOMMENDER,
+    out: Out = layout.RESPONDER,
     params: ParamsFile = None,
 ) -> None:
     """Train KBRD's Transformer, which writes the replies around the recommender's items.
 
     Example: dialoom train-responder --release release/knowledge --out models/responder
     """
-    from pipeline.outputs import write_metrics
-    from pipeline.params import Params
-    from pipeline.training import training_stage
+    from pipeline.execution.outputs import write_metrics
+    from pipeline.execution.training import training_stage
+    from pipeline.workspace.params import Params
     from train.loop import best_epoch
     from train.recommender.recommender import Recommender
     from train.responder.settings import ResponderSettings

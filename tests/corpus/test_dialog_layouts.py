@@ -7,9 +7,8 @@ import pytest
 
 from corpus.dialogs.importer import import_dialogs
 from dialoom.core.errors import InputError
-from pipeline.scaffold import create_workspace
-from pipeline.source_options import gather_sources
 from pipeline.workspace import SAMPLE
+from pipeline.workspace.scaffold import create_workspace, gather_sources
 from tests.corpus.test_dialogs import CATALOGUE, NO_CUTS, TABLE, dialog, read, rows, write
 
 

@@ -11,8 +11,8 @@ from corpus.dialogs.importer import import_dialogs
 from corpus.dialogs.records import MAX_MESSAGE_CHARS
 from corpus.dialogs.settings import DialogSettings
 from dialoom.core.errors import InputError
-from pipeline.params import Params
 from pipeline.stages import import_dialogs as stage
+from pipeline.workspace.params import Params
 
 CATALOGUE = "item_id,title,year\n1,Amélie,2001\n2,Heat  (1995),\n10,Solaris,\n"
 TABLE = 'dialog_id,role,text\na,seeker,"Café films, please"\na,recommender,Try @1\n'

@@ -12,8 +12,8 @@ from corpus.pairs import importing, reading, writing
 from corpus.pairs.schema import PAIRS
 from corpus.pairs.settings import PairSettings
 from dialoom.core.errors import InputError
-from pipeline.params import Params
 from pipeline.stages import import_pairs
+from pipeline.workspace.params import Params
 
 
 @pytest.fixture(autouse=True)

@@ -5,8 +5,8 @@ import pyarrow as pa
 from kg.iri import DBR, expand_iri, resource_iri
 from kg.linking.build import build_linker
 from kg.sources.store import TripleStore, triples_table, write_triples
-from pipeline.domain_file import load_domain
-from pipeline.params import Params
+from pipeline.workspace.linking_files import load_domain
+from pipeline.workspace.params import Params
 
 FILMS = load_domain(Params())
 

@@ -2,8 +2,8 @@ import pytest
 
 from dialoom.core.errors import InputError
 from kg.iri import DBR
-from pipeline.overrides_file import load_overrides
-from pipeline.params import Params
+from pipeline.workspace.linking_files import load_overrides
+from pipeline.workspace.params import Params
 from tests.kg.film_world import film, make_linker, messages_table, page
 
 

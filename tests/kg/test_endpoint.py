@@ -9,9 +9,9 @@ import pytest
 
 from kg.iri import DBO, DBR, RDF_TYPE, RDFS_LABEL
 from kg.sources.store import TripleStore
-from pipeline import workspace
-from pipeline.outputs import write_json
+from pipeline.execution.outputs import write_json
 from pipeline.stages import build_adjacency, import_dialogs, import_graph, link_entities
+from pipeline.workspace import layout
 from tests.kg.virtuoso import needs_virtuoso, virtuoso
 
 pytestmark = needs_virtuoso
@@ -46,22 +46,22 @@ WAYS = {"every-name": 200_000, "works-and-guesses": 10}
 def top(tmp_path_factory):
     """Holds a workspace built from the dump, and one for each way of finding candidates at the endpoint."""
     top = tmp_path_factory.mktemp("workspaces")
-    content = b"".join(path.read_bytes() for path in sorted((workspace.SAMPLE / "graph").glob("*.nt")))
+    content = b"".join(path.read_bytes() for path in sorted((layout.SAMPLE / "graph").glob("*.nt")))
     content += "".join(f"{triple} .\n" for triple in ADDED).encode()
     (top / "graph.nt").write_bytes(content)
-    import_graph.run([top / "graph.nt"], out=top / "dump" / workspace.GRAPH)
+    import_graph.run([top / "graph.nt"], out=top / "dump" / layout.GRAPH)
 
-    dialogs = top / "dump" / workspace.DIALOGS
-    import_dialogs.run([workspace.SAMPLE / "dialogs"], out=dialogs)
+    dialogs = top / "dump" / layout.DIALOGS
+    import_dialogs.run([layout.SAMPLE / "dialogs"], out=dialogs)
     catalogue = pq.read_table(dialogs / "catalogue.parquet")
     items = catalogue.to_pylist() + [{"item_id": item, "title": title} for item, (title, _) in ITEMS.items()]
     pq.write_table(pa.Table.from_pylist(items, catalogue.schema), dialogs / "catalogue.parquet")
 
     with virtuoso(tmp_path_factory.mktemp("server"), content, ROW_CAP) as url:
         for way, list_all in WAYS.items():
-            shutil.copytree(dialogs, top / way / workspace.DIALOGS)
+            shutil.copytree(dialogs, top / way / layout.DIALOGS)
             settings = {"endpoint": url, "endpoint_pause": 0, "endpoint_list_all": list_all}
-            write_json(top / way / workspace.PARAMS, {"import_graph": settings})
+            write_json(top / way / layout.PARAMS, {"import_graph": settings})
             with chdir(top / way):
                 import_graph.run()
     for name in "dump", *WAYS:
@@ -76,7 +76,7 @@ def live(top, request):
     return top / request.param
 
 
-@pytest.mark.parametrize("stage", [workspace.LINKS, workspace.ADJACENCY], ids=str)
+@pytest.mark.parametrize("stage", [layout.LINKS, layout.ADJACENCY], ids=str)
 def test_endpoint_and_dump_give_the_same_tables(top, live, stage):
     tables = list((top / "dump" / stage).glob("*.parquet"))
     assert len(tables) > 1
@@ -87,13 +87,13 @@ def test_endpoint_and_dump_give_the_same_tables(top, live, stage):
 
 
 def test_awkward_titles_are_found(live):
-    links = pq.read_table(live / workspace.LINKS / "item_links.parquet").to_pylist()
+    links = pq.read_table(live / layout.LINKS / "item_links.parquet").to_pylist()
     found = {row["item_id"]: row["iri"] for row in links if row["item_id"] in ITEMS}
     assert found == {item: iri for item, (_, iri) in ITEMS.items()}
 
 
 def test_a_subject_with_more_rows_than_the_cap_is_whole_and_the_rest_is_left(live):
-    store = TripleStore(live / workspace.GRAPH)
+    store = TripleStore(live / layout.GRAPH)
     assert len(store.select([DBR + "Crowd_Scene"])) == 3 * ROW_CAP
     assert len(store.select([DBR + "Unrelated"])) == 0
 
@@ -101,5 +101,5 @@ def test_a_subject_with_more_rows_than_the_cap_is_whole_and_the_rest_is_left(liv
 def test_the_cache_gives_the_same_bytes_once_the_server_is_gone(live):
     with chdir(live):
         import_graph.run(out=live / "again")
-    first, again = (TripleStore(folder).parts for folder in (live / workspace.GRAPH, live / "again"))
+    first, again = (TripleStore(folder).parts for folder in (live / layout.GRAPH, live / "again"))
     assert [part.read_bytes() for part in first] == [part.read_bytes() for part in again]

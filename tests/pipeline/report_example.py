@@ -3,10 +3,10 @@
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipeline import workspace
-from pipeline.outputs import PROVENANCE, write_json, write_metrics
+from pipeline.execution.outputs import PROVENANCE, write_json, write_metrics
 from pipeline.release.build import freeze
 from pipeline.release.settings import Credits, ReleaseSettings
+from pipeline.workspace import layout
 
 MARKUP = """"'><b id=injected>&amp;</b><script>document.title='ran'</script>{{7*7}}"""
 REMOVED = "a row that cleaning dropped"
@@ -27,7 +27,7 @@ def write_table(folder, name, columns, rows):
 
 
 def knowledge(root):
-    folder = stage(root / workspace.LINKS, "link-entities", (1200, 1197), {"empty_text": 2, MARKUP: 1})
+    folder = stage(root / layout.LINKS, "link-entities", (1200, 1197), {"empty_text": 2, MARKUP: 1})
     catalogue = [
         ("1", "Alien", 1979),
         ("2", MARKUP, None),
@@ -63,9 +63,9 @@ def knowledge(root):
     relations = [(0, IRI + "starring", False, 0, 2), (1, IRI + "starring", True, 2, 2)]
     write_table(folder, "relations", "relation_id iri inverse offset edges", relations)
     write_table(folder, "edges", "relation_id head tail", [(0, 0, 1), (0, 0, 2), (1, 1, 0), (1, 2, 0)])
-    freeze("knowledge", [folder], root / workspace.KNOWLEDGE_RELEASE, ReleaseSettings(), Credits())
+    freeze("knowledge", [folder], root / layout.KNOWLEDGE_RELEASE, ReleaseSettings(), Credits())
 
-    model = stage(root / workspace.RECOMMENDER, "train-recommender")
+    model = stage(root / layout.RECOMMENDER, "train-recommender")
     (model / "curves.csv").write_text(
         "step,phase,epoch,train_loss,recall\n1,train,1,5,0.1\n2,train,2,2,nan\n3,train,3,1,0.3\n4,refit,1,2,\n"
     )
@@ -73,7 +73,7 @@ def knowledge(root):
         "model": {"recall@10": 0.19, "recall@10_low": 0.178, "recall@10_high": 0.2},
         "popularity": {"recall@10": 0.057},
     }
-    evaluation = stage(root / workspace.KBRD_EVALUATION, "evaluate-kbrd", recommendation=scores)
+    evaluation = stage(root / layout.KBRD_EVALUATION, "evaluate-kbrd", recommendation=scores)
     write_json(
         evaluation / "samples.json",
         [{"context": ["seeker: " + MARKUP], "reply": MARKUP, "reference": MARKUP}],
@@ -81,7 +81,7 @@ def knowledge(root):
 
 
 def profiles(root):
-    folder = stage(root / workspace.POSITIONS, "label-positions", (3, 3))
+    folder = stage(root / layout.POSITIONS, "label-positions", (3, 3))
     triples = [
         (0, "hobby", "钢琴", "你会什么", ["我", "非常", "擅长", "小提琴"]),
         (1, "hobby", MARKUP, MARKUP, [MARKUP]),
@@ -94,7 +94,7 @@ def profiles(root):
         (1, None, None, [0.0], 0.0, True),
     ]
     write_table(folder, "positions", "triple_id position token_end cosines margin doubtful", positions)
-    freeze("profiles", [folder], root / workspace.PROFILES_RELEASE, ReleaseSettings(), Credits())
+    freeze("profiles", [folder], root / layout.PROFILES_RELEASE, ReleaseSettings(), Credits())
 
-    evaluation = stage(root / workspace.PROFILE_EVALUATION, "evaluate-profile", **{MARKUP: 0.5})
+    evaluation = stage(root / layout.PROFILE_EVALUATION, "evaluate-profile", **{MARKUP: 0.5})
     write_json(evaluation / "samples.json", [{"post": MARKUP, "reply": "我是泉州人", "key": "city"}])

@@ -5,16 +5,15 @@ from pathlib import Path
 import pytest
 
 from dialoom.core.errors import InputError
-from pipeline import workspace
-from pipeline.checking import check_workspace
-from pipeline.params import Params
-from pipeline.scaffold import create_workspace
-from pipeline.source_options import gather_sources
+from pipeline.workspace import layout
+from pipeline.workspace.checking import check_workspace
+from pipeline.workspace.params import Params
+from pipeline.workspace.scaffold import create_workspace, gather_sources
 
 
 @pytest.fixture(autouse=True)
 def profiles_workspace(tmp_path, monkeypatch):
-    create_workspace(tmp_path / "w", gather_sources(pairs=[workspace.SAMPLE / "pairs"]))
+    create_workspace(tmp_path / "w", gather_sources(pairs=[layout.SAMPLE / "pairs"]))
     monkeypatch.chdir(tmp_path / "w")
 
 
@@ -24,14 +23,14 @@ def faults():
 
 @pytest.mark.parametrize(("encoding", "count"), [("utf-8-sig", 0), ("utf-16", 1)])
 def test_parameters_that_dvc_cannot_read(encoding, count):
-    text = workspace.PARAMS.read_text("utf-8").replace("unspecified", "泉州大学对话实验室")
-    workspace.PARAMS.write_text(text, encoding)
+    text = layout.PARAMS.read_text("utf-8").replace("unspecified", "泉州大学对话实验室")
+    layout.PARAMS.write_text(text, encoding)
     assert ["Save it as UTF-8" in fault for fault in faults()] == [True] * count
 
 
 def test_a_few_words_of_gbk_in_the_parameters():
-    text = workspace.PARAMS.read_text("utf-8").replace("unspecified", "泉州大学对话实验室")
-    workspace.PARAMS.write_text(text, "gb18030")
+    text = layout.PARAMS.read_text("utf-8").replace("unspecified", "泉州大学对话实验室")
+    layout.PARAMS.write_text(text, "gb18030")
     with pytest.raises(InputError, match=r"params\.yaml, line \d+: .*Save it as UTF-8"):
         faults()
 

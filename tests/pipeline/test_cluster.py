@@ -15,10 +15,11 @@ from distributed import Client, WorkerPlugin
 
 from dialoom.core.errors import InputError
 from kg.linking import partitions
-from pipeline import remote_cluster, workspace
-from pipeline.cluster import dask_scheduler
-from pipeline.params import Params
+from pipeline.execution import remote_cluster
+from pipeline.execution.cluster import dask_scheduler
 from pipeline.stages import import_dialogs
+from pipeline.workspace import layout
+from pipeline.workspace.params import Params
 
 PARTITIONED_STAGES = [
     "import_graph",
@@ -65,7 +66,7 @@ def params(folder, text):
 
 def build(folder, execution, before_stage=lambda: None):
     """The bytes of every file that the data stages write for the sample."""
-    (folder / "data").symlink_to(workspace.SAMPLE)
+    (folder / "data").symlink_to(layout.SAMPLE)
     params(folder, execution)
     with chdir(folder):
         import_dialogs.run()

@@ -6,12 +6,11 @@ import sys
 
 import pytest
 
-from pipeline import workspace
-from pipeline.fingerprint import ROOT
-from pipeline.params import Params
-from pipeline.params_template import section_model
 from pipeline.release.card import column_table
 from pipeline.release.manifest import find_releases, read_manifest
+from pipeline.workspace import layout
+from pipeline.workspace.fingerprint import ROOT
+from pipeline.workspace.params import Params, section_model
 from tests.conftest import run
 from tests.pipeline.test_dvc import GIT_USER
 from tests.pipeline.workspaces import copy_workspace
@@ -56,12 +55,12 @@ def test_the_releases_page(folder, tmp_path):
 
 
 def test_the_page_on_your_own_data(tmp_path):
-    pairs = (workspace.SAMPLE / "pairs/chat.tsv").read_text("utf-8")
+    pairs = (layout.SAMPLE / "pairs/chat.tsv").read_text("utf-8")
     (tmp_path / "chats.csv").write_text(
         pairs.replace(";", "；").replace("\t", ";"), "gb18030", newline="\r\n"
     )
     for name in ("dialogs", "graph"):
-        shutil.copytree(workspace.SAMPLE / name, tmp_path / name)
+        shutil.copytree(layout.SAMPLE / name, tmp_path / name)
     chinese, films = blocks("docs/your-data.md", "sh")
     assert "泉州" in run_shell(chinese, tmp_path).splitlines()[-1]
     run_shell(films, tmp_path)

@@ -3,7 +3,7 @@ import hashlib
 import pytest
 
 from dialoom.core.errors import InputError
-from pipeline.downloads import fetch_all
+from pipeline.workspace.downloads import fetch_all
 from tests.loopback import serving
 
 CONTENT = b"<urn:a> <urn:b> <urn:c> .\n"

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from dialoom.core.errors import InputError
-from pipeline.dag import stages
 from pipeline.stages import embed_words, freeze, import_pairs, label_positions, mine_profiles
+from pipeline.stages.table import stages
 from tests.conftest import run
 from tests.pipeline.workspaces import copy_workspace, hashes, set_params
 

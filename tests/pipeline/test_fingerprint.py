@@ -1,8 +1,8 @@
 import grimp
 import pytest
 
-from pipeline.dag import BRANCHES, stages
-from pipeline.fingerprint import PACKAGES, ROOT, stage_code, stage_fingerprint
+from pipeline.stages.table import BRANCHES, stages
+from pipeline.workspace.fingerprint import PACKAGES, ROOT, stage_code, stage_fingerprint
 
 CODES = sorted({stage.code for stage in stages()})
 

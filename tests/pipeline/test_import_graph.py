@@ -8,11 +8,11 @@ from urllib.parse import urlsplit
 import pytest
 
 from dialoom.core.errors import InputError
-from pipeline import workspace
-from pipeline.outputs import read_json
-from pipeline.params import Params
-from pipeline.presets import PRESETS
+from pipeline.execution.outputs import read_json
 from pipeline.stages import import_dialogs, import_graph
+from pipeline.workspace import layout
+from pipeline.workspace.params import Params
+from pipeline.workspace.scaffold import PRESETS
 from tests.loopback import serving
 
 LINES = "".join(f"<urn:film:{n}> <urn:genre> <urn:comedy> .\n" for n in range(40))
@@ -35,11 +35,9 @@ def test_a_folder_is_imported_with_its_drops_recorded(graph_folder, capsys):
         "data/graph/films.nt: N-Triples; 40 triples and 1 bad lines at its start",
     ]
     import_graph.run()
-    metrics = read_json(workspace.GRAPH / "metrics.json")
+    metrics = read_json(layout.GRAPH / "metrics.json")
     assert metrics == {"rows_in": 41, "rows_out": 40, "dropped": {"bad_syntax": 1}, "sources": 1}
-    assert read_json(workspace.GRAPH / "drop_examples.json")["bad_syntax"][0].startswith(
-        "films.nt, line 41: "
-    )
+    assert read_json(layout.GRAPH / "drop_examples.json")["bad_syntax"][0].startswith("films.nt, line 41: ")
     assert "bad lines skipped: 1" in capsys.readouterr().err
 
 
@@ -56,13 +54,13 @@ def test_empty_input_is_explained_and_writes_nothing(graph_folder, name, content
     (graph_folder / name).write_text(content)
     with pytest.raises(InputError, match=message):
         import_graph.run()
-    assert not workspace.GRAPH.exists()
+    assert not layout.GRAPH.exists()
 
 
 def test_the_published_preset_with_its_hosts_replaced_by_loopback():
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as members:
-        for path in (workspace.SAMPLE / "dialogs").iterdir():
+        for path in (layout.SAMPLE / "dialogs").iterdir():
             members.write(path, path.name)
 
     def answer(path, _):
@@ -73,8 +71,8 @@ def test_the_published_preset_with_its_hosts_replaced_by_loopback():
             stage: {"urls": {server + urlsplit(url).path: digest for url, digest in section["urls"].items()}}
             for stage, section in PRESETS["published"].items()
         }
-        workspace.PARAMS.write_text(json.dumps(params))
+        layout.PARAMS.write_text(json.dumps(params))
         import_dialogs.run()
         import_graph.run()
-    assert read_json(workspace.DIALOGS / "metrics.json")["rows_out"] > 1000
-    assert read_json(workspace.GRAPH / "metrics.json")["rows_out"] == 40 * len(params["import_graph"]["urls"])
+    assert read_json(layout.DIALOGS / "metrics.json")["rows_out"] > 1000
+    assert read_json(layout.GRAPH / "metrics.json")["rows_out"] == 40 * len(params["import_graph"]["urls"])

@@ -6,15 +6,14 @@ import pytest
 
 from dialoom.core.errors import InputError
 from dialoom.core.yaml_files import read_yaml
-from pipeline import workspace
 from pipeline.cli import repeat_open_ended_options
-from pipeline.scaffold import create_workspace
-from pipeline.source_options import gather_sources
+from pipeline.workspace import layout
+from pipeline.workspace.scaffold import create_workspace, gather_sources
 from tests.conftest import run
 from tests.pipeline.workspaces import hashes, repro, set_params
 
-PAIRS = workspace.SAMPLE / "pairs"
-DIALOGS, GRAPH = str(workspace.SAMPLE / "dialogs"), str(workspace.SAMPLE / "graph")
+PAIRS = layout.SAMPLE / "pairs"
+DIALOGS, GRAPH = str(layout.SAMPLE / "dialogs"), str(layout.SAMPLE / "graph")
 
 
 def stage_names(folder):
@@ -113,7 +112,7 @@ def test_the_order_of_input_files_leaves_no_trace(tmp_path):
     header, *rows = (PAIRS / "chat.tsv").read_text("utf-8").splitlines(keepends=True)
     (tmp_path / "a.tsv").write_text("".join([header, *rows[::2]]), "utf-8")
     (tmp_path / "b.tsv").write_text("".join([header, *rows[1::2]]), "utf-8")
-    graph = sorted(map(str, (workspace.SAMPLE / "graph").iterdir()))
+    graph = sorted(map(str, (layout.SAMPLE / "graph").iterdir()))
     for name, step in (("forward", 1), ("backward", -1)):
         run(
             "dialoom",

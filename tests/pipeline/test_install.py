@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from pipeline.fingerprint import PACKAGES, ROOT
+from pipeline.workspace.fingerprint import PACKAGES, ROOT
 from tests.conftest import run
 from tests.pipeline.test_dvc import GIT_USER
 from tests.pipeline.workspaces import hashes, repro

@@ -8,7 +8,7 @@ import pytest
 from filelock import FileLock
 
 from dialoom.core.errors import InputError
-from pipeline.local_workers import CAN_FORK, local_scheduler
+from pipeline.execution.cluster import CAN_FORK, local_scheduler
 
 pytestmark = pytest.mark.skipif(not CAN_FORK, reason="workers are threads on this system")
 
@@ -39,7 +39,7 @@ def test_a_killed_worker_is_named():
 def test_workers_do_not_outlive_a_killed_stage(tmp_path):
     script = """
 import os, pathlib, time, dask
-from pipeline.local_workers import local_scheduler
+from pipeline.execution.cluster import local_scheduler
 from dialoom.core.writing import replacing_folder
 def work():
     os.write(1, b"working\\n")

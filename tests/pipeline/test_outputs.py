@@ -5,7 +5,7 @@ import pytest
 from pydantic import BaseModel
 
 from dialoom.core.errors import InputError
-from pipeline.outputs import read_json, shareable, stage_output
+from pipeline.execution.outputs import read_json, shareable, stage_output
 from tests.conftest import run
 
 

@@ -10,9 +10,9 @@ from dialoom.core.errors import InputError
 from dialoom.core.yaml_files import validate
 from kg.linking.spotter import Spotter
 from kg.sources.settings import GraphSettings
-from pipeline import workspace
 from pipeline.commands import annotate_entities, export_rdf
 from pipeline.stages import build_adjacency, freeze, import_dialogs, import_graph, link_entities
+from pipeline.workspace import layout
 
 FILES = {
     "books.csv": "item_id,title\n1,Rebecca\n2,Emma\n",
@@ -47,9 +47,9 @@ def build(**options):
 def test_regional_labels_are_in_their_language(setting):
     Path("books.yaml").write_text(FILES["books.yaml"] + setting)
     build()
-    links = pq.read_table(workspace.LINKS / "item_links.parquet")["iri"].to_pylist()
+    links = pq.read_table(layout.LINKS / "item_links.parquet")["iri"].to_pylist()
     assert links == ["http://example.org/w1", None]
-    assert "Daphne du Maurier" in pq.read_table(workspace.ADJACENCY / "entities.parquet")["label"].to_pylist()
+    assert "Daphne du Maurier" in pq.read_table(layout.ADJACENCY / "entities.parquet")["label"].to_pylist()
 
 
 def test_misspelt_predicates_are_named(capsys):
@@ -82,8 +82,8 @@ def test_a_release_stands_in_for_the_artifacts():
 def test_freeze_refuses_folders_that_are_not_the_branchs():
     build()
     with pytest.raises(InputError, match=r"needs one folder each of .*import-graph"):
-        freeze.run("knowledge", [workspace.DIALOGS, workspace.LINKS, workspace.ADJACENCY])
-    assert not workspace.KNOWLEDGE_RELEASE.exists()
+        freeze.run("knowledge", [layout.DIALOGS, layout.LINKS, layout.ADJACENCY])
+    assert not layout.KNOWLEDGE_RELEASE.exists()
 
 
 def test_each_piped_line_is_read_once(monkeypatch, capsys):

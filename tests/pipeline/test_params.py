@@ -3,13 +3,12 @@ from pathlib import Path
 import pytest
 
 from dialoom.core.errors import InputError
-from pipeline.dag import SECTIONS
-from pipeline.fingerprint import ROOT
-from pipeline.params import Params
-from pipeline.params_template import params_text, section_model
 from pipeline.release.settings import ReleaseSettings
-from pipeline.scaffold import checkout_files
 from pipeline.stages import import_pairs
+from pipeline.stages.table import SECTIONS
+from pipeline.workspace.fingerprint import ROOT
+from pipeline.workspace.params import Params, params_text, section_model
+from pipeline.workspace.scaffold import checkout_files
 from train.loop_settings import LoopSettings
 
 

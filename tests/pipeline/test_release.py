@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 from dialoom.core.errors import InputError
 from pipeline.commands import annotate_profiles, verify
-from pipeline.dag import BRANCHES
 from pipeline.release.build import freeze
 from pipeline.release.diff import diff
 from pipeline.release.fetch import opened_releases
@@ -20,6 +19,7 @@ from pipeline.release.publish import publish
 from pipeline.release.settings import Credits, ReleaseSettings
 from pipeline.release.tables import describe_table
 from pipeline.release.verify import problems
+from pipeline.stages.table import BRANCHES
 from tests.conftest import run
 
 ROWS = st.lists(

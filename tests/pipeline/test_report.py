@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dialoom.core.errors import InputError
-from pipeline import workspace
 from pipeline.report.charts import MOST_BARS, MOST_POINTS, largest, line
 from pipeline.report.figures import FigureTable, figure_tables
 from pipeline.report.graph import degree_histogram
 from pipeline.report.sampling import evenly
 from pipeline.stages import report
+from pipeline.workspace import layout
 from tests.conftest import run
 from tests.pipeline import report_example as example
 
@@ -23,7 +23,7 @@ def root(tmp_path, monkeypatch):
     return tmp_path
 
 
-def sections(path=workspace.REPORT):
+def sections(path=layout.REPORT):
     return re.findall(r'<section id="(\w+)"', path.read_text("utf-8"))
 
 
@@ -44,15 +44,15 @@ def test_one_branch_is_enough_and_needs_no_artifacts(root, branch, expected):
 def test_named_folders_replace_the_workspace(root):
     example.knowledge(root)
     example.profiles(root)
-    report.run(release=[workspace.PROFILES_RELEASE], out=root / "one.html")
+    report.run(release=[layout.PROFILES_RELEASE], out=root / "one.html")
     assert sections(root / "one.html") == ["stages", "triples"]
 
 
 def test_dropped_rows_are_never_shown(root):
     example.knowledge(root)
     report.run()
-    assert example.REMOVED in (workspace.LINKS / "drop_examples.json").read_text("utf-8")
-    assert example.REMOVED not in workspace.REPORT.read_text("utf-8")
+    assert example.REMOVED in (layout.LINKS / "drop_examples.json").read_text("utf-8")
+    assert example.REMOVED not in layout.REPORT.read_text("utf-8")
 
 
 def test_the_bytes_depend_on_neither_folder_nor_hash_seed(root):
@@ -61,17 +61,17 @@ def test_the_bytes_depend_on_neither_folder_nor_hash_seed(root):
         example.knowledge(folder)
         example.profiles(folder)
         run("dialoom", "report", cwd=folder, env={"PYTHONHASHSEED": str(seed)})
-    assert (folders[0] / workspace.REPORT).read_bytes() == (folders[1] / workspace.REPORT).read_bytes()
+    assert (folders[0] / layout.REPORT).read_bytes() == (folders[1] / layout.REPORT).read_bytes()
 
 
 def test_a_damaged_release_is_named_and_the_earlier_report_stays(root):
     example.profiles(root)
     report.run()
-    earlier = workspace.REPORT.read_bytes()
-    (workspace.PROFILES_RELEASE / "triples.parquet").write_bytes(b"cut")
+    earlier = layout.REPORT.read_bytes()
+    (layout.PROFILES_RELEASE / "triples.parquet").write_bytes(b"cut")
     with pytest.raises(InputError, match=r"triples\.parquet: changed"):
         report.run()
-    assert workspace.REPORT.read_bytes() == earlier
+    assert layout.REPORT.read_bytes() == earlier
 
 
 def test_wrong_folders_are_refused(root):
@@ -79,12 +79,12 @@ def test_wrong_folders_are_refused(root):
         report.run()
     example.knowledge(root)
     with pytest.raises(InputError, match="not the output of a train"):
-        report.run(model=[workspace.KBRD_EVALUATION])
+        report.run(model=[layout.KBRD_EVALUATION])
     with pytest.raises(InputError, match="is a folder"):
         report.run(out=root)
     with pytest.raises(InputError, match=r"ends in \.html"):
         report.run(out=root / "chats.tsv")
-    assert not workspace.REPORT.exists()
+    assert not layout.REPORT.exists()
 
 
 def test_groups_that_share_a_figure_become_columns():

@@ -7,8 +7,8 @@ from contextlib import chdir
 import pytest
 from playwright.sync_api import sync_playwright
 
-from pipeline import workspace
 from pipeline.stages import report
+from pipeline.workspace import layout
 from tests.pipeline import report_example as example
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -39,7 +39,7 @@ def example_report(tmp_path_factory):
     example.profiles(root)
     with chdir(root):
         report.run()
-    return root / workspace.REPORT
+    return root / layout.REPORT
 
 
 @pytest.fixture(scope="module")
@@ -125,7 +125,7 @@ def test_long_words_do_not_widen_the_page(browser, example_report):
 
 
 def test_the_sample_report_has_every_part(browser, sample_workspace):
-    page = assert_stands_alone_in_a_narrow_window(browser, sample_workspace / workspace.REPORT)
+    page = assert_stands_alone_in_a_narrow_window(browser, sample_workspace / layout.REPORT)
     assert page.locator("section").count() == 6
     for part in ("#links .dialog mark.linked", "#doubtful td", ".chosen", "polyline", "#evaluation .reply"):
         assert page.locator(part).count(), part

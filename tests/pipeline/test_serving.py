@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 
 from dialoom.core.errors import InputError
-from pipeline.serving import MAX_LINE_BYTES, serve_jsonl, typed_lines
+from pipeline.execution.serving import MAX_LINE_BYTES, serve_jsonl, typed_lines
 
 
 class Request(BaseModel):

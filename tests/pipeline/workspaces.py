@@ -5,7 +5,7 @@ import shutil
 
 from ruamel.yaml import YAML
 
-from pipeline.outputs import sha256
+from pipeline.execution.outputs import sha256
 from tests.conftest import run
 
 

@@ -4,11 +4,11 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pipeline import workspace as paths
+from pipeline.workspace import layout
 
 # Named, not imported: a stage must not depend on the code of another's settings.
 SECTIONS = {
-    "inputs": "pipeline.params:Inputs",
+    "inputs": "pipeline.workspace.params:Inputs",
     "import_dialogs": "corpus.dialogs.settings:DialogSettings",
     "import_graph": "kg.sources.settings:GraphSettings",
     "link_entities": "kg.linking.settings:LinkSettings",
@@ -57,47 +57,49 @@ class Branch(NamedTuple):
 BRANCHES = {
     "knowledge": Branch(
         (
-            Stage("import-dialogs", paths.DIALOGS, inputs=("dialogs",)),
+            Stage("import-dialogs", layout.DIALOGS, inputs=("dialogs",)),
             # An endpoint is asked only about the catalogue's items, spelt as the domain file says.
             Stage(
                 "import-graph",
-                paths.GRAPH,
-                (paths.DIALOGS / "catalogue.parquet",),
+                layout.GRAPH,
+                (layout.DIALOGS / "catalogue.parquet",),
                 ("graph", "domain", "overrides"),
             ),
-            Stage("link-entities", paths.LINKS, (paths.DIALOGS, paths.GRAPH), ("domain", "overrides")),
-            Stage("build-adjacency", paths.ADJACENCY, (paths.DIALOGS, paths.GRAPH, paths.LINKS)),
+            Stage("link-entities", layout.LINKS, (layout.DIALOGS, layout.GRAPH), ("domain", "overrides")),
+            Stage("build-adjacency", layout.ADJACENCY, (layout.DIALOGS, layout.GRAPH, layout.LINKS)),
         ),
         Stage(
             "freeze knowledge",
-            paths.KNOWLEDGE_RELEASE,
-            (paths.DIALOGS, paths.GRAPH, paths.LINKS, paths.ADJACENCY),
+            layout.KNOWLEDGE_RELEASE,
+            (layout.DIALOGS, layout.GRAPH, layout.LINKS, layout.ADJACENCY),
         ),
         (
-            Stage("train-recommender", paths.RECOMMENDER, (paths.KNOWLEDGE_RELEASE,)),
-            Stage("train-responder", paths.RESPONDER, (paths.KNOWLEDGE_RELEASE, paths.RECOMMENDER)),
+            Stage("train-recommender", layout.RECOMMENDER, (layout.KNOWLEDGE_RELEASE,)),
+            Stage("train-responder", layout.RESPONDER, (layout.KNOWLEDGE_RELEASE, layout.RECOMMENDER)),
             Stage(
                 "evaluate kbrd",
-                paths.KBRD_EVALUATION,
-                (paths.KNOWLEDGE_RELEASE, paths.RECOMMENDER, paths.RESPONDER),
+                layout.KBRD_EVALUATION,
+                (layout.KNOWLEDGE_RELEASE, layout.RECOMMENDER, layout.RESPONDER),
             ),
         ),
     ),
     "profiles": Branch(
         (
-            Stage("import-pairs", paths.PAIRS, inputs=("pairs",)),
-            Stage("embed-words", paths.VECTORS, (paths.PAIRS,), ("vectors",)),
-            Stage("mine-profiles", paths.MINED, (paths.PAIRS,), ("profile_spec",)),
-            Stage("label-positions", paths.POSITIONS, (paths.MINED, paths.VECTORS)),
+            Stage("import-pairs", layout.PAIRS, inputs=("pairs",)),
+            Stage("embed-words", layout.VECTORS, (layout.PAIRS,), ("vectors",)),
+            Stage("mine-profiles", layout.MINED, (layout.PAIRS,), ("profile_spec",)),
+            Stage("label-positions", layout.POSITIONS, (layout.MINED, layout.VECTORS)),
         ),
         Stage(
             "freeze profiles",
-            paths.PROFILES_RELEASE,
-            (paths.PAIRS, paths.VECTORS, paths.MINED, paths.POSITIONS),
+            layout.PROFILES_RELEASE,
+            (layout.PAIRS, layout.VECTORS, layout.MINED, layout.POSITIONS),
         ),
         (
-            Stage("train-profile", paths.PROFILE_BOT, (paths.PROFILES_RELEASE,)),
-            Stage("evaluate profile", paths.PROFILE_EVALUATION, (paths.PROFILES_RELEASE, paths.PROFILE_BOT)),
+            Stage("train-profile", layout.PROFILE_BOT, (layout.PROFILES_RELEASE,)),
+            Stage(
+                "evaluate profile", layout.PROFILE_EVALUATION, (layout.PROFILES_RELEASE, layout.PROFILE_BOT)
+            ),
         ),
     ),
 }
@@ -109,13 +111,13 @@ def stages(branches: Collection[str] = BRANCHES, from_release: bool = False) -> 
     found = [] if from_release else [stage for branch in chosen for stage in (*branch.data, branch.freeze)]
     found += [stage for branch in chosen for stage in branch.models]
     shown = [stage.out for stage in found] + [branch.freeze.out for branch in chosen if from_release]
-    return [*found, Stage("report", paths.REPORT, tuple(shown))]
+    return [*found, Stage("report", layout.REPORT, tuple(shown))]
 
 
 def dvc_yaml(chosen: list[Stage]) -> dict[str, Any]:
     fingerprint = {
         "cmd": "dialoom fingerprint-code",
-        "outs": [paths.FINGERPRINTS.as_posix()],
+        "outs": [layout.FINGERPRINTS.as_posix()],
         "always_changed": True,
     }
     measured = [stage for stage in chosen if stage.code not in ("freeze", "report")]
@@ -127,7 +129,7 @@ def dvc_yaml(chosen: list[Stage]) -> dict[str, Any]:
 
 
 def _dvc_stage(stage: Stage) -> dict[str, Any]:
-    files = [path.as_posix() for path in (*stage.reads, paths.FINGERPRINTS / f"{stage.code}.txt")]
+    files = [path.as_posix() for path in (*stage.reads, layout.FINGERPRINTS / f"{stage.code}.txt")]
     entry: dict[str, Any] = {
         "cmd": f"dialoom {stage.command}",
         "deps": [f"${{inputs.{name}}}" for name in stage.inputs] + files,

@@ -1,26 +1,48 @@
-"""Makes a new workspace."""
+"""Makes a new workspace from the files, URLs or releases that `init` is given."""
 
 import shutil
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.parse import urldefrag, urlsplit
 
 from dulwich import porcelain
 
 from corpus.dialogs.records import SPLITS
 from dialoom.core.errors import InputError
 from dialoom.core.yaml_files import yaml_text
-from pipeline import dag, workspace
-from pipeline.fingerprint import ROOT
-from pipeline.params import Inputs
-from pipeline.params_template import params_text
 from pipeline.release.fetch import opened_releases
 from pipeline.release.manifest import read_manifest
 from pipeline.release.verify import require_intact
+from pipeline.stages import table
+from pipeline.workspace import layout
+from pipeline.workspace.fingerprint import ROOT
+from pipeline.workspace.params import Inputs, params_text
+
+_REDIAL = "https://github.com/ReDialData/website/raw/data/redial_dataset.zip"
+# One release throughout, so that a resource has one name. Abstracts are left out: nothing reads them.
+_DBPEDIA = "https://downloads.dbpedia.org/2016-10/core-i18n/en/{}_en.ttl.bz2"
+_DBPEDIA_FILES = (
+    "article_categories",
+    "instance_types",
+    "labels",
+    "mappingbased_literals",
+    "mappingbased_objects",
+    "redirects",
+)
+
+# These URLs are untried, so no SHA-256 is pinned.
+PRESETS: dict[str, dict[str, Any]] = {
+    "published": {
+        "import_dialogs": {"urls": {_REDIAL: None}},
+        "import_graph": {"urls": {_DBPEDIA.format(name): None for name in _DBPEDIA_FILES}},
+    }
+}
+
 
 Chosen = Mapping[str, Mapping[str, Any]]
 
@@ -73,9 +95,9 @@ def create_workspace(folder: Path, sources: Sources) -> None:
             with (draft / ".gitignore").open("a") as ignored:
                 ignored.write("/data/*/*\n!.gitkeep\n")
         else:
-            sample = {name: [workspace.SAMPLE / name] for name in ("dialogs", "graph", "pairs")}
-            _copy_data(draft, sample, list(dag.BRANCHES))
-            _write_settings(draft, list(dag.BRANCHES), SAMPLE_PARAMS)
+            sample = {name: [layout.SAMPLE / name] for name in ("dialogs", "graph", "pairs")}
+            _copy_data(draft, sample, list(table.BRANCHES))
+            _write_settings(draft, list(table.BRANCHES), SAMPLE_PARAMS)
         written = _move_in(draft, folder)
     if not (folder / ".git").exists():
         # `dvc exp run` needs a commit to start from.
@@ -89,7 +111,7 @@ def create_workspace(folder: Path, sources: Sources) -> None:
 def checkout_files() -> dict[str, str]:
     """The files that make the project's own checkout a workspace on the sample."""
     data = {name: f"pipeline/sample/{name}" for name in ("dialogs", "graph", "pairs", "vectors")}
-    return _settings_files(dag.stages(), {**SAMPLE_PARAMS, "inputs": data | BUILT_IN_CONFIG})
+    return _settings_files(table.stages(), {**SAMPLE_PARAMS, "inputs": data | BUILT_IN_CONFIG})
 
 
 def _branches(sources: Sources) -> list[str]:
@@ -106,17 +128,17 @@ def _branches(sources: Sources) -> list[str]:
     return branches
 
 
-def _settings_files(stages: list[dag.Stage], chosen: Chosen) -> dict[str, str]:
+def _settings_files(stages: list[table.Stage], chosen: Chosen) -> dict[str, str]:
     used = {"inputs"} | {"release" if stage.code == "freeze" else "" for stage in stages}
-    sections = [name for name in dag.SECTIONS if name in used | {stage.section for stage in stages}]
+    sections = [name for name in table.SECTIONS if name in used | {stage.section for stage in stages}]
     return DVC_FILES | {
-        "dvc.yaml": yaml_text(dag.dvc_yaml(stages)),
+        "dvc.yaml": yaml_text(table.dvc_yaml(stages)),
         "params.yaml": params_text(sections, chosen),
     }
 
 
 def _write_settings(draft: Path, branches: list[str], chosen: Chosen, from_release: bool = False) -> None:
-    stages = dag.stages(branches, from_release)
+    stages = table.stages(branches, from_release)
     files = _settings_files(stages, chosen) | {".gitignore": GITIGNORE}
     used = {name for stage in stages for name in stage.inputs} | (
         {"profile"} if "profiles" in branches else set()
@@ -129,7 +151,7 @@ def _write_settings(draft: Path, branches: list[str], chosen: Chosen, from_relea
 
 
 def _copy_data(draft: Path, files: Mapping[str, Sequence[Path]], branches: list[str]) -> None:
-    for name in {name for stage in dag.stages(branches) for name in stage.inputs} - BUILT_IN_CONFIG.keys():
+    for name in {name for stage in table.stages(branches) for name in stage.inputs} - BUILT_IN_CONFIG.keys():
         target = draft / getattr(Inputs(), name)
         target.mkdir(parents=True)
         (target / ".gitkeep").touch()
@@ -167,7 +189,7 @@ def _copy_releases(locations: Sequence[str], draft: Path) -> list[str]:
                 require_intact(release)
                 if (name := read_manifest(release)[0].name) in names:
                     raise InputError(f"{location}: more than one {name} release. Name one version's folder.")
-                _copy(release, draft / dag.BRANCHES[name].freeze.out)
+                _copy(release, draft / table.BRANCHES[name].freeze.out)
                 names.append(name)
     return names
 
@@ -186,6 +208,37 @@ def _move_in(draft: Path, folder: Path) -> list[Path]:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (draft / name).rename(folder / name)
     return [folder / name for name in names]
+
+
+def gather_sources(
+    dialogs: Sequence[str] = (),
+    graph: Sequence[str] = (),
+    pairs: Sequence[Path] = (),
+    releases: Sequence[str] = (),
+    preset: str | None = None,
+) -> Sources:
+    params: dict[str, dict[str, Any]] = dict(PRESETS[preset]) if preset else {}
+    files = {"pairs": [Path(path) for path in pairs]}
+    for name, given in (("dialogs", dialogs), ("graph", graph)):
+        if given:  # in place of the preset's
+            remote = [str(source) for source in given if str(source).startswith(("http://", "https://"))]
+            files[name] = [Path(source) for source in given if str(source) not in remote]
+            params[f"import_{name}"] = _remote_settings(remote, may_be_endpoint=name == "graph")
+    return Sources(files, params, releases)
+
+
+def _remote_settings(addresses: Sequence[str], may_be_endpoint: bool) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    for address in addresses:
+        url, fragment = urldefrag(address)
+        if may_be_endpoint and not PurePosixPath(urlsplit(url).path).suffix:
+            if settings.setdefault("endpoint", url) != url:
+                raise InputError(
+                    f"{url}: a second SPARQL endpoint. Give one; a dump's URL ends in a file type."
+                )
+        else:
+            settings.setdefault("urls", {})[url] = fragment.removeprefix("sha256=") or None
+    return settings
 
 
 if __name__ == "__main__":

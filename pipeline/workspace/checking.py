@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from dialoom.core.errors import InputError
 from dialoom.core.yaml_files import read_yaml
-from pipeline import dag, workspace
 from pipeline.cli import error_line
-from pipeline.params import Params
-from pipeline.params_template import section_model
 from pipeline.release.verify import require_intact
+from pipeline.stages import table
+from pipeline.workspace import layout
+from pipeline.workspace.params import Params, section_model
 
 
 class Finding(NamedTuple):
@@ -27,8 +27,10 @@ def check_workspace(params: Params) -> Iterator[Finding]:
             "dvc.yaml: not in this folder. Go to a workspace, or make one with `dialoom init DIR`."
         )
     names = read_yaml(Path("dvc.yaml"))["stages"]
-    stages = [stage for stage in dag.stages() if stage.name in names]
-    sections = [name for name in dag.SECTIONS if name in params.values or name in {s.section for s in stages}]
+    stages = [stage for stage in table.stages() if stage.name in names]
+    sections = [
+        name for name in table.SECTIONS if name in params.values or name in {s.section for s in stages}
+    ]
     looks: list[Callable[[], list[str]]] = [partial(_section, params, name) for name in sections]
     looks.append(partial(_dvc_sees_all, params, stages))
     for stage in stages:
@@ -36,11 +38,11 @@ def check_workspace(params: Params) -> Iterator[Finding]:
             import_module(f"pipeline.stages.{stage.code.replace('-', '_')}"), "describe", None
         ):
             looks.append(partial(describe, params))
-    for branch in dag.BRANCHES.values():
+    for branch in table.BRANCHES.values():
         if branch.models[0] in stages and branch.freeze not in stages:
             looks.append(partial(_release, branch.freeze.out))
-    if dag.BRANCHES["profiles"].models[0] in stages:
-        looks.append(partial(_profile, params, dag.BRANCHES["profiles"].freeze in stages))
+    if table.BRANCHES["profiles"].models[0] in stages:
+        looks.append(partial(_profile, params, table.BRANCHES["profiles"].freeze in stages))
     yield from dict.fromkeys(finding for look in looks for finding in _findings(look))
 
 
@@ -62,7 +64,7 @@ def _section(params: Params, name: str) -> list[str]:
     return []
 
 
-def _dvc_sees_all(params: Params, stages: list[dag.Stage]) -> list[str]:
+def _dvc_sees_all(params: Params, stages: list[table.Stage]) -> list[str]:
     """The stages read more than DVC does: other encodings, and folders behind symbolic links."""
     try:
         params.path.read_text("utf-8")
@@ -80,8 +82,8 @@ def _profile(params: Params, is_mined_here: bool) -> list[str]:
     if is_mined_here:
         spec = ProfileSpec.read(params.config_file("profile_spec", None))
     else:
-        require_intact(workspace.PROFILES_RELEASE)
-        spec = ProfileSpec.load(workspace.PROFILES_RELEASE)
+        require_intact(layout.PROFILES_RELEASE)
+        spec = ProfileSpec.load(layout.PROFILES_RELEASE)
     path = params.config_file("profile", None)
     values = ", ".join(f"{key} {value}" for key, value in read_profile(path, [], list(spec.keys)).items())
     return [f"{path or 'Built-in profile'}: {values or 'no values'}"]

@@ -1,4 +1,4 @@
-"""What every subcommand's function does first, whether the command line or Python calls it."""
+"""What all subcommands share, whether the command line or Python calls them."""
 
 import gc
 import inspect
@@ -6,7 +6,19 @@ from collections.abc import Callable
 from functools import wraps
 from os import PathLike
 from pathlib import Path
-from typing import Any, ParamSpec, get_type_hints
+from typing import Annotated, Any, ParamSpec, get_type_hints
+
+import typer
+
+Out = Annotated[Path, typer.Option(help="Folder to write.")]
+ParamsFile = Annotated[
+    Path | None, typer.Option("--params", help="Parameter file. Default: params.yaml, if there is one.")
+]
+Jsonl = Annotated[
+    bool,
+    typer.Option("--jsonl", help="Answer one JSON object a line, from standard input to standard output."),
+]
+
 
 Options = ParamSpec("Options")
 

@@ -15,7 +15,7 @@ from xxhash import xxh3_128
 from dialoom.core.errors import InputError
 from dialoom.core.files import walk
 from dialoom.core.writing import files_within, replacing_folder
-from pipeline.fingerprint import library_versions, stage_code
+from pipeline.workspace.fingerprint import library_versions, stage_code
 
 METRICS = "metrics.json"
 DROP_EXAMPLES = "drop_examples.json"

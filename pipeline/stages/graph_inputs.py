@@ -15,11 +15,11 @@ from dialoom.core.yaml_files import validate
 from kg.sources.dumps import Imported, import_dumps
 from kg.sources.lines import EXAMPLES
 from kg.sources.settings import GraphSettings
-from pipeline import workspace
-from pipeline.cluster import dask_scheduler
-from pipeline.console import progress, say
-from pipeline.outputs import write_metrics
-from pipeline.params import Params
+from pipeline.execution.cluster import dask_scheduler
+from pipeline.execution.console import progress, say
+from pipeline.execution.outputs import write_metrics
+from pipeline.workspace import layout
+from pipeline.workspace.params import Params
 
 
 def choose_sources(
@@ -64,15 +64,14 @@ def read_endpoint(
 ) -> Imported:
     # An import of dumps should not wait for these to load.
     from kg.sources.endpoint import import_endpoint
-    from pipeline.domain_file import load_domain
-    from pipeline.overrides_file import load_overrides
+    from pipeline.workspace.linking_files import load_domain, load_overrides
 
     catalogue = pq.read_table(written_by("import-dialogs", dialogs / "catalogue.parquet"))
     knowledge = load_domain(params, domain)
     chosen = [iri for iri in load_overrides(params, overrides).values() if iri]
     with progress("Asking the endpoint", " queries") as on_progress:
         tally = import_endpoint(
-            catalogue, knowledge, folder, settings, workspace.ENDPOINT_CACHE, chosen, on_progress
+            catalogue, knowledge, folder, settings, layout.ENDPOINT_CACHE, chosen, on_progress
         )
     if not tally.kept:
         raise InputError(

@@ -32,4 +32,4 @@ DOWNLOADS = STATE / "downloads"
 ENDPOINT_CACHE = STATE / "endpoint"
 FINGERPRINTS = Path("artifacts/code")
 
-SAMPLE = Path(__file__).parent / "sample"
+SAMPLE = Path(__file__).parents[1] / "sample"

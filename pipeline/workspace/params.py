@@ -1,5 +1,8 @@
 """Reads params.yaml. A stage validates only its own section, so it imports only its own settings."""
 
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -7,8 +10,8 @@ from pydantic import BaseModel, Field
 
 from dialoom.core.errors import InputError
 from dialoom.core.yaml_files import read_yaml, validate
-from pipeline import workspace
-from pipeline.dag import SECTIONS
+from pipeline.stages.table import SECTIONS
+from pipeline.workspace import layout
 
 Settings = TypeVar("Settings", bound=BaseModel)
 
@@ -51,7 +54,7 @@ class Params:
     """A parameter file. Without one, every setting has its default."""
 
     def __init__(self, path: Path | None = None) -> None:
-        self.path = path or workspace.PARAMS
+        self.path = path or layout.PARAMS
         exists = path is not None or self.path.exists()
         self.values: dict[str, Any] = (read_yaml(self.path) if exists else None) or {}
         if not isinstance(self.values, dict):
@@ -81,3 +84,43 @@ class Params:
     def config_file(self, name: str, given: Path | None) -> Path | None:
         """The file given as an option, else the workspace's. None outside a workspace: use the built-in one."""
         return given or (getattr(self.inputs, name) if "inputs" in self.values else None)
+
+
+def section_model(name: str) -> type[BaseModel]:
+    module, _, model = SECTIONS[name].partition(":")
+    return getattr(import_module(module), model)
+
+
+def params_text(sections: Iterable[str], chosen: Mapping[str, Mapping[str, Any]]) -> str:
+    """The `sections` with their defaults, except for the `chosen` values."""
+    lines = ["# Change a value and run `dvc repro`: its stage, and those below it, run again.", ""]
+    lines += _field_lines(Execution(), "")
+    for name in sections:
+        lines += [
+            "",
+            f"{name}:",
+            *_field_lines(section_model(name).model_validate(chosen.get(name, {})), "  "),
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def _field_lines(settings: BaseModel, indent: str) -> Iterator[str]:
+    values = settings.model_dump(mode="json")
+    for name, field in type(settings).model_fields.items():
+        value = values[name]
+        comment = f"  # {field.description}" if field.description else ""
+        if isinstance(nested := getattr(settings, name), BaseModel):
+            yield f"{indent}{name}:{comment}"
+            yield from _field_lines(nested, indent + "  ")
+        elif value and isinstance(value, dict):
+            yield f"{indent}{name}:{comment}"
+            yield from (f"{indent}  {_scalar(key)}: {_scalar(member)}" for key, member in value.items())
+        elif isinstance(value, list) and len(_scalar(value)) > 60:
+            yield f"{indent}{name}:{comment}"
+            yield from (f"{indent}  - {_scalar(member)}" for member in value)
+        else:
+            yield f"{indent}{name}: {_scalar(value)}{comment}"
+
+
+def _scalar(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)  # JSON is YAML

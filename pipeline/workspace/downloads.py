@@ -11,9 +11,9 @@ from requests.adapters import HTTPAdapter, Retry
 
 from dialoom.core.errors import InputError
 from dialoom.core.writing import replacing_file
-from pipeline import workspace
-from pipeline.console import progress
-from pipeline.outputs import sha256
+from pipeline.execution.console import progress
+from pipeline.execution.outputs import sha256
+from pipeline.workspace import layout
 
 TIMEOUT_SECONDS = 60
 _SCHEMES = ("http://", "https://")
@@ -21,12 +21,12 @@ _RETRY = Retry(total=3, backoff_factor=0.5, status_forcelist=(429, 502, 503, 504
 _WEB_PAGE = re.compile(rb"<(!doctype html|html[\s>])", re.IGNORECASE)
 
 
-def fetch_all(urls: Mapping[str, str | None], folder: Path = workspace.DOWNLOADS) -> list[Path]:
+def fetch_all(urls: Mapping[str, str | None], folder: Path = layout.DOWNLOADS) -> list[Path]:
     """The local copy of each URL. `urls` maps a URL to the SHA-256 that its file must have, or to None."""
     return [_fetch(url, digest and digest.strip().lower(), folder) for url, digest in sorted(urls.items())]
 
 
-def local_copy(url: str, folder: Path = workspace.DOWNLOADS) -> Path:
+def local_copy(url: str, folder: Path = layout.DOWNLOADS) -> Path:
     """Where a URL's file is kept. It keeps its name, by which readers know its format."""
     name = re.sub(r"[^\w.=+-]", "_", unquote(urlsplit(url).path.rpartition("/")[2])).lstrip(".")
     return folder / hashlib.sha256(url.encode()).hexdigest()[:16] / (name[-100:] or "download")

@@ -1,4 +1,4 @@
-"""Reads the catalogue links that the user decides."""
+"""Reads the domain file and the overrides, which the linker and the SPARQL source both follow."""
 
 from pathlib import Path
 
@@ -6,8 +6,15 @@ from corpus.dialogs.records import parse_item_id
 from dialoom.core.delimited import read_records
 from dialoom.core.errors import InputError
 from dialoom.core.files import InputFile
-from kg.linking.domain import absolute_iri
-from pipeline.params import Params
+from dialoom.core.yaml_files import read_yaml, validate
+from kg.linking.domain import FILMS, Domain, absolute_iri
+from pipeline.workspace.params import Params
+
+
+def load_domain(params: Params, given: Path | None = None) -> Domain:
+    path = params.config_file("domain", given) or FILMS
+    return validate(Domain, read_yaml(path, numbers_as_text=True), path)
+
 
 COLUMNS = {"item_id": ["id", "movieId"], "iri": ["uri", "url", "entity"]}
 

@@ -1,4 +1,4 @@
-"""Runs Dask work on this machine: on threads, or on forked processes where tasks hold the interpreter lock."""
+"""Chooses where Dask work runs: threads, forked processes or a cluster. Libraries just call `dask.compute`."""
 
 import multiprocessing
 import os
@@ -19,6 +19,8 @@ from dask.core import flatten
 from dask.system import CPU_COUNT
 
 from dialoom.core.errors import InputError
+from pipeline.execution.console import progress
+from pipeline.workspace.params import Params
 
 # A forked worker has all that is imported already. Elsewhere forking is unsafe, and a new interpreter is slow.
 CAN_FORK = sys.platform == "linux"
@@ -65,3 +67,27 @@ def _follow_parent() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=exit_after, args=[multiprocessing.parent_process()], daemon=True).start()
+
+
+@contextmanager
+def dask_scheduler(params: Params, label: str, python_bound: bool = False) -> Iterator[None]:
+    """Run the block's Dask work on the cluster at `scheduler`, or else on `workers` local workers.
+
+    `python_bound` says that the tasks hold the interpreter lock for so long that processes beat threads.
+    """
+    with progress(label, "task") as on_progress:
+        done = total = 0
+
+        def count(finished: int = 0, added: int = 0) -> None:
+            nonlocal done, total
+            done, total = done + finished, total + added
+            on_progress(done, total)
+
+        if params.scheduler:
+            from pipeline.execution.remote_cluster import remote_scheduler
+
+            scheduler = remote_scheduler(params.scheduler, count)
+        else:
+            scheduler = local_scheduler(params.workers, python_bound, count)
+        with scheduler:
+            yield

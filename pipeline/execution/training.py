@@ -9,11 +9,11 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from pipeline import workspace
-from pipeline.console import progress, say
-from pipeline.fingerprint import stage_fingerprint
-from pipeline.outputs import sha256, stage_output, write_json
+from pipeline.execution.console import progress, say
+from pipeline.execution.outputs import sha256, stage_output, write_json
 from pipeline.release.verify import require_intact
+from pipeline.workspace import layout
+from pipeline.workspace.fingerprint import stage_fingerprint
 from train.loop import Curve, Run
 
 CURVES = "curves.csv"
@@ -31,9 +31,7 @@ def training_stage(
     content_id = require_intact(release)
     identity = [str(out), content_id, settings.model_dump_json(), stage_fingerprint(stage)]
     identity += [sha256(path) for model in builds_on for path in sorted(model.rglob("*.safetensors"))]
-    checkpoints = (
-        workspace.CHECKPOINTS / stage / hashlib.sha256("\n".join(identity).encode()).hexdigest()[:16]
-    )
+    checkpoints = layout.CHECKPOINTS / stage / hashlib.sha256("\n".join(identity).encode()).hexdigest()[:16]
     with stage_output(out, stage, settings) as folder, progress(stage, "step") as on_progress:
         if any(checkpoints.glob("*.safetensors")):
             say(f"{stage}: resuming from the last checkpoint.")
