@@ -1,6 +1,10 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+HAS_VERSION := -c 'import sys; sys.exit("%d.%d" % sys.version_info[:2] != "$(VERSION)")' 2>/dev/null
+UV := $(shell command -v uv)
+INSTALL := $(if $(UV),"$(UV)" pip install --python $(BIN)/python,$(BIN)/python -m pip install) --quiet -c constraints.txt
 
 .PHONY: run test lint bench bench-scale workspace
 
@@ -13,7 +17,7 @@ run: .venv/.run
 	@echo '  dialoom chat profile "你是哪里人" --set city=泉州'
 
 test: .venv/.dev
-	$(BIN)/pytest
+	$(BIN)/pytest -n auto
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -33,11 +37,23 @@ bench-scale: .venv/.dev
 workspace: .venv/.run
 	$(BIN)/python -m pipeline.workspace.scaffold
 
-.venv/.run: pyproject.toml constraints.txt
-	test -d .venv || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -c constraints.txt -e .
+# An environment of another Python is made anew.
+ifneq ($(shell $(BIN)/python $(HAS_VERSION) && echo right),right)
+.PHONY: .venv/pyvenv.cfg
+endif
+
+.venv/pyvenv.cfg:
+	@for python in $(PYTHON) python$(VERSION) python3; do \
+	  if $$python $(HAS_VERSION); then exec $$python -m venv --clear .venv; fi; \
+	done; \
+	if [ -n "$(UV)" ]; then exec "$(UV)" venv --quiet --clear --seed --python $(VERSION) .venv; fi; \
+	echo 'dialoom needs Python $(VERSION): install it from python.org, or install uv (pipx install uv), which fetches it.' >&2; \
+	exit 1
+
+.venv/.run: .venv/pyvenv.cfg pyproject.toml constraints.txt
+	$(INSTALL) -e .
 	touch $@
 
 .venv/.dev: .venv/.run
-	$(BIN)/pip install --quiet -c constraints.txt -e '.[dev]'
+	$(INSTALL) -e '.[dev]'
 	touch $@

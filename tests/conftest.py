@@ -4,10 +4,15 @@ import sys
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
+
+IN_PARALLEL = "PYTEST_XDIST_WORKER" in os.environ
+if IN_PARALLEL:
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # the workers already fill the cores
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -37,7 +42,11 @@ def sample_workspace(tmp_path_factory):
     """The bundled sample after a real `dvc repro`. Shared by all tests: read it, or copy it to change it."""
     if built := os.environ.get("DIALOOM_TEST_WORKSPACE"):
         return Path(built)
-    folder = tmp_path_factory.mktemp("sample") / "my 工作区"
-    run("dialoom", "init", folder)
-    run("dvc", "repro", cwd=folder)
+    shared = tmp_path_factory.getbasetemp().parent if IN_PARALLEL else tmp_path_factory.getbasetemp()
+    folder, log = shared / "my 工作区", shared / "repro.log"
+    with FileLock(shared / "sample.lock"):
+        if not log.exists():
+            run("dialoom", "init", folder)
+            done = run("dvc", "repro", cwd=folder, env={"PYTHONWARNINGS": "default::DeprecationWarning"})
+            log.write_text(done.stdout + done.stderr, "utf-8")
     return folder
