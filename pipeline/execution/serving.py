@@ -2,18 +2,20 @@
 
 import json
 import sys
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator, Sequence
 from io import BufferedIOBase
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
+from pydantic_core import from_json
 
 from dialoom.core.errors import InputError
+from dialoom.core.requests import parse_request
 
 MAX_LINE_BYTES = 2**20
 MAX_TEXT_CHARACTERS = 10_000
 
-Request = TypeVar("Request", bound=BaseModel)
 Answer = dict[str, Any]
 
 
@@ -23,20 +25,19 @@ def serve_jsonl[Request: BaseModel](
     """Write one answer per input line, in order. Lines that are already waiting are answered as a batch.
 
     A line that is no valid `model`, or for which `answer` raises InputError, gets {"error": ...}.
+    A request's `id` is copied to its answer.
     """
     count = 0
     for lines in _waiting_lines(cast(BufferedIOBase, sys.stdin.buffer)):
         parsed = {number: _parse(model, line) for number, line in enumerate(lines, count + 1) if line.strip()}
         count += len(lines)
-        answers = iter(
-            _answer_each(answer, [request for request in parsed.values() if isinstance(request, model)])
-        )
-        for number, request in parsed.items():
+        valid = [request for _, request in parsed.values() if not isinstance(request, str)]
+        answers = iter(_answer_each(answer, valid))
+        for number, (echoed, request) in parsed.items():
             result = request if isinstance(request, str) else next(answers)
-            shown = (
-                {"error": f"standard input, line {number}: {result}"} if isinstance(result, str) else result
-            )
-            sys.stdout.buffer.write(json.dumps(shown, ensure_ascii=False).encode() + b"\n")
+            if isinstance(result, str):
+                result = {"error": f"standard input, line {number}: {result}"}
+            sys.stdout.buffer.write(json.dumps(echoed | result, ensure_ascii=False).encode() + b"\n")
         sys.stdout.buffer.flush()
 
 
@@ -67,16 +68,20 @@ def _waiting_lines(stream: BufferedIOBase) -> Iterator[list[bytes]]:
     yield [rest]
 
 
-def _parse[Request: BaseModel](model: type[Request], line: bytes) -> Request | str:
-    """The request, or the reason why the line is none."""
+def _parse[Request: BaseModel](model: type[Request], line: bytes) -> tuple[Answer, Request | str]:
+    """The fields to copy to the answer, and the request or the reason why the line is none."""
     if len(line) > MAX_LINE_BYTES:
-        return f"longer than the limit of {MAX_LINE_BYTES:,} bytes."
+        return {}, f"longer than the limit of {MAX_LINE_BYTES:,} bytes."
     try:
-        request = model.model_validate_json(line.removeprefix(b"\xef\xbb\xbf"))
-    except ValidationError as error:
-        first = error.errors()[0]
-        return ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))
-    return (len(line) > MAX_TEXT_CHARACTERS and _unfit(request.model_dump())) or request
+        fields = from_json(line.removeprefix(BOM_UTF8), allow_inf_nan=False)
+    except ValueError as error:
+        return {}, f"Invalid JSON: {error}"
+    echoed = {"id": fields.pop("id")} if isinstance(fields, dict) and "id" in fields else {}
+    try:
+        request = parse_request(model, fields)
+    except InputError as error:
+        return echoed, str(error)
+    return echoed, (len(line) > MAX_TEXT_CHARACTERS and _unfit(fields)) or request
 
 
 def _unfit(value: Any) -> str | None:

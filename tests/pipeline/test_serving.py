@@ -39,7 +39,10 @@ def test_every_request_is_answered_in_order(texts, line_end):
     ("line", "cause"),
     [
         (b"{oops", "Invalid JSON"),
-        (b'{"txt": "a"}', "text: Field required"),
+        (b'{"txt": "a"}', "txt: unknown field; did you mean 'text'?"),
+        (b'{"text": "a", "colour": 1}', "colour: unknown field; remove it"),
+        (b"{}", "text: Field required"),
+        (b"[]", "expected a JSON object"),
         (b'{"text": "\xff"}', "Invalid JSON"),
         (b'{"text": "refuse"}', "refused"),
         (b"[" * 100_000, "Invalid JSON"),
@@ -58,3 +61,11 @@ def test_a_bad_line_gets_an_error_and_later_lines_are_answered(line, cause):
 def test_typed_text_has_the_same_limit():
     with pytest.raises(InputError, match="limit of 10,000"):
         list(typed_lines("a" * 10_001))
+
+
+@pytest.mark.parametrize("name", [7, "a-1", None, 2**70, {"user": 3}])
+def test_an_id_comes_back_with_answers_and_with_errors(name):
+    lines = [{"id": name, "text": "a"}, {"id": name, "txt": "a"}, {"id": name, "text": "refuse"}]
+    good, *bad = serve("\n".join(map(json.dumps, lines)).encode())
+    assert good == {"id": name, "text": "a"}
+    assert [(answer["id"], "error" in answer) for answer in bad] == [(name, True)] * 2
