@@ -13,6 +13,7 @@ from kg.linking.catalogue import link_catalogue
 from kg.linking.domain import Domain
 from kg.linking.lexicon import FORMAT, Lexicon
 from kg.linking.linker import Linker, Mention
+from kg.linking.marks import MARK
 from kg.linking.names import gather_names
 from kg.linking.odds import names_table
 from kg.linking.partitions import partition_size
@@ -69,12 +70,9 @@ def link_messages(linker: Linker, messages: pa.Table) -> pa.Table:
     return pa.concat_tables(dask.compute(*tasks)).combine_chunks()
 
 
-def count_unknown_marks(messages: pa.Table, mentions: pa.Table) -> int:
-    """How many marks such as `@123` name no item. Many mean that the catalogue is not the dialogs' own."""
-    written = pc.sum(pc.count_substring_regex(messages["text"], "@[0-9]"), min_count=0).as_py()
-    return written - len(
-        mentions.filter(pc.field("marked") & pc.match_substring_regex(pc.field("item_id"), "^[0-9]"))
-    )
+def count_unknown_marks(linker: Linker, messages: pa.Table) -> int:
+    texts = messages["text"].filter(pc.match_substring(messages["text"], MARK))
+    return sum(map(linker.marks.count_unknown, texts.to_pylist()))
 
 
 def _link_partition(linker: Linker, messages: pa.Table) -> pa.Table:

@@ -18,6 +18,8 @@ RELATED_FIT = 0.6
 HINTED_FIT = 0.5
 
 _YEAR = re.compile(r"(\d{4})\b")
+# Alone, or run together with the month and day. "1960s" is no year.
+_YEAR_IN_DATE = re.compile(r"(?<!\d)(\d{4})(?:[01]\d[0-3]\d)?(?![\ds])")
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ def find_candidates(catalogue: pa.Table, store: TripleStore, domain: Domain) -> 
                 qualifiers, facts, domain, item["year"] is not None
             )
             if fit:
-                years = _years(qualifiers) or _years(map(iri_label, objects(facts, domain.year_predicates)))
+                years = _years(qualifiers) or _dates(objects(facts, domain.year_predicates))
                 people = frozenset(objects(facts, domain.people_predicates))
                 fit *= 1.0 if iri == source else REDIRECT_FIT
                 found.append(Candidate(iri, fit, years, people, sum(map(len, facts.values()))))
@@ -65,6 +67,14 @@ def _qualifiers(labels: Iterable[str], title: str) -> set[str]:
 
 def _years(texts: Iterable[str]) -> frozenset[int]:
     return frozenset(int(year[1]) for text in texts if (year := _YEAR.match(text)))
+
+
+def _dates(values: Iterable[str]) -> frozenset[int]:
+    """The years of dates in any notation, and of pages that start with one, such as `Category:1994_films`."""
+    found = (
+        _YEAR.match(iri_label(value)) if "://" in value else _YEAR_IN_DATE.search(value) for value in values
+    )
+    return frozenset(int(year[1]) for year in found if year)
 
 
 def _name_fit(title: str, name: str) -> float:

@@ -62,9 +62,7 @@ class Domain(BaseModel, extra="forbid", frozen=True):
     label_predicates: tuple[Iri, ...] = (RDFS_LABEL,)
     type_predicate: Iri = RDF_TYPE
     redirect_predicate: Iri = REDIRECT
-    year_predicates: tuple[Iri, ...] = Field(
-        default=(), description="Their objects start with the item's year."
-    )
+    year_predicates: tuple[Iri, ...] = Field(default=(), description="Their objects give the item's year.")
 
     items: Signs
     related: Signs = Field(default=Signs(), description="Accepted for an item when no true item fits.")

@@ -57,7 +57,7 @@ aliases:
     - {iris: [dbr:Comedy-drama], names: "dramedy, dramedies"}
     - {iris: [dbr:Crime_film, dbr:Crime_fiction], names: crime, adjectives: "gangster, mob, mafia, heist"}
     - {iris: [dbr:Disaster_film], adjectives: disaster}
-    - {iris: [dbr:Documentary_film, dbr:Documentary], names: "documentary, documentaries, documentarys"}
+    - {iris: [dbr:Documentary_film, dbr:Documentary], names: "documentary, documentaries"}
     - {iris: ["dbr:Drama_(film_and_television)", dbr:Drama], names: "drama, dramas", adjectives: dramatic}
     - {iris: [dbr:Fantasy_film, dbr:Fantasy], names: "fantasy, fantasies"}
     - {iris: [dbr:Film_noir], names: "film noir, noir, noirs"}
@@ -83,7 +83,7 @@ aliases:
     - {iris: [dbr:Chick_flick, dbr:Romance_film], names: "chick flick, chick flicks"}
     - {iris: [dbr:Satire], names: "satire, satires, satirical"}
     - iris: [dbr:Science_fiction_film, dbr:Science_fiction]
-      names: science fiction, sci fi, sci fis, sci fy, sy fi, syfy
+      names: science fiction, sci fi, sci fis, sci fy, syfy
     - {iris: [dbr:Silent_film], adjectives: silent}
     - {iris: [dbr:Slapstick], names: slapstick}
     - {iris: [dbr:Slasher_film], names: "slasher, slashers"}
@@ -110,5 +110,5 @@ aliases:
     - {iris: [dbr:Warner_Bros.], names: "Warner Bros, Warner Brothers"}
     - {iris: [dbr:Netflix], names: Netflix}
   person:
-    - {iris: [dbr:Dwayne_Johnson], names: "The Rock, Dwayne The Rock Johnson"}
+    - {iris: [dbr:Dwayne_Johnson], names: The Rock}
     - {iris: [dbr:Jennifer_Lopez], names: J Lo}

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kg.linking.lexicon import CONFIG, TABLES, Entry, Lexicon
+from kg.linking.marks import MARK, MarkFinder
 from kg.linking.spotter import Spot, Spotter, settled_words, year_after, years_apart
-from kg.linking.words import ITEM, MARK, MARKS, POSSESSIVES, Text, first_and_last, key_of, marked_id
+from kg.linking.words import ITEM, POSSESSIVES, Text, first_and_last, key_of
 
 REMEMBERED_MESSAGES = 256
 
@@ -28,6 +29,7 @@ class Linker:
 
     def __init__(self, lexicon: Lexicon) -> None:
         self.lexicon = lexicon
+        self.marks = MarkFinder(lexicon.item_iris)
         self._spotter = Spotter(lexicon)
         # A chat sends its earlier messages again with every turn.
         self._read = lru_cache(REMEMBERED_MESSAGES)(self._spotter.read)
@@ -54,7 +56,9 @@ class Linker:
             if people and not people.keys().isdisjoint(text.words):
                 spots = self._with_people(text, spots, people)
             if spots:
-                mentions += self._typed(text, spots, items)
+                typed = self._typed(text, spots, items)
+                # The tail of a mark such as `@big-fish` is no title.
+                mentions += [new for new in typed if not any(_overlap(new, mark) for mark in mentions)]
                 mentions.sort()
             for mention in mentions:
                 items.add(mention.item_id)
@@ -66,12 +70,10 @@ class Linker:
 
     def _marks(self, message: str) -> list[Mention]:
         iris = self.lexicon.item_iris
-        mentions = []
-        for mark in MARKS.finditer(message):
-            if item_id := marked_id(mark[0], iris):
-                start = mark.start()
-                mentions.append(Mention(start, start + 1 + len(item_id), iris[item_id], item_id, ITEM, True))
-        return mentions
+        return [
+            Mention(start, end, iris[item_id], item_id, ITEM, True)
+            for start, end, item_id in self.marks.find(message)
+        ]
 
     def _with_people(self, text: Text, spots: list[Spot], people: dict[str, Entry]) -> list[Spot]:
         """Add the first names and surnames of people whom the dialog has named."""
@@ -99,3 +101,7 @@ class Linker:
         """Of the items with this title: that of the year typed, else one already named, else the best known."""
         namesakes = self.lexicon.titles[key_of(entry.words)]
         return min(namesakes, key=lambda item: (years_apart(item, year), item.item_id not in named))
+
+
+def _overlap(one: Mention, other: Mention) -> bool:
+    return one.start < other.end and other.start < one.end

@@ -5,8 +5,9 @@ from math import log
 from typing import NamedTuple
 
 from kg.linking.lexicon import Entry, Lexicon
+from kg.linking.marks import MARK
 from kg.linking.misspellings import Speller
-from kg.linking.words import CAPITAL, LOWER, MARK, Text, fold
+from kg.linking.words import CAPITAL, LOWER, Text, fold
 
 # Log odds that the surroundings add to a name.
 QUOTED = 3.0

@@ -3,8 +3,9 @@
 With few dialogs, the built-in word list and the domain file's cues decide.
 """
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterable
 from functools import partial
 from math import log
 from pathlib import Path
@@ -16,9 +17,10 @@ import pyarrow as pa
 
 from dialoom.core.tables import rows_table
 from kg.linking.domain import Domain
+from kg.linking.marks import MARK, MarkFinder
 from kg.linking.partitions import partition_size
 from kg.linking.schemas import WORDS
-from kg.linking.words import MARK, Text, fold, fold_name, marked_id
+from kg.linking.words import Text, fold, fold_name
 
 EVERYDAY_WORDS = Path(__file__).with_name("everyday_words.txt")
 CUE_WEIGHT = 1.2
@@ -41,9 +43,12 @@ class Tallies(NamedTuple):
 class Usage:
     """Counts of the words in some messages. A message that is repeated counts once."""
 
-    def __init__(self, messages: pa.ChunkedArray, item_ids: Container[str]) -> None:
+    def __init__(self, messages: pa.ChunkedArray, item_ids: Iterable[str]) -> None:
         self.messages = messages.unique()
-        totals = [sum(parts, Counter[str]()) for parts in zip(*self._in_parts(_tally, item_ids), strict=True)]
+        totals = [
+            sum(parts, Counter[str]())
+            for parts in zip(*self._in_parts(_tally, MarkFinder(item_ids)), strict=True)
+        ]
         self.counts, inside, self.marks, self.before_mark, self.after_mark = totals
 
         enough = MIN_SHARE * self.counts.total()
@@ -86,7 +91,7 @@ class Usage:
         ]
         return rows_table(rows, WORDS)
 
-    def _in_parts(self, count: Callable[..., Counts], *known: Container[str]) -> tuple[Counts, ...]:
+    def _in_parts(self, count: Callable[..., Counts], *known: object) -> tuple[Counts, ...]:
         total, size = len(self.messages), partition_size(len(self.messages))
         # A slice would be sent to a worker with all the text that it is a part of.
         parts = (
@@ -95,7 +100,7 @@ class Usage:
         return dask.compute(*(dask.delayed(partial(count, part, *known), pure=False)() for part in parts))
 
 
-def _tally(messages: pa.Array, item_ids: Container[str]) -> Tallies:
+def _tally(messages: pa.Array, finder: MarkFinder) -> Tallies:
     found = Tallies(*(Counter() for _ in Tallies._fields))
     for message in messages.to_pylist():
         text = Text(message)
@@ -103,13 +108,14 @@ def _tally(messages: pa.Array, item_ids: Container[str]) -> Tallies:
         found.inside.update(
             [word for gap, word in zip(text.parts[::2], text.typed, strict=False) if gap == " "]
         )
-        for at, word in enumerate(text.words) if MARK in message else ():
-            if word == MARK and (item_id := marked_id(text.typed[at], item_ids)):
-                found.marks[item_id] += 1
-                if text.adjoins(at):
-                    found.before_mark[text.words[at - 1]] += 1
-                if text.adjoins(at + 1):
-                    found.after_mark[text.words[at + 1]] += 1
+        for mark in finder.find(message):
+            found.marks[mark.item_id] += 1
+            offsets = text.offsets()
+            first, last = bisect_right(offsets, mark.start) // 2, bisect_right(offsets, mark.end - 1) // 2
+            if text.adjoins(first):
+                found.before_mark[text.words[first - 1]] += 1
+            if text.adjoins(last + 1):
+                found.after_mark[text.words[last + 1]] += 1
     return found
 
 

@@ -7,14 +7,13 @@ from functools import lru_cache
 from itertools import accumulate
 from operator import add
 
+from kg.linking.marks import MARK
+
 LOWER, INITIAL, CAPITAL = range(3)
-MARK = "@"
 ITEM = "item"
 GENERATIONS = ("jr", "sr", "2", "3")
 
 _WORD = re.compile(r"(&#?\w+;|&|@?[^\W_]+(?:['’`\u0300-\u036f]+[^\W_]*)*(?<!['’`]))")
-MARKS = re.compile(r"@[^\W_]++(?!\.(?:com|net|org|cn)\b)")  # not bob@163.com
-_ID_START = re.compile(r"(?!\d{1,4}[ap]m\b)(?:\d+|[^\W_]+)", re.IGNORECASE)  # @3pm is a time
 _SENTENCE_END = re.compile(r"[.!?\n]")
 _CLAUSE_END = re.compile(r"[.!?,;\n]")
 _NUMERALS = {"ii": "2", "iii": "3", "iv": "4", "vi": "6", "vii": "7", "viii": "8"}
@@ -112,12 +111,3 @@ def first_and_last(words: str) -> list[str]:
     """A person's first name and surname; nothing for a name of one word."""
     parts = [word for word in words.split(" ") if word not in GENERATIONS]
     return [parts[0], parts[-1]] if len(parts) > 1 and parts[0] != "the" else []
-
-
-def marked_id(typed: str, item_ids: Container[str]) -> str | None:
-    """The item that a word such as `@123` marks. Speakers often run on, as in `@123is` or `@123's`."""
-    whole = typed[1:]
-    if whole in item_ids:
-        return whole
-    start = _ID_START.match(whole)
-    return start[0] if start and start[0] in item_ids else None

@@ -53,7 +53,7 @@ def run(
         mentions = link_messages(linker, messages)
         linker.lexicon.save(folder)
         pq.write_table(mentions, folder / "mentions.parquet", compression="zstd")
-        unknown = count_unknown_marks(messages, mentions)
+        unknown = count_unknown_marks(linker, messages)
         statuses = Counter(linker.lexicon.tables["item_links"]["status"].to_pylist())
         marked = mentions["marked"].to_pylist()
         typed = Counter(

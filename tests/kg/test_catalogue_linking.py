@@ -58,6 +58,27 @@ def test_years_come_from_qualifiers_dates_and_categories(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    "date",
+    [
+        "{}-03-01T00:00:00Z",
+        "+{}-03-01T10:30:00+01:00",
+        "{}",
+        "{}+02:00",
+        "{}0301",
+        "1/3/{}",
+        "March 1, {}",
+        "{}年3月",
+    ],
+)
+def test_a_date_in_any_notation_tells_a_remake_from_its_original(tmp_path, date):
+    facts = []
+    for node, year in (("Q1", 2019), ("Q2", 1961)):
+        facts += [*film(node), (node, "rdfs:label", ("Tide", "en"))]
+        facts += [(node, "dbo:releaseDate", (date.format(year), None))]
+    assert link(tmp_path, facts, ("Tide", 1961), ("Tide", 2019)) == [("linked", "Q2"), ("linked", "Q1")]
+
+
 def test_an_undated_node_goes_to_the_version_of_its_casts_time(tmp_path):
     cast = ("Ann One", "Bob Two", "Cy Three")
     facts = film("Sabrina", *cast) + film("Other (1955 film)", *cast)

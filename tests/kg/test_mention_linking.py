@@ -100,6 +100,12 @@ def test_a_typed_title_resolves_to_its_item_even_if_the_graph_lacks_it(linker):
     assert linker.link("try unlisted gem") == [(4, 16, None, "12", "item", False)]
 
 
+def test_the_tail_of_a_mark_is_no_title(tmp_path):
+    linker = make_linker(tmp_path, FACTS, ITEMS)
+    linker.lexicon.item_iris["a-king-kong"] = None
+    assert [m.item_id for m in Linker(linker.lexicon).link("see @a-king-kong")] == ["a-king-kong"]
+
+
 def test_a_title_before_its_year_wins_over_any_other_meaning(tmp_path):
     items = [
         ("M", 1931),
@@ -189,8 +195,8 @@ def test_partitions_do_not_change_what_is_learnt(monkeypatch):
 
 
 def test_marks_outside_the_catalogue_are_counted(linker):
-    messages = messages_table([["@1 and @77", "@bob, @88 or horror"]])
-    assert build.count_unknown_marks(messages, build.link_messages(linker, messages)) == 2
+    messages = messages_table([["@1 and @77", "@bob, @88 or horror @77.50"]])
+    assert build.count_unknown_marks(linker, messages) == 2
 
 
 def test_the_order_of_the_triples_does_not_reach_the_files(tmp_path, folder):
