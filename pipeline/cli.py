@@ -1,6 +1,5 @@
 """The `dialoom` command. A subcommand's module is imported only when it is used."""
 
-import gc
 import os
 import sys
 from collections.abc import Iterable
@@ -130,5 +129,3 @@ def main() -> None:
         if (line := error_line(error)) is None or os.environ.get("DIALOOM_TRACEBACK"):
             raise
         sys.exit("Error: " + " ".join(line.splitlines()))
-    finally:
-        gc.freeze()  # or Python would search all of torch for garbage before it exits

@@ -39,6 +39,9 @@ class Inputs(BaseModel, extra="forbid", frozen=True):
     profile: Path = Field(
         default=Path("config/profile.yaml"), description="The profile that `chat profile` takes."
     )
+    guard: Path = Field(
+        default=Path("config/guard.yaml"), description="Both bots' fixed replies, such as helplines."
+    )
 
 
 class Execution(BaseModel, extra="forbid", frozen=True):
@@ -82,8 +85,14 @@ class Params:
         return place
 
     def config_file(self, name: str, given: Path | None) -> Path | None:
-        """The file given as an option, else the workspace's. None outside a workspace: use the built-in one."""
-        return given or (getattr(self.inputs, name) if "inputs" in self.values else None)
+        """The file given as an option, else the workspace's. None means the built-in one.
+
+        That serves outside a workspace, and in one that is older than this input.
+        """
+        if given or "inputs" not in self.values:
+            return given
+        path: Path = getattr(self.inputs, name)
+        return path if name in self.inputs.model_fields_set or path.exists() else None
 
 
 def section_model(name: str) -> type[BaseModel]:
