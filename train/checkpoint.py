@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
+from xxhash import xxh3_128
 
 from train.folders import write_tensors
 
@@ -32,26 +33,46 @@ class TrainingState:
         tensors = {
             f"{group}/{name}": tensor for group, members in groups.items() for name, tensor in members.items()
         }
-        counters = [self.curve, self.step, self.epoch_step, self.epoch_loss, self.scaler.state_dict()]
+        counters = json.dumps(
+            [self.curve, self.step, self.epoch_step, self.epoch_loss, self.scaler.state_dict()]
+        )
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_suffix(".draft")
         try:
-            write_tensors(draft, tensors, {"counters": json.dumps(counters)})
+            write_tensors(draft, tensors, {"counters": counters, "checksum": _checksum(tensors, counters)})
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)  # on a full disk, give the room back
 
-    def load(self, path: Path) -> None:
+    def load(self, path: Path) -> bool:
+        """Go on from a checkpoint. If it is damaged, change nothing and return False."""
+        try:
+            with safe_open(path, "pt") as file:
+                metadata = file.metadata() or {}
+                tensors = {key: file.get_tensor(key).clone() for key in file.keys()}  # noqa: SIM118 (no dict)
+        except SafetensorError:
+            return False
+        counters = metadata.get("counters", "")
+        if metadata.get("checksum") != _checksum(tensors, counters):
+            return False
         groups: dict[str, dict[str, Tensor]] = {}
-        with safe_open(path, "pt") as file:
-            counters = json.loads(file.metadata()["counters"])
-            for key in file.keys():  # noqa: SIM118 (not a dict)
-                group, name = key.split("/", 1)
-                groups.setdefault(group, {})[name] = file.get_tensor(key).clone()
-        self.curve, self.step, self.epoch_step, self.epoch_loss, scaler = counters
+        for key, tensor in tensors.items():
+            group, name = key.split("/", 1)
+            groups.setdefault(group, {})[name] = tensor
+        self.curve, self.step, self.epoch_step, self.epoch_loss, scaler = json.loads(counters)
         self.scaler.load_state_dict(scaler)
         self.model.load_state_dict(groups.pop("model"))
         self.best = groups.pop("best", {})
         torch.set_rng_state(groups.pop("random")["cpu"])
         moments = {int(index): state for index, state in groups.items()}
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+        return True
+
+
+def _checksum(tensors: dict[str, Tensor], counters: str) -> str:
+    """A power cut can leave zeros in a file of the right length, which safetensors would read."""
+    digest = xxh3_128(counters.encode())
+    for name, tensor in sorted(tensors.items()):
+        digest.update(name.encode())
+        digest.update(tensor.cpu().contiguous().view(-1).view(torch.uint8).numpy().data)
+    return digest.hexdigest()

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from dialoom.core.errors import InputError
 from train.checkpoint import TrainingState
-from train.devices import pick_device, reduced_precision
+from train.devices import pick_device, reduced_precision, unusable_cards
 from train.loop_settings import LoopSettings
 from train.progress import OnProgress, silently
 
@@ -47,6 +47,7 @@ class Run:
     checkpoint_seconds: float = 30
     on_progress: OnProgress = silently
     on_epoch: Callable[[str, dict[str, float]], None] = lambda phase, figures: None
+    on_notice: Callable[[str], None] = lambda words: None
     curves: dict[str, Curve] = field(default_factory=dict)
 
 
@@ -68,6 +69,9 @@ def fit(
     """
     run = run or Run()
     device, precision = pick_device(settings.device), reduced_precision(settings, cpu_bfloat16)
+    if settings.device == "auto" and not run.curves:
+        for card, fault in unusable_cards().items():
+            run.on_notice(f"{card} does not work ({fault}), so training uses {device}.")
     model.to(device)
     optimizer = torch.optim.AdamW(
         groups or [{"params": [weight for weight in model.parameters() if weight.requires_grad]}],
@@ -82,7 +86,10 @@ def fit(
     torch.manual_seed(settings.seed)
     checkpoint = run.checkpoints / f"{phase}.safetensors" if run.checkpoints else None
     if checkpoint and checkpoint.exists():
-        state.load(checkpoint)
+        if state.load(checkpoint):
+            run.on_notice(f"{phase}: resuming from the last checkpoint.")
+        else:
+            run.on_notice(f"{phase}: {checkpoint} is damaged, so this phase starts again.")
 
     total, saved = settings.epochs * task.steps_per_epoch, time.monotonic()
     while (
@@ -145,7 +152,9 @@ def _descend(state: TrainingState, loss: Tensor, clip: float) -> None:
 def _finish_epoch(state: TrainingState, task: Task, phase: str, maximise: bool) -> None:
     epoch = len(state.curve) + 1
     if not math.isfinite(state.epoch_loss):
-        raise InputError(f"The loss of phase '{phase}' diverged in epoch {epoch}. Lower learning_rate.")
+        raise InputError(
+            f"The loss of phase '{phase}' diverged in epoch {epoch}. Lower learning_rate in params.yaml."
+        )
     state.model.eval()
     with torch.no_grad():
         figures = task.validate()

@@ -20,7 +20,7 @@ class LoopSettings(BaseModel, extra="forbid", frozen=True):
     device: str = Field(
         "auto",
         pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$",
-        description="auto (CUDA if there is one), cpu or cuda:N.",
+        description="auto (a CUDA card that works, else the CPU), cpu, cuda:N or mps.",
     )
     precision: Literal["auto", "float32"] = Field(
         "auto", description="auto uses mixed precision where the hardware gains from it; or float32."

@@ -1,8 +1,12 @@
+import re
+import warnings
+
 import pytest
 import torch
 from torch import nn
 
 from dialoom.core.errors import InputError
+from train import devices
 from train.loop import Run, fit
 from train.loop_settings import LoopSettings
 
@@ -70,7 +74,66 @@ def test_a_diverged_loss_is_an_error():
         fit(task.model, task, LoopSettings())
 
 
-def test_a_missing_gpu_is_named():
-    task = Regression()
-    with pytest.raises(InputError, match="cuda:99"):
-        fit(task.model, task, LoopSettings(device="cuda:99"))
+def zero_the_end(content):
+    return content[:-2000] + bytes(2000)
+
+
+@pytest.mark.parametrize("damage", [lambda _: b"", lambda content: content[:-9], zero_the_end])
+def test_a_damaged_checkpoint_is_named_and_training_starts_again(tmp_path, damage):
+    whole, again, notices = Regression(), Regression(), []
+    expected = fit(whole.model, whole, LoopSettings(epochs=2), Run(tmp_path))
+    checkpoint = tmp_path / "train.safetensors"
+    checkpoint.write_bytes(damage(checkpoint.read_bytes()))
+    assert (
+        fit(again.model, again, LoopSettings(epochs=2), Run(tmp_path, on_notice=notices.append)) == expected
+    )
+    assert len(again.weights) == 2
+    assert notices == [f"train: {checkpoint} is damaged, so this phase starts again."]
+
+
+@pytest.fixture
+def cards(monkeypatch):
+    """Stands in for a machine's CUDA cards: True for one that computes, False for one without kernels."""
+    working = []
+
+    def trial_step(device):
+        if not working[torch.device(device).index]:
+            warnings.warn("sm_61 is not compatible with the current PyTorch installation", stacklevel=1)
+            raise RuntimeError("CUDA error: no kernel image is available\nFor debugging, pass ...")
+
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: len(working))
+    monkeypatch.setattr(devices, "_trial_step", trial_step)
+    devices._fault.cache_clear()
+    yield working
+    devices._fault.cache_clear()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("working", "chosen"),
+    [([], "cpu"), ([False], "cpu"), ([False, True], "cuda:1"), ([True, True], "cuda:0")],
+)
+def test_auto_takes_only_a_card_that_works(cards, working, chosen):
+    cards += working
+    assert devices.pick_device("auto") == torch.device(chosen)
+
+
+def test_a_card_without_kernels_is_refused_by_name_and_passed_over_by_auto(cards):
+    cards.append(False)
+    task, notices = Regression(), []
+    with pytest.raises(
+        InputError, match=r"cuda:0 does not work .*no kernel image is available\). Set device: auto"
+    ):
+        fit(task.model, task, LoopSettings(device="cuda:0"))
+    assert fit(task.model, task, LoopSettings(device="auto", epochs=1), Run(on_notice=notices.append))
+    assert re.fullmatch("cuda:0 does not work .* uses cpu.", *notices)
+
+
+@pytest.mark.parametrize("name", ["cuda:99", *["mps"] * (not torch.backends.mps.is_available())])
+def test_a_missing_device_is_named(name):
+    with pytest.raises(InputError, match=f"device: {name} does not work here"):
+        devices.pick_device(name)
+
+
+def test_the_trial_passes_on_a_device_that_works():
+    assert devices._fault("cpu") is None

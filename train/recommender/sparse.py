@@ -53,6 +53,8 @@ class SparsePattern(nn.Module):
 
     def forward(self, values: Tensor, dense: Tensor) -> Tensor:
         with torch.autocast(dense.device.type, enabled=False):
+            if dense.device.type != "cpu":  # not every device has the sparse product that `_Product` needs
+                return weighted_sums(self.columns, self.offsets, values, dense.float())
             return _Product.apply(self, values.float(), dense.float())
 
 
