@@ -10,6 +10,7 @@ from safetensors.torch import save
 from torch import Tensor
 
 from dialoom.core.errors import InputError
+from dialoom.core.provenance import require_unchanged
 
 
 def write_config(path: Path, config: BaseModel) -> None:
@@ -24,10 +25,13 @@ def write_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: dict[str,
 
 @contextmanager
 def reading_model(config: Path, kind: str) -> Iterator[bytes]:
-    """Yield the content of a model's configuration file. A fault in the block is blamed on the folder."""
+    """Yield the content of an unchanged model's configuration file. A fault in the block is the folder's."""
     folder = config.parent
+    require_unchanged(folder, "Replace the damaged folder with a good copy, or run `dvc repro`.")
     if not config.is_file():
-        raise InputError(f"{folder}: no {kind} is here. Run `dvc repro`, or give the folder of one.")
+        raise InputError(
+            f"{folder}: no {kind} is here. Give the folder of one, or run `dvc repro` to train one."
+        )
     try:
         yield config.read_bytes()
     except InputError:

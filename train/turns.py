@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import pyarrow.parquet as pq
-from pydantic import BaseModel, Field
+from pydantic import Field
+
+from dialoom.core.requests import BaseRequest
 
 if TYPE_CHECKING:
     from kg.linking.linker import Linker
@@ -17,12 +19,12 @@ Role = Literal["seeker", "recommender"]
 MAX_MESSAGES = 1_000
 
 
-class Message(BaseModel, frozen=True):
+class Message(BaseRequest, frozen=True):
     role: Role
     text: str
 
 
-class TurnsRequest(BaseModel, frozen=True):
+class TurnsRequest(BaseRequest, frozen=True):
     """A conversation so far, oldest message first."""
 
     turns: list[Message] = Field(max_length=MAX_MESSAGES)

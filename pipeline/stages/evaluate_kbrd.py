@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from dialoom.core.errors import InputError
 from pipeline.execution.subcommand import Out, ParamsFile, subcommand
 from pipeline.workspace import layout
 
@@ -33,7 +34,9 @@ def run(
     from train.turns import read_dialogs
 
     settings = Params(params).section("evaluate_kbrd", KbrdEvaluationSettings)
-    require_intact(release)
+    content_id = require_intact(release)
+    for model in [recommender, responder] if replies else [recommender]:
+        _require_trained_on(content_id, model, release)
     dialogs = read_dialogs(release)
     test = [dialog for dialog in dialogs if dialog.split == "test"]
     training = [dialog for dialog in dialogs if dialog.split != "test"]
@@ -56,3 +59,14 @@ def run(
             )
         write_json(folder / METRICS, {"recommendation": ranking, "replies": figures})
         write_json(folder / "samples.json", samples)
+
+
+def _require_trained_on(content_id: str, model: Path, release: Path) -> None:
+    from pipeline.execution.outputs import read_json
+    from pipeline.execution.training import TRAINED_ON
+
+    if (model / TRAINED_ON).is_file() and read_json(model / TRAINED_ON)["release"] != content_id:
+        raise InputError(
+            f"{model}: trained on another release than {release}, so it may have learnt these test dialogs. "
+            "Give that release with --release, or run `dvc repro` to train on this one."
+        )

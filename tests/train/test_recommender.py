@@ -11,14 +11,17 @@ import pytest
 import torch
 
 from dialoom.core.errors import InputError
+from pipeline.stages import evaluate_kbrd
 from tests.conftest import run
 from train.loop import Run
+from train.profile.bot import ProfileBot
 from train.recommender.answers import Request, answer, readable
 from train.recommender.cases import find_cases
 from train.recommender.evaluation import evaluate_recommendations
 from train.recommender.recommender import Recommender
 from train.recommender.settings import KbrdEvaluationSettings, RecommenderSettings
 from train.recommender.training import train_recommender
+from train.responder.responder import Responder
 from train.turns import Message, read_dialogs
 
 QUICK = {"width": 16, "epochs": 1, "members": 1, "refit": False, "vocabulary": 300}
@@ -217,6 +220,42 @@ def test_a_folder_that_is_no_recommender_gets_a_clear_message(tmp_path):
     (tmp_path / "config.json").write_text('{"format": 2}')
     with pytest.raises(InputError, match="train it again"):
         Recommender.load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("load", "file"),
+    [
+        (Recommender.load, "recommender/weights.safetensors"),
+        (Recommender.load, "recommender/edges.parquet"),
+        (Responder.load, "responder/responder.safetensors"),
+        (Responder.load, "responder/recommender/memory.safetensors"),
+        (ProfileBot, "profile/weights.safetensors"),
+    ],
+)
+def test_a_model_with_one_changed_bit_is_refused_until_it_is_copied_again(
+    sample_workspace, tmp_path, load, file
+):
+    name = file.split("/")[0]
+    shutil.copytree(sample_workspace / "models" / name, tmp_path / name)
+    content = bytearray((tmp_path / file).read_bytes())
+    content[len(content) // 2] ^= 1
+    (tmp_path / file).write_bytes(content)
+    with pytest.raises(InputError, match=rf"{name}: changed since train-{name} wrote it. Replace"):
+        load(tmp_path / name)
+    shutil.copytree(sample_workspace / "models" / name, tmp_path / name, dirs_exist_ok=True)
+    (tmp_path / name / "NOTES.txt").write_text("my best run")
+    assert load(tmp_path / name)
+
+
+def test_a_model_is_not_scored_on_another_release(sample_workspace, release, tmp_path):
+    (tmp_path / "trained_on.json").write_text('{"release": "0123"}')
+    with pytest.raises(InputError, match="trained on another release"):
+        evaluate_kbrd.run(release, tmp_path, replies=False, out=tmp_path / "report")
+
+
+def test_a_misspelt_field_of_a_turn_is_refused():
+    with pytest.raises(ValueError, match=r"turns\.0\.txet"):
+        Request(turns=[{"role": "seeker", "text": "Hi", "txet": "Hello"}])
 
 
 def test_a_text_encoder_is_used_and_travels_with_the_model(release, tmp_path):
