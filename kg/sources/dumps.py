@@ -14,9 +14,10 @@ import pyarrow as pa
 
 from dialoom.core.errors import InputError
 from kg.sources.blocks import HEAD_BYTES, Document, Unpack, documents
-from kg.sources.lines import BAD_SYNTAX, NOT_UTF8, Tally, parse_block
+from kg.sources.documents import converted_blocks
+from kg.sources.lines import BAD_SYNTAX, NOT_UTF8, Tally, parse_block, parse_converted
 from kg.sources.settings import GraphSettings
-from kg.sources.store import PARTS_FOLDER, parts_writer, write_triples
+from kg.sources.store import PARTS_FOLDER, parts_writer
 from kg.sources.syntax import LINES, syntax_of
 
 # A plain file is cut into ranges by its size alone, so the output does not depend on the workers.
@@ -74,7 +75,7 @@ def preview(path: Path, settings: GraphSettings, unpack: Unpack) -> Iterator[Imp
                 _, tally = parse_block(document.head + document.rest_of_line())
                 _check_bad_share(document.name, tally, settings.max_bad_share)
             elif syntax and len(document.head) < HEAD_BYTES:
-                _, tally = _parse_whole(document, syntax)
+                _, tally = parse_converted(b"".join(converted_blocks(document, syntax)))
             yield Imported(document.name, syntax, tally)
 
 
@@ -109,20 +110,24 @@ def _import_file(
     with closing(documents(path, unpack)) as members:
         for number, document in enumerate(members):
             syntax, tally = syntax_of(document), Tally()
-            if syntax == LINES:
-                tally = _import_lines(document, None, f"{stem}-{number:04}", settings, on_triples)
-            elif syntax:
-                table, tally = _parse_whole(document, syntax)
-                write_triples(table, Path(f"{stem}-{number:04}-0000.parquet"))
+            if syntax:
+                tally = _import_lines(document, None, f"{stem}-{number:04}", settings, on_triples, syntax)
             results.append(Imported(document.name, syntax, tally))
     return results
 
 
 def _import_lines(
-    document: Document, end: int | None, stem: str, settings: GraphSettings, on_triples: OnTriples
+    document: Document,
+    end: int | None,
+    stem: str,
+    settings: GraphSettings,
+    on_triples: OnTriples,
+    syntax: str = LINES,
 ) -> Tally:
     total, blocks = Tally(), document.blocks(end)
     parse = _parse_ahead if end is None else partial(map, parse_block)
+    if syntax != LINES:
+        blocks, parse = converted_blocks(document, syntax), partial(map, parse_converted)
     for part, first in zip(count(), blocks):
         with parts_writer(Path(f"{stem}-{part:04}.parquet")) as writer:
             for table, tally in parse(chain([first], islice(blocks, BLOCKS_PER_PART - 1))):
@@ -144,13 +149,6 @@ def _parse_ahead(blocks: Iterable[bytes]) -> Iterator[tuple[pa.Table, Tally]]:
             if len(waiting) > BLOCKS_AHEAD:
                 yield waiting.popleft().result()
         yield from (future.result() for future in waiting)
-
-
-def _parse_whole(document: Document, syntax: str) -> tuple[pa.Table, Tally]:
-    # Most imports never need rdflib, which is slow to load.
-    from kg.sources.documents import parse_document
-
-    return parse_document(document, syntax)
 
 
 def _check_bad_share(name: str, tally: Tally, allowed: float) -> None:

@@ -72,7 +72,7 @@ class Tally:
         self.dropped += following.dropped
 
 
-def parse_block(block: bytes) -> tuple[pa.Table, Tally]:
+def parse_block(block: bytes, lenient: bool = False) -> tuple[pa.Table, Tally]:
     """The triples of whole lines, the last one ending in a newline. Unusual lines come after the others."""
     data = np.frombuffer(block, np.uint8)
     newlines, spaces, quotes = _positions(data, '\n "')
@@ -85,9 +85,17 @@ def parse_block(block: bytes) -> tuple[pa.Table, Tally]:
     tally, rows = Tally(lines=len(starts)), []
     unusual = np.flatnonzero(~normal)
     for index in unusual[~_matching(lines.take(unusual), _NO_STATEMENT)].tolist():
-        rows += _parse_line(block[starts[index] : ends[index]], index + 1, tally)
+        rows += _parse_line(block[starts[index] : ends[index]], index + 1, tally, lenient)
     table = pa.concat_tables([table, triples_table(rows)]) if rows else table
     tally.kept = len(table)
+    return table, tally
+
+
+def parse_converted(block: bytes) -> tuple[pa.Table, Tally]:
+    """Like `parse_block`, for lines that were converted from another syntax and so stand in no file."""
+    table, tally = parse_block(block, lenient=True)
+    # The parser names blank nodes at random, so an example would differ from run to run.
+    tally.examples.pop(BLANK_NODE, None)
     return table, tally
 
 
@@ -139,10 +147,10 @@ def _cut_normal_lines(
     return pa.table([subjects, predicates, objects, literal, languages], schema=TRIPLES)
 
 
-def _parse_line(line: bytes, number: int, tally: Tally) -> list[Triple]:
+def _parse_line(line: bytes, number: int, tally: Tally, lenient: bool) -> list[Triple]:
     try:
         text = line.decode().removeprefix("\ufeff")
-        quads = list(ox.parse(text, ox.RdfFormat.N_QUADS))
+        quads = list(ox.parse(text, ox.RdfFormat.N_QUADS, lenient=lenient))
     except UnicodeDecodeError:
         tally.drop(NOT_UTF8, number, f"not UTF-8 text: {_excerpt(line)}")
         return []

@@ -21,7 +21,8 @@ _DIRECTIVE = re.compile(
     rb"^[ \t]*(@prefix|@base|PREFIX|BASE)[ \t]+([\w.-]*:[ \t]*)?<", re.MULTILINE | re.IGNORECASE
 )
 _ABBREVIATION = re.compile(
-    rb"""^[ \t]*<[^>\s]*>[ \t]+(a[ \t]|<[^>\s]*>[ \t]+(<[^>\s]*>[ \t]*[;,]|\[))""", re.MULTILINE
+    rb"""^[ \t]*<[^>\s]*>[ \t]+(a[ \t]|<[^>\s]*>[ \t]+((<[^>\s]*>|"[^"\n\\]*"\S*)[ \t]*[;,]|[\[\d]))""",
+    re.MULTILINE,
 )
 _CONTINUED = re.compile(rb"^[ \t]*<[^\n]*[;,][ \t\r]*\n[ \t]+[<\"]", re.MULTILINE)
 _STATEMENT = re.compile(rb"^[ \t]*(<[^>\s]*>|_:\w+)[ \t]*<", re.MULTILINE)

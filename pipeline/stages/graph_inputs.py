@@ -13,7 +13,7 @@ from dialoom.core.files import walk
 from dialoom.core.tables import written_by
 from dialoom.core.yaml_files import validate
 from kg.sources.dumps import Imported, import_dumps
-from kg.sources.lines import EXAMPLES
+from kg.sources.lines import BLANK_NODE, EXAMPLES
 from kg.sources.settings import GraphSettings
 from pipeline.execution.cluster import dask_scheduler
 from pipeline.execution.console import progress, say
@@ -103,6 +103,8 @@ def report(folder: Path, imported: list[Imported]) -> None:
             say(f"{item.name}: not RDF, passed over.")
         elif item.tally.bad:
             say(f"{item.name}: bad lines skipped: {item.tally.bad:,}. See drop_examples.json in the output.")
+    if blank := dropped[BLANK_NODE]:
+        say(f"{blank:,} triples with a blank node were left out. Give those nodes IRIs to keep them.")
     sources = sum(item.syntax is not None for item in imported)
     write_metrics(folder, kept + dropped.total(), kept, dropped, examples, sources=sources)
     say(f"Imported {kept:,} triples.")

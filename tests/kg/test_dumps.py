@@ -113,6 +113,22 @@ def test_whole_document_syntaxes(load, name, syntax):
     assert tally.dropped == {"blank_node": 1}
 
 
+@pytest.mark.parametrize(
+    ("name", "syntax"), [("a.ttl", "TURTLE"), ("a.rdf", "RDF_XML"), ("a.json", "JSON_LD")]
+)
+def test_a_typed_literal_keeps_its_text(load, name, syntax):
+    texts = {"0042": "integer", "2.50E3": "double", "1999-12-31T00:00:00Z": "dateTime", "soon": "date"}
+    lines = [f'<{DBR}A> <{DBO}p> "{text}"^^<{rdflib.XSD[kind]}> .' for text, kind in texts.items()]
+    quads = ox.parse("\n".join(lines), ox.RdfFormat.N_TRIPLES)
+    found, _ = load(name, ox.serialize(quads, format=getattr(ox.RdfFormat, syntax)))
+    assert {row[2] for row in found} == set(texts)
+
+
+def test_turtle_may_have_spaces_in_its_iris(load):
+    found, _ = load("a.ttl", f"@prefix dbo: <{DBO}> .\n<{DBR}Top Hat> dbo:genre <musical film> .".encode())
+    assert list(found) == [(DBR + "Top_Hat", DBO + "genre", "file:///musical%20film", False, None)]
+
+
 def test_xml_is_read_in_the_encoding_that_it_declares(load):
     graph = rdflib.Graph().add((rdflib.URIRef(DBR + "Amélie"), rdflib.RDFS.label, rdflib.Literal("é")))
     text = graph.serialize(format="xml").replace("utf-8", "ISO-8859-1")
@@ -225,10 +241,11 @@ REFUSED = [
     ("a.nt", CONTENT.replace(b"\n", b"\r"), "carriage return"),
     ("a.nt.gz", gzip.compress(gzip.compress(CONTENT)), "archive inside an archive"),
     ("a.ttl", b"@prefix a: <urn:a:> .\na:b a:c .\n", "not valid Turtle.*line 2"),
-    ("a.ttl", b"@prefix a: <urn:a:> .\na:b a:c " + b"[ a:c " * 5000, "nested too deeply"),
-    ("a.ttl", '@prefix a: <urn:a:> .\na:b a:c "Brontë" .\n'.encode("cp1252"), "line 2: not UTF-8"),
+    ("a.ttl", b"@prefix a: <urn:a:> .\na:b a:c " + b"[ a:c " * 5000, "not valid Turtle"),
+    ("a.jsonld", b'{"urn:p":' * 50_000 + b"1" + b"}" * 50_000, "not valid JSON-LD"),
+    ("a.ttl", '@prefix a: <urn:a:> .\na:b a:c "Brontë" .\n'.encode("cp1252"), "line 2.*Invalid UTF-8"),
     ("a.rdf", b'<?xml version="1.0"?>\n<a>', "not valid RDF/XML"),
-    ("a.jsonld", json.dumps({"@context": [["http://127.0.0.1:1/context"]]}).encode(), "not fetched"),
+    ("a.jsonld", json.dumps({"@context": ["urn:context"]}).encode(), "not fetched"),
     ("a.nt", b"<" + b"a" * 2**24, "longer than 8 MB"),
     ("a.nt", b"a,b,c\n" * 20_000, "lines read are bad"),
 ]
