@@ -2,18 +2,19 @@
 
 import gzip
 import hashlib
-import http.client
+import os
 import time
 import uuid
 from pathlib import Path
-from typing import Any, Literal
-from urllib.error import HTTPError
+from typing import Literal
+from urllib.parse import urljoin, urlsplit
 
+import requests
 import tenacity
 from pydantic import BaseModel, Field, ValidationError
-from SPARQLWrapper import JSON, POST, SPARQLWrapper
-from SPARQLWrapper.SPARQLExceptions import EndPointInternalError, SPARQLWrapperException
-from urllib3.exceptions import InvalidHeader
+from requests.auth import AuthBase, HTTPBasicAuth, HTTPDigestAuth
+from requests.utils import get_netrc_auth
+from urllib3.exceptions import HTTPError, InvalidHeader
 from urllib3.util import Retry
 
 from dialoom.core.errors import InputError
@@ -21,7 +22,9 @@ from kg.sources.settings import GraphSettings
 
 MAX_WAIT_SECONDS = 900
 MAX_ANSWER_BYTES = 2**28
-_PASSING_STATUSES = (408, 429, 502, 503, 504)
+MAX_REDIRECTS = 10
+_PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
+_HEADERS = {"Accept": "application/sparql-results+json", "User-Agent": "dialoom"}
 
 
 class Term(BaseModel, frozen=True):
@@ -53,13 +56,52 @@ class _TryAgain(Exception):
         self.wait = wait
 
 
+class _Login(AuthBase):
+    """An endpoint's credentials, from the environment or else from .netrc. Without any, it adds nothing."""
+
+    def __init__(self, url: str) -> None:
+        self.token = os.environ.get("DIALOOM_ENDPOINT_TOKEN", "").strip()
+        self.query = os.environ.get("DIALOOM_ENDPOINT_QUERY", "").strip()
+        given = os.environ.get("DIALOOM_ENDPOINT_USER", ""), os.environ.get("DIALOOM_ENDPOINT_PASSWORD", "")
+        self.user, self.password = given if any(given) else get_netrc_auth(url) or given
+        self.scheme: AuthBase = HTTPBasicAuth(self.user.encode(), self.password.encode())
+        if not (self.token.isascii() and self.token.isprintable()):
+            raise InputError("DIALOOM_ENDPOINT_TOKEN: holds a character that no token has. Copy it again.")
+
+    def __call__(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
+        request.prepare_url(request.url, self.query)
+        if self.token:
+            request.headers["Authorization"] = f"Bearer {self.token}"
+        elif self.user or self.password:
+            self.scheme(request)
+        return request
+
+    def switches_to_digest(self, response: requests.Response) -> bool:
+        """Virtuoso refuses a Basic login without saying that it wants Digest. True if that is yet to try."""
+        if response.status_code != 401 or not self.user or isinstance(self.scheme, HTTPDigestAuth):
+            return False
+        self.scheme = HTTPDigestAuth(self.user, self.password)
+        return True
+
+    def hide(self, text: str) -> str:
+        """A server's words without the secrets, which it may repeat."""
+        keys = [pair.partition("=")[2] for pair in self.query.split("&")]
+        for secret in filter(None, [self.token, self.password, *keys]):
+            text = text.replace(secret, "***")
+        return text
+
+
 class Client:
     def __init__(self, url: str, settings: GraphSettings, cache: Path) -> None:
         self.url, self.settings, self.cache = url, settings, cache
+        self._login = _Login(url)
+        self._session = requests.Session()
         self._next_start = 0.0
 
     def ask(self, query: str) -> Answer:
-        name = hashlib.sha256(f"{self.url}\n{query}".encode()).hexdigest()
+        # Who asks may change the answer. The key tells them apart, but is made from no secret.
+        asker = "token" if self._login.token or self._login.query else self._login.user
+        name = hashlib.sha256(f"{self.url}{asker and ' as '}{asker}\n{query}".encode()).hexdigest()
         path = self.cache / f"{name}.json.gz"
         if path.exists():
             return Answer.model_validate_json(gzip.decompress(path.read_bytes()))
@@ -91,51 +133,72 @@ class Client:
     def _ask_once(self, query: str) -> Answer:
         time.sleep(max(0.0, self._next_start - time.monotonic()))
         self._next_start = time.monotonic() + self.settings.endpoint_pause
-        wrapper = SPARQLWrapper(self.url, returnFormat=JSON, agent="dialoom")
-        wrapper.setMethod(POST)
-        wrapper.setTimeout(self.settings.endpoint_timeout)
-        wrapper.setQuery(query)
         try:
-            with wrapper.query().response as response:
+            with self._post(query) as response:
+                if response.status_code not in (200, 206):
+                    raise self._refusal(response)
                 return self._read(response)
-        except HTTPError as error:
-            raise self._refusal(error) from None
-        except EndPointInternalError as error:
-            raise _TryAgain(f"the server failed ({_server_message(error)})") from None
-        except SPARQLWrapperException as error:
-            raise InputError(
-                f"{self.url}: {type(error).__name__} ({_server_message(error)}). "
-                "Check that this is an open SPARQL 1.1 endpoint."
-            ) from None
-        except (OSError, http.client.HTTPException) as error:
-            raise _TryAgain(f"no answer ({getattr(error, 'reason', error)})") from None
+        except requests.Timeout:
+            raise _TryAgain("no answer (timed out)") from None
+        except (requests.RequestException, HTTPError) as error:
+            # The error's own words may hold the URL with its key.
+            raise _TryAgain(f"no answer ({type(error).__name__})") from None
 
-    def _read(self, response: Any) -> Answer:
-        body = response.read(MAX_ANSWER_BYTES)
+    def _post(self, query: str) -> requests.Response:
+        """Redirects are followed here, since requests would go on with a GET and lose the query."""
+        url = self.url
+        for _ in range(MAX_REDIRECTS):
+            is_own = not self._session.should_strip_auth(self.url, url)
+            response = self._session.post(
+                url,
+                {"query": query},
+                headers=_HEADERS,
+                auth=self._login if is_own else lambda request: request,
+                timeout=self.settings.endpoint_timeout,
+                allow_redirects=False,
+                stream=True,
+            )
+            if response.is_redirect:
+                url = urljoin(url, response.headers["Location"])
+            elif not (is_own and self._login.switches_to_digest(response)):
+                return response
+            response.close()
+        raise InputError(f"{self.url}: redirects without end. Check the endpoint's URL.")
+
+    def _read(self, response: requests.Response) -> Answer:
+        body = response.raw.read(MAX_ANSWER_BYTES, decode_content=True)
         if len(body) == MAX_ANSWER_BYTES:
             raise InputError(
                 f"{self.url}: an answer is over {MAX_ANSWER_BYTES >> 20} MB. "
                 "Lower import_graph.endpoint_row_limit."
             )
-        interrupted = response.status == 206 or "X-SQL-State" in response.headers
+        interrupted = response.status_code == 206 or "X-SQL-State" in response.headers
         try:
             rows = _Results.model_validate_json(body).results.bindings
         except ValidationError:
             if interrupted:
                 return Answer(rows=[], interrupted=True, row_cap=False)
             # Often a maintenance page or a broken transfer, so worth another try.
-            is_page = response.headers.get_content_type() == "text/html"
-            kind = "a web page" if is_page else "something incomplete or unknown"
+            kind = "a web page" if _is_page(response) else "something incomplete or unknown"
             raise _TryAgain(f"the server sent {kind}, not SPARQL results; check the URL") from None
         return Answer(rows=rows, interrupted=interrupted, row_cap="X-SPARQL-MaxRows" in response.headers)
 
-    def _refusal(self, error: HTTPError) -> Exception:
-        cause = f"the server answered {error.code} {error.reason}"
-        if error.code not in _PASSING_STATUSES:
-            moved = f" It points to {error.headers['Location']}." if "Location" in error.headers else ""
-            return InputError(f"{self.url}: {cause}.{moved} Check the endpoint's URL.")
+    def _refusal(self, response: requests.Response) -> Exception:
+        status = response.status_code
+        words = response.raw.read(2**16, decode_content=True).decode(errors="replace")
+        words = "" if _is_page(response) else " ".join(self._login.hide(words).split())[:200]
+        cause = f"the server answered {status}" + (f" ({words})" if words else "")
+        if status in (401, 403):
+            if (host := urlsplit(response.url).netloc) != urlsplit(self.url).netloc:
+                return InputError(f"{self.url}: leads to {host}, which wants a login. Give its URL there.")
+            return InputError(
+                f"{self.url}: {cause}. Give or correct the login: in .netrc, in DIALOOM_ENDPOINT_USER and "
+                "DIALOOM_ENDPOINT_PASSWORD, or in DIALOOM_ENDPOINT_TOKEN."
+            )
+        if status not in _PASSING_STATUSES:
+            return InputError(f"{self.url}: {cause}. Check that this is the URL of a SPARQL 1.1 endpoint.")
         try:
-            wait = Retry().parse_retry_after(error.headers.get("Retry-After", ""))
+            wait = Retry().parse_retry_after(response.headers.get("Retry-After", ""))
         except InvalidHeader:
             return _TryAgain(cause)
         if wait > MAX_WAIT_SECONDS:
@@ -151,5 +214,5 @@ def _wait(state: tenacity.RetryCallState) -> float:
     return tenacity.wait_exponential(max=60)(state) if asked is None else asked
 
 
-def _server_message(error: SPARQLWrapperException) -> str:
-    return " ".join(str(error).partition("Response:")[2].split())[:200] or "no message"
+def _is_page(response: requests.Response) -> bool:
+    return response.headers.get("Content-Type", "").startswith("text/html")

@@ -1,3 +1,6 @@
+import re
+from urllib.parse import parse_qsl, urlsplit
+
 from pydantic import BaseModel, Field, field_validator
 
 from kg.predicates import Predicate, PredicatePattern
@@ -18,6 +21,7 @@ BULKY_PREDICATES = (
     "prov:*",
     "rdfs:comment",
 )
+_SECRET_NAME = re.compile("key|token|secret|pass|pwd|auth|sig|credential", re.IGNORECASE)
 
 
 class GraphSettings(BaseModel, extra="forbid", frozen=True):
@@ -45,7 +49,13 @@ class GraphSettings(BaseModel, extra="forbid", frozen=True):
 
     @field_validator("endpoint")
     @classmethod
-    def _open(cls, url: str | None) -> str | None:
-        if url and "@" in url.split("/")[2]:
-            raise ValueError("only open endpoints can be read; remove the user name and password")
+    def _without_secrets(cls, url: str | None) -> str | None:
+        parts = urlsplit(url or "")
+        if "@" in parts.netloc:
+            raise ValueError(
+                "take the user name and password out of the URL; put them in .netrc, "
+                "or in DIALOOM_ENDPOINT_USER and DIALOOM_ENDPOINT_PASSWORD"
+            )
+        if any(_SECRET_NAME.search(name) for name, _ in parse_qsl(parts.query)):
+            raise ValueError("take the key out of the URL; put it, as name=value, in DIALOOM_ENDPOINT_QUERY")
         return url

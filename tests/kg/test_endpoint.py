@@ -1,5 +1,6 @@
 """The sample's graph, with some awkward additions, read from a real Virtuoso and from a dump."""
 
+import json
 import shutil
 from contextlib import chdir
 
@@ -7,7 +8,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from dialoom.core.errors import InputError
 from kg.iri import DBO, DBR, RDF_TYPE, RDFS_LABEL
+from kg.sources.client import Client
+from kg.sources.settings import GraphSettings
 from kg.sources.store import TripleStore
 from pipeline.execution.outputs import write_json
 from pipeline.stages import build_adjacency, import_dialogs, import_graph, link_entities
@@ -42,6 +46,19 @@ ADDED = [
 WAYS = {"every-name": 200_000, "works-and-guesses": 10}
 
 
+def log_in(url, cache, user):
+    """The number of rows that Virtuoso's protected endpoint gives this user, or its refusal."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DIALOOM_ENDPOINT_USER", user)
+        patch.setenv("DIALOOM_ENDPOINT_PASSWORD", "dba")
+        try:
+            return len(
+                Client(f"{url}-auth", GraphSettings(), cache).ask("SELECT * { ?s ?p ?o } LIMIT 3").rows
+            )
+        except InputError as error:
+            return str(error)
+
+
 @pytest.fixture(scope="module")
 def top(tmp_path_factory):
     """Holds a workspace built from the dump, and one for each way of finding candidates at the endpoint."""
@@ -58,6 +75,7 @@ def top(tmp_path_factory):
     pq.write_table(pa.Table.from_pylist(items, catalogue.schema), dialogs / "catalogue.parquet")
 
     with virtuoso(tmp_path_factory.mktemp("server"), content, ROW_CAP) as url:
+        (top / "login.json").write_text(json.dumps([log_in(url, top, name) for name in ("dba", "nobody")]))
         for way, list_all in WAYS.items():
             shutil.copytree(dialogs, top / way / layout.DIALOGS)
             settings = {"endpoint": url, "endpoint_pause": 0, "endpoint_list_all": list_all}
@@ -84,6 +102,11 @@ def test_endpoint_and_dump_give_the_same_tables(top, live, stage):
         assert pq.read_table(live / stage / path.name).to_pylist() == pq.read_table(path).to_pylist(), (
             path.name
         )
+
+
+def test_a_digest_login(top):
+    rows, refusal = json.loads((top / "login.json").read_text())
+    assert rows == 3 and "correct the login" in refusal
 
 
 def test_awkward_titles_are_found(live):

@@ -1,9 +1,12 @@
 """The endpoint client against a mock: pyoxigraph answers the queries, and each test spoils the answers."""
 
+import base64
+import gzip
 import json
 import threading
 import time
 from email.utils import formatdate
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qs
 
 import pyoxigraph as ox
@@ -81,9 +84,9 @@ def test_passing_faults_are_retried_and_retry_after_is_honoured(tmp_path, waits)
         (PAGE, "sent a web page"),
         ((429, {}, b""), "answered 429"),
         ((503, {"Retry-After": 7200}, b""), "7,200 s of rest"),
-        ((500, {}, b"Transaction\ntimed out"), "server failed.*Transaction"),
+        ((500, {}, b"Transaction\ntimed out"), "answered 500.*Transaction"),
         ((403, {}, b""), "answered 403"),
-        ((404, {}, b""), "EndPointNotFound"),
+        ((404, {}, b""), "answered 404"),
         ((200, JSON, b'{"results": {"bindings": [{}]}}'), "does not fit the query"),
         ((206, JSON, b'{"results": {"bindings": []}}'), "cuts off even the smallest query"),
     ],
@@ -126,3 +129,75 @@ def test_queries_are_paced(tmp_path, waits):
     with serving(lambda _, body: queries.append(body) or honest(body)) as url:
         fetch(url, tmp_path, endpoint_pause=1000)
     assert waits == [pytest.approx(1000, abs=100)] * (len(queries) - 1)
+
+
+SECRET = "sésame-4711"
+BASIC = "Basic " + base64.b64encode(f"ann:{SECRET}".encode()).decode()
+LOGINS = {
+    "password": ({"USER": "ann", "PASSWORD": SECRET}, ("/", BASIC)),
+    "netrc": ({}, ("/", BASIC)),
+    "token": ({"TOKEN": "t-4711\n"}, ("/", "Bearer t-4711")),
+    "key": ({"QUERY": "apikey=k-4711"}, ("/?apikey=k-4711", None)),
+}
+
+
+@pytest.fixture(params=LOGINS)
+def login(request, tmp_path, monkeypatch):
+    """Sets one kind of credentials. Gives the path and Authorization header that they should lead to."""
+    variables, sent = LOGINS[request.param]
+    for name, value in variables.items():
+        monkeypatch.setenv(f"DIALOOM_ENDPOINT_{name}", value)
+    netrc = "" if variables else f"machine 127.0.0.1 login ann password {SECRET}"
+    (tmp_path / "netrc").write_text(netrc, "utf-8")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    return sent
+
+
+@pytest.fixture
+def heard(monkeypatch):
+    """The port, path and Authorization header of each request that a server answers."""
+    requests, respond = [], BaseHTTPRequestHandler.send_response
+
+    def record(self, status):
+        requests.append((self.server.server_port, self.path, self.headers["Authorization"]))
+        respond(self, status)
+
+    monkeypatch.setattr(BaseHTTPRequestHandler, "send_response", record)
+    return requests
+
+
+def test_credentials_are_sent_and_not_kept(tmp_path, login, heard):
+    with serving(lambda _, body: honest(body)) as url:
+        assert fetch(url, tmp_path / "cache") == sorted(PAIRS)
+    assert {request[1:] for request in heard} == {login}
+    assert not any(b"4711" in gzip.decompress(path.read_bytes()) for path in (tmp_path / "cache").iterdir())
+
+
+def test_an_error_repeats_no_credentials(tmp_path, login, heard):
+    def echo(path, _):
+        secret = SECRET if login[1] == BASIC else login[1]
+        return 401, {}, f"Refused {path} with {secret}".encode()
+
+    with serving(echo) as url, pytest.raises(InputError, match=r"Refused.*correct the login") as caught:
+        fetch(url, tmp_path)
+    assert "-4711" not in str(caught.value)
+
+
+@pytest.mark.parametrize("status", [301, 303, 307])
+def test_a_redirect_keeps_the_query_and_takes_no_credentials_to_another_server(
+    tmp_path, login, heard, status
+):
+    with (
+        serving(lambda _, body: honest(body)) as new,
+        serving(lambda *_: (status, {"Location": new}, b"")) as old,
+    ):
+        assert fetch(old, tmp_path, endpoint_batch=50) == sorted(PAIRS)
+    assert {request[1:] for request in heard if new.endswith(f":{request[0]}")} == {("/", None)}
+
+
+@pytest.mark.parametrize(
+    "url", ["http://ann:k-4711@127.0.0.1/sparql", "http://127.0.0.1/sparql?api_key=k-4711"]
+)
+def test_a_secret_in_the_url_is_refused(url):
+    with pytest.raises(ValueError, match="DIALOOM_ENDPOINT_"):
+        GraphSettings(endpoint=url)

@@ -96,6 +96,6 @@ def test_each_piped_line_is_read_once(monkeypatch, capsys):
 
 
 def test_an_endpoint_with_a_password_is_refused_without_repeating_it():
-    with pytest.raises(InputError, match="only open endpoints") as refusal:
+    with pytest.raises(InputError, match="out of the URL") as refusal:
         validate(GraphSettings, {"endpoint": "http://me:secret@127.0.0.1/sparql"}, Path("params.yaml"))
     assert "secret" not in str(refusal.value)
