@@ -26,15 +26,14 @@ def run(
 
     Example: dialoom annotate entities "any good sci fi with harrison ford?"
     """
-    from pydantic import BaseModel
-
+    from dialoom.core.requests import BaseRequest
     from kg.linking.linker import Linker
     from pipeline.execution.serving import Answer, serve_jsonl, typed_lines
     from pipeline.release.locate import release_in_place_of
 
-    class Request(BaseModel):
+    class Request(BaseRequest):
         text: str
-        context: list[str] = []
+        context: tuple[str, ...] = ()
 
     linker = Linker.load(links or release_in_place_of(layout.LINKS) or layout.LINKS)
 
