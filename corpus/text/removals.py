@@ -1,7 +1,7 @@
 """The patterns of what cleaning removes. They see folded text: half-width, and one kind of space."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,16 +19,27 @@ class Removal:
     kind: str
     hint: str | None
     pattern: str
+    judge: Callable[[re.Match[str]], Iterator[tuple[str, int, int]]] | None = None
+
+    def find(self, text: str) -> Iterator[tuple[str, int, int]]:
+        """Kind, start and end of each match, or of its group `detail`. Every line of `text` ends in a line break."""
+        for match in self._matches(text):
+            if self.judge:
+                yield from self.judge(match)
+            else:
+                yield self.kind, *match.span("detail" if "detail" in match.re.groupindex else 0)
 
     def spans(self, text: str) -> Iterator[tuple[int, int]]:
-        """Where the pattern matches in `text`, whose every line ends in a line break."""
+        return map(re.Match.span, self._matches(text))
+
+    def _matches(self, text: str) -> Iterator[re.Match[str]]:
         if self.hint is None:
-            yield from map(re.Match.span, self._pattern.finditer(text))
+            yield from self._pattern.finditer(text)
             return
         hint, end = re.compile(self.hint), 0
         while found := hint.search(text, end):
             start, end = text.rfind("\n", 0, found.start()) + 1, text.index("\n", found.start())
-            yield from map(re.Match.span, self._pattern.finditer(text, start, end))
+            yield from self._pattern.finditer(text, start, end)
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:

@@ -1,0 +1,239 @@
+"""Finds phone, card, account and id numbers, e-mail addresses and secrets, in any language."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import batched, groupby, pairwise
+
+import numpy as np
+
+from corpus.text.folding import INVISIBLE, fold_table
+from corpus.text.removals import Removal
+from corpus.text.sheet import Sheet
+
+PLACEHOLDERS = {
+    "email": "[email]",
+    "phone": "[phone]",
+    "id_number": "[number]",
+    "user_id": "[id]",
+    "secret": "[secret]",
+}
+_TEXTS_PER_BATCH = 20_000
+
+
+def redact(texts: Sequence[str]) -> list[str]:
+    """The texts with a placeholder for each personal detail, and no other change."""
+    return [text for batch in batched(texts, _TEXTS_PER_BATCH, strict=False) for text in _redacted(batch)]
+
+
+def has_personal_detail(text: str) -> bool:
+    """Also true where a tokenizer has put spaces into the number or address."""
+    closed_up = re.sub(r" ?([_=&?/#()-]) ?|(?<=[^ -~]) | (?=[^ -~])", r"\1", text)
+    closed_up = re.sub(r" @ (\S+) \. ", r"@\1.", closed_up)
+    return redact([text, closed_up]) != [text, closed_up]
+
+
+def _redacted(texts: Sequence[str]) -> list[str]:
+    sheet = Sheet.folded(texts, fold_table(False))
+    sheet = sheet.without(sheet.codes == INVISIBLE)
+    found = [(start, end, kind) for rule in DETAILS for kind, start, end in rule.find(sheet.text)]
+    found.sort(key=lambda detail: (detail[0], -detail[1]))
+    text_starts = np.cumsum([0, *(len(text) + 1 for text in texts)])
+    redacted = list(texts)
+    for line, details in groupby(found, lambda detail: int(sheet.line_numbers([detail[0]])[0])):
+        pieces, done = [], 0
+        for start, end, kind in details:
+            first, last = sheet.origins[[start, end - 1]] - text_starts[line]
+            if first >= done:
+                pieces += [texts[line][done:first], PLACEHOLDERS[kind]]
+            done = max(done, last + 1)
+        redacted[line] = "".join([*pieces, texts[line][done:]])
+    return redacted
+
+
+# E-mail addresses. Scripts that put no spaces between words start at U+0E00, and end an address.
+_LETTER = r"[0-9a-zÀ-ÖØ-öø-\u058f]"
+DOMAINS = "com|cn|net|org|edu|gov|cc|tv|io|info|hk|tw|co|uk|de|fr|es|ru|jp|kr|br|ca|au|nl|ch|se|pl|eu|biz"
+_MAILBOX = rf"(?<!{_LETTER})(?:{_LETTER}{{1,64}}+(?:[._+'%-]{{1,2}}| [._+-] )){{0,5}}{_LETTER}{{1,64}}+[_-]?"
+_LABEL = rf"{_LETTER}{{1,63}}+(?:(?:-| - ){_LETTER}{{1,63}}+){{0,4}}"
+_DOT = r"(?: ?[.。点] ?| dot | ?[\[(]dot[\])] ?)"
+_KNOWN_HOST = rf"(?:{_LABEL}{_DOT}){{1,5}}(?:{DOMAINS})(?![a-z])(?:\.[a-z]{{2}}\b)?"
+_ANY_HOST = rf"(?!\d+\.)(?:{_LABEL}\.){{1,5}}{_LETTER}{{2,63}}"
+# `loved @123. De Niro` holds an item's mark and no address.
+_AT = r"(?:@| @ | ?[\[(]at[\])] ?| @(?!\d+ ?\. (?!com\b)))"
+EMAIL = Removal(
+    "email",
+    r"@ ?(?:[^\W\d]|\d++(?: ?[.。点] ?[cnCN]|[^\W\d]|-))|[\[(]at[\])]",
+    rf"{_MAILBOX}(?:@{_ANY_HOST}|{_AT}{_KNOWN_HOST})|(?<=[^\W_])@{_KNOWN_HOST}",
+)
+_SPACED_EMAIL = Removal(
+    "email", " @ ", rf"(?=\S*[\d_]|\S+ [._] ){_MAILBOX} @ (?:{_LABEL} \. ){{1,4}}[a-z]{{2,12}}\b"
+)
+_DISGUISED_EMAIL = Removal("email", "#| dot ", rf"{_MAILBOX}(?:#| at (?=\S+ dot )){_KNOWN_HOST}")
+
+# Secrets
+_SECRET_NAME = (
+    r"token|key|secret|pass(?:word|wd|code)?|pwd?|auth|sig(?:nature)?|session|sid|code|otp|jwt|ticket"
+)
+_SECRETS = (
+    Removal("secret", "://", r"://(?P<detail>[^\s/@:]{0,100}:[^\s/]{1,200}|[^\s/@]{16,200})@"),
+    Removal(
+        "secret",
+        "=",
+        rf"[?&#;][\w.-]{{0,30}}?(?:{_SECRET_NAME}|credential)(?:[_-]?id)?=(?P<detail>[\w%+/=~.-]*[\w=])",
+    ),
+    Removal(
+        "secret",
+        r"[Pp](?:ass|ASS|IN|in\b)|CV[VC]|cv[vc]|密[码碼]|[验驗][证證][码碼]",
+        r"(?:\b(?:pass(?:word|code|wort)|pin(?: code| number)?|cv[vc]2?)\b|密[码碼]|[验驗][证證][码碼])"
+        r"(?: is| ist|是|为|為)?[ :=]{0,3}(?!@)(?P<detail>(?=[!-~]*\d)[!-~]{2,63}[a-z0-9])",
+    ),
+)
+
+
+def _random_token(match: re.Match[str]) -> Iterator[tuple[str, int, int]]:
+    """A key changes between letters and digits far more often than the words of a link do."""
+    if len(re.findall(r"[a-z]\d|\d[a-z]|[a-z][A-Z](?![a-z]{2})|[A-Z]\d|\d[A-Z]", match[0])) >= 4:
+        yield "secret", *match.span()
+
+
+_TOKEN = Removal("secret", "[A-Za-z0-9_-]{16}", r"(?<![@a-z0-9_-])[a-z0-9_-]{16,}", _random_token)
+
+# Numbers and ids that a word before them names.
+_PHONE_WORD = (
+    r"\b(?:(?:tele|cell)?phone|tel|t[eé]l[eé](?:fono?|fone|phone)|mobile?|cell|fax|whatsapp|handy|"
+    r"(?:call|text|reach) (?:me|us|him|her)|call|(?:my|his|her|our|your) number|тел(?:ефон)?)\b|"
+    r"[电電][话話]|手[机機]|[热熱][线線]|座机|[号號][码碼]|전화(?:번호)?"
+)
+_ID_WORD = (
+    r"\b(?:account|acct|card|passport|licen[cs]e|ssn|social security|insurance|policy|member(?:ship)?|"
+    r"customer|routing|sort code|iban|id|dni|nie|cpf|konto(?:nummer)?|compte|cuenta)\b|"
+    r"身份[证證]|[护護]照|[银銀]行卡"
+)
+_HANDLE_WORD = (
+    r"(?<![a-z])(?:qq|vx|wx|weixin|wechat|uid|user_?id|id)|扣扣|企鹅|q号|q群|群号|加q|[微威薇v]信|"
+    r"[账帐帳][号號]|(?:学|工|卡|抖音|快手|小红书|陌陌)[号號]"
+)
+_LINK = r"(?:[ .]{0,2}(?:number|no|nr|is|at|on|ist|es|est)\b|[号號][码碼]?|群|是|为|為){0,3}[ .:=#]{0,3}"
+_AFTER_PHONE_WORD = re.compile(rf"(?:{_PHONE_WORD}){_LINK}$", re.IGNORECASE)
+_AFTER_ID_WORD = re.compile(rf"(?:{_ID_WORD}){_LINK}$", re.IGNORECASE)
+_NAMED_IDS = (
+    Removal(
+        "user_id",
+        r"[0-9](?<![@0-9][0-9])[0-9]{4}",
+        rf"(?P<label>(?:{_HANDLE_WORD}|(?:手机)?用户){_LINK})(?P<detail>[a-z_]{{0,20}}\d{{5,}}[a-z0-9_]*)",
+    ),
+    Removal(
+        "user_id",
+        r"[信号號是为為:] ?[A-Za-z][A-Za-z0-9_-]{4}|wxid_",
+        rf"(?P<label>(?:{_HANDLE_WORD})(?:(?:号码|号)?[是为:]{{1,2}}|号| ?(?=[a-z-]{{1,20}}[\d_]))"
+        r"|(?:(?<=加)|(?<=加我))[微威薇v]信|(?=wxid_)) ?(?P<detail>[a-z][a-z0-9_-]{4,30})",
+    ),
+    Removal(
+        "id_number",
+        r"[A-Za-z][ -]?[0-9]{2}|[0-9][A-Za-z]",
+        rf"(?:{_ID_WORD}){_LINK}(?P<detail>(?=(?:[a-z-]{{0,5}}\d){{4}})(?=[\d-]*[a-z])[a-z0-9-]{{6,30}})(?<!-)",
+    ),
+)
+_IBAN = (
+    r"[a-z]{2}\d\d(?: ?[a-z]{4})?"
+    r"(?: ?(?=[a-z]{0,3}\d)[a-z0-9]{4}){2,7}(?: ?(?=[a-z]{0,2}\d)[a-z0-9]{1,3})?"
+)
+_BRITISH_INSURANCE_NUMBER = r"(?-i:[A-Z]{2}(?: ?\d\d){3} ?[A-D])|[a-z]{2}\d{6}[a-d]"
+_LETTERED_NUMBER = Removal(
+    "id_number",
+    r"[A-Z] [0-9][0-9] |[A-Za-z][0-9][0-9]",
+    rf"(?<![@a-z0-9-])(?:{_IBAN}|{_BRITISH_INSURANCE_NUMBER})(?![a-z0-9])",
+)
+
+# Any other long number is personal, unless it reads as something else.
+_YEAR = r"(?:1[89]|20)\d\d"
+_MONTH, _DAY = r"(?:0?[1-9]|1[0-2])", r"(?:0?[1-9]|[12]\d|3[01])"
+_DATE = re.compile(
+    rf"(?<![\d./])(?:{_YEAR} ?[./-] ?{_MONTH} ?[./-] ?{_DAY}|{_DAY} ?[./-] ?{_DAY} ?[./-] ?{_YEAR}"
+    rf"|{_DAY} ?/ ?{_DAY} ?/ ?\d\d|{_YEAR}(?:0[1-9]|1[0-2])[0-3]\d|{_YEAR} {_MONTH} {_DAY})(?![./]?\d)"
+)
+_DECIMAL = re.compile(r"(?<![\d.])(?:0|[1-9]\d*)\.\d+(?!\.?\d)")
+_ROUND = re.compile(r"[1-9]\d?0+|[1-9]\d{0,3}000+|[1-9]\d\d00")
+_LAUGHTER = re.compile(r"2?(\d)\1+")  # 2333333, 6666666
+_CURRENCY = re.compile(r"(?:[$€£¥￥₹]|\b(?:usd|eur|rmb|gbp)) ?$", re.IGNORECASE)
+_UNIT = re.compile(
+    r" ?(?:[%$€£元块万亿円원]|美[元金]|(?:dollars|euros?|usd|eur|pounds|yuan)\b)", re.IGNORECASE
+)
+_NORTH_AMERICAN = re.compile(r"(?:1[ .-]*)?(?:\(\d{3}\) ?|\d{3} ?[.-] ?)\d{3} ?[.-] ?\d{4}")
+_CHINESE_MOBILE = re.compile(r"(?:86)?1[3-9]\d{9}")
+
+
+def _is_ordinary(number: str) -> bool:
+    """Dates, years, decimals, round amounts, counting and laughter, alone or in a list or range."""
+    if _LAUGHTER.fullmatch(number) or re.fullmatch(r"[1-9]\d{0,2}(?:[ .]\d{3})*[ .]000", number):
+        return True
+    rest, dates = _DATE.subn(" ", number)
+    groups = re.findall(r"\d+", _DECIMAL.sub(" ", rest))
+    years = [group for group in groups if re.fullmatch(_YEAR, group)]
+    others = [group for group in groups if group not in years and not _ROUND.fullmatch(group)]
+    if (years or dates) and not number.startswith("0") and all(len(group) <= 2 for group in others):
+        return len(others) <= 2 * (len(years) + dates)
+    if len(groups) == 2 and years and max(map(len, groups)) <= 4 and not number.startswith("0"):
+        return "-" not in number  # a title and its year
+    values = [int(group[:20]) for group in groups]
+    rising = all(a < b for a, b in pairwise(values)) and not any(group[0] == "0" for group in groups)
+    if rising and len(groups) > 2 and len({b - a for a, b in pairwise(values)}) == 1:
+        return True
+    return not others or (rising and len(groups) > 2 and values[-1] < 20)
+
+
+def _kind_of_number(number: str, before: str, after: str) -> str | None:
+    digits = "".join(str(int(digit)) for digit in re.findall(r"\d", number))
+    if _CURRENCY.search(before) or (_UNIT.match(after) and len(digits) < 15):
+        return None
+    if (number[0] == "+" and len(digits) >= 8 and not _ROUND.fullmatch(digits)) or _NORTH_AMERICAN.fullmatch(
+        number
+    ):
+        return "phone"
+    if len(digits) == 11 and _CHINESE_MOBILE.fullmatch(digits) and not _ROUND.fullmatch(number):
+        return "phone"
+    named_phone = len(digits) >= 7 and _AFTER_PHONE_WORD.search(before)
+    named_id = _AFTER_ID_WORD.search(before)
+    if _is_ordinary(number.lstrip("+( ")):
+        # 电话 5555 0000 is a phone, and 手机1000-2000 a price.
+        return "phone" if named_phone and re.search(r"\D0\d", number) and not _DATE.search(number) else None
+    if named_phone or named_id:
+        return "phone" if named_phone else "id_number"
+    if re.fullmatch(r"[2-9]\d\d ?- ?\d{3}[1-9]", number):
+        return "phone"
+    if len(digits) < 8:
+        return None
+    if len(digits) > 13 or re.fullmatch(r"\d{3}\D+\d\d\D+\d{4}", number):
+        return "id_number"
+    return "user_id" if number.isdigit() and digits[0] != "0" else "phone"
+
+
+def _personal_numbers(match: re.Match[str]) -> Iterator[tuple[str, int, int]]:
+    if not match["number"]:
+        return
+    text, spans = match.string, [match.span("number")]
+    if match["number"][0] not in "+(0" and re.search(r"(?:\d[.-]?){10}", match["number"]):
+        # A number that is whole without spaces doesn't take its neighbours with it.
+        spans = [piece.span() for piece in re.compile(r"\d\S*(?:(?<=\d) [(-]\S*)*").finditer(text, *spans[0])]
+    for start, end in spans:
+        before = text[max(0, start - 40) : start].rpartition("\n")[2]
+        if sum(map(str.isdigit, text[start:end])) < 6:
+            continue
+        if kind := _kind_of_number(text[start:end], before, text[end : end + 10]):
+            check_letter = re.match(r"[A-Zx](?![A-Za-z0-9])", text[end : end + 2])
+            series = re.search(r"(?<![A-Za-z])[A-Z]{1,2}$", before) if text[start:end].isdigit() else None
+            yield kind, start - len(series[0] if series else ""), end + bool(check_letter)
+
+
+_GAP = r"(?:[./‐-―−-]| [./] | ?[‐-―−-] ?| ?\) ?[‐-―−-]? ?| ?\( ?(?!" + _YEAR + r" ?\))| {1,2})"
+_ITEM_MARK = r"@(?!\d{3}-\d{3}-\d{4})[a-z0-9]+(?:[_-][a-z0-9]+)*"
+_TIME = r"\d\d?:\d\d(?::\d\d)?(?!\d)"
+_NUMBER = Removal(
+    "id_number",
+    r"\d(?<![@\d]\d)(?:[ ()./‐-―−-]{0,3}\d){5}|@\d{3}-",
+    rf"{_ITEM_MARK}|{_TIME}|\d{{1,3}}(?:,\d{{3}})+(?!\d)"
+    rf"|(?P<number>(?:\( ?(?=\+?\d{{1,5}} ?\) ?-?\d))?(?:\+ ?)?\d++(?:{_GAP}(?!{_TIME})\d++)*)",
+    _personal_numbers,
+)
+
+DETAILS = (*_SECRETS, EMAIL, _SPACED_EMAIL, _DISGUISED_EMAIL, _LETTERED_NUMBER, _NUMBER, *_NAMED_IDS, _TOKEN)

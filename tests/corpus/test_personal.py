@@ -1,0 +1,66 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from corpus.text.personal import has_personal_detail, redact
+
+DETAILS = {
+    "[phone]": [
+        "415-555-0132", "(415) 555-0132", "415.555.2012", "+1 415 555 0132", "+44 (0)20 7946 0958", "020 7946 0958",
+        "06 12 34 56 78", "06.12.34.56.78", "030/1234567", "+91 98765 43210", "98765 43210", "090-1234-5678",
+        "9123 4567", "555-0132", "13800001111", "１３８ ００００ １１１１", "(11) 91234-5678", "8 (495) 123-45-67",
+        "800-500-2000", "٠٥٠١٢٣٤٥٦٧", "07700900123",
+    ],
+    "[number]": [
+        "4111 1111 1111 1111", "5500-0000-0000-0004", "4111 2012 1999 0000", "3782 822463 10005", "078-05-1120",
+        "DE89 3704 0044 0532 0130 00", "GB82WEST12345698765432", "NL91 ABNA 0417 1643 00", "11010119900101123X",
+        "QQ 12 34 56 C",
+    ],
+    "[id]": ["4155550132", "E12345678", "12345678Z"],
+    "[email]": [
+        "ann.lee+films@example.co.uk", "josé@correo.example", "rain_88@163.com", "ann (at) example (dot) org",
+        "ann at example dot com",
+    ],
+}  # fmt: skip
+IN_CONTEXT = {
+    "see https://ann:hunter2@example.com/a": "see https://[secret]/a",
+    "https://example.com/r?lang=en&access_token=abc.def&x=1": "https://example.com/r?lang=en&access_token=[secret]&x=1",
+    "https://example.com/reset/9f8a7c6b5d4e3f2a1b0c": "https://example.com/reset/[secret]",
+    "My account number is 482913, passport no. C01X00T47.": "My account number is [number], passport no. [number].",
+    "my password is hunter2, ok": "my password is [secret], ok",
+    "call me on 5550132": "call me on [phone]",
+    "book 2 415-555-0132 3 times\nthanks": "book 2 [phone] 3 times\nthanks",
+    "我的微信号是rain_2020，電話：5555 0000": "我的微信号是[id]，電話：[phone]",
+}
+ORDINARY = [
+    "2001: A Space Odyssey (1968)", "Blade Runner 2049 (2017) or 1408 (2007)", "1408 2007", "1990-1999, 2001 2003 2010",
+    "2019/2020/2021", "the 1998-99 season", "on 2021-03-04 at 10:30", "2021-03-04 10:30:15", "04/03/2021 - 05/03/2021",
+    "$12345678 or 1,234,567,890 or 25 000 000", "9.99 12.50 14.99", "12345678 dollars", "15000-25000", "3.14159265358",
+    "@111776 @204334 2012", "@1234567890 and @SKU-12345678", "I loved @111776. De Niro is great",
+    "try@111776.It is good",
+    "1 2 3 4 5 6 7 8 9 10", "10 20 30 40 50", "https://www.youtube.com/watch?v=dQw4w9WgXcQ", "meet @ home. It is near",
+    "https://example.com/m/2001_a_space_odyssey_1968", "23333333333", "call 911", "in 19 1999 2000 2001", "",
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("placeholder", "detail"), [(k, d) for k in DETAILS for d in DETAILS[k]], ids=ascii)
+def test_a_detail_is_replaced_and_nothing_else(placeholder, detail):
+    frame = "Ｏk  😀\u200b try @12:\n{} is mine."
+    assert redact([frame.format(detail)]) == [frame.format(placeholder)]
+    assert has_personal_detail(" ".join(re.findall(r"\w+|\S", detail)))
+
+
+def test_details_that_their_context_gives_away():
+    assert redact(list(IN_CONTEXT)) == list(IN_CONTEXT.values())
+
+
+def test_years_dates_prices_marks_and_titles_stay():
+    assert redact(ORDINARY) == ORDINARY
+    assert not list(filter(has_personal_detail, ORDINARY))
+
+
+@given(st.lists(st.text("019 -.@a(\n+") | st.sampled_from([*ORDINARY, *IN_CONTEXT]), max_size=5))
+def test_texts_do_not_affect_each_other(texts):
+    assert redact(texts) == [redact([text])[0] for text in texts]
