@@ -1,0 +1,1 @@
+"""Screens what users say to a bot, and what the bot is about to answer."""
