@@ -27,6 +27,12 @@ SYSTEM_FILES = (".", "__MACOSX", "~$", "Thumbs.db", "desktop.ini")
 COMPRESSION_SUFFIXES = (".gz", ".bz2", ".bzip2", ".xz", ".zst")
 OFFICE_SUFFIXES = (".xlsx", ".ods", ".docx")  # zips, but one document to their users
 
+# What editors, patch and unfinished downloads leave beside a file. It holds the text that the user took out.
+_BACKUP_ENDINGS = "old|tmp|temp|save|autosave|rej|sw[a-p]|xlk|wbk|part|crdownload"
+_BACKUP = re.compile(
+    rf"~$|^#.*#$|\.({_BACKUP_ENDINGS}|orig)(\.?\d+)?$|\.(bak|backup|bkp|bck)(?![a-z])", re.IGNORECASE
+)
+
 Members = Generator[tuple[str | None, BinaryIO]]
 
 _ZIP = b"PK\x03\x04", b"PK\x05\x06"
@@ -53,7 +59,8 @@ def unpack(path: Path, threads: int = 1, only: str | None = None) -> Members:
     """
     suffix = path.suffix.lower()
     inner_suffix = Path(path.stem).suffix.lower() if suffix in COMPRESSION_SUFFIXES else suffix
-    with path.open("rb") as raw, _naming_damage(path), ExitStack() as stack:
+    # A small buffer keeps the count of packed bytes close to what has been unpacked.
+    with path.open("rb", buffering=8192) as raw, _naming_damage(path), ExitStack() as stack:
         if suffix in COMPRESSION_SUFFIXES and not raw.peek():
             raise EOFError("the file is empty")
         if suffix == ".zip" or (raw.peek().startswith(_ZIP) and suffix not in OFFICE_SUFFIXES):
@@ -114,11 +121,20 @@ class _Header(tarfile.TarInfo):
             raise tarfile.ReadError(error) from None
 
 
+def is_backup(name: str) -> bool:
+    """Whether a file or folder is an editor's copy of another, such as `chats.csv~` or `chats.csv.bak.gz`."""
+    stem, dot, ending = name.rpartition(".")
+    return _BACKUP.search(stem if dot + ending.lower() in COMPRESSION_SUFFIXES else name) is not None
+
+
+def is_clutter(name: str) -> bool:
+    return (name.startswith(SYSTEM_FILES) and name != "..") or is_backup(name)
+
+
 def _is_wanted(name: str, only: str | None) -> bool:
     if only is not None:
         return name == only
-    hidden = any(part.startswith(SYSTEM_FILES) and part != ".." for part in PurePosixPath(name).parts)
-    return not hidden and not name.endswith("/")
+    return not any(map(is_clutter, PurePosixPath(name).parts)) and not name.endswith("/")
 
 
 def _open_zstd(raw: Any) -> Any:

@@ -10,7 +10,7 @@ from typing import IO
 
 import chardet
 
-from dialoom.core.archives import COMPRESSION_SUFFIXES, SYSTEM_FILES, unpack
+from dialoom.core.archives import COMPRESSION_SUFFIXES, is_backup, is_clutter, unpack
 from dialoom.core.errors import InputError
 from dialoom.core.misreading import garbled_line
 
@@ -116,7 +116,7 @@ class InputFile:
 
 
 def list_files(paths: Iterable[Path]) -> list[InputFile]:
-    """The files at or under `paths`, with archives opened, sorted by name. Hidden files are skipped."""
+    """The files at or under `paths`, with archives opened, sorted by name. Hidden files and backups are skipped."""
     on_disk = dict.fromkeys(file for path in paths for file in walk(path))
     return sorted(_members(on_disk), key=lambda file: (file.name, str(file)))
 
@@ -133,17 +133,17 @@ def read_text(path: Path) -> str:
 
 
 def walk(path: Path) -> Iterator[Path]:
-    """The file itself, or the files below the folder that are not hidden, in no fixed order."""
+    """The file itself, or the files below the folder that are neither hidden nor backups, in no fixed order."""
     if re.search("[\ud800-\udfff]", path.name):  # how Python keeps the bytes that it can't decode
         raise InputError(f"{path}: the name is in another encoding than the system's. Rename it.")
     if path.is_dir():
         for child in path.iterdir():
-            if not child.name.startswith(SYSTEM_FILES):
+            if not is_clutter(child.name):
                 yield from walk(child)
-    elif path.exists():
-        yield path
-    else:
+    elif not path.exists():
         raise InputError(f"{path}: no such file or folder. Check the path.")
+    elif not is_backup(path.name):  # a shell's `chats*` names the backup too
+        yield path
 
 
 def _members(paths: Iterable[Path]) -> Iterator[InputFile]:

@@ -229,3 +229,23 @@ def test_a_long_bomb_is_refused_near_its_start(tmp_path, monkeypatch, threads):
             while block := stream.read(2**20):
                 read += len(block)
     assert read < 10_000_000
+
+
+def test_backups_are_passed_over_in_folders_in_archives_and_by_name(tmp_path):
+    backups = [
+        "a.csv~",
+        "#a.csv#",
+        "a.csv.BAK",
+        "a.bak.csv",
+        "a.csv.orig",
+        "a.csv.swp",
+        "a.csv.~2~",
+        "a.csv.bak.gz",
+    ]
+    kept = ["a.csv", "bakery.csv", "old.csv", "x.bakery.csv"]
+    for name in backups + kept:
+        (tmp_path / name).write_text(TEXT, "utf-8")
+    assert [file.name for file in list_files([tmp_path])] == kept
+    assert [file.name for file in list_files(tmp_path.iterdir())] == kept
+    (tmp_path / "all.zip").write_bytes(zip_of(*backups, "data.bak/a.csv", *kept))
+    assert [file.name for file in list_files([tmp_path / "all.zip"])] == kept
