@@ -39,6 +39,7 @@ class ImportSummary:
     examples: dict[str, list[str]] = field(default_factory=dict)
     removed: dict[str, int] = field(default_factory=dict)
     splits: dict[str, int] = field(default_factory=dict)
+    near_copies: int = 0
 
     @property
     def rows_out(self) -> int:
@@ -125,6 +126,7 @@ def _select(
     selection = select_pairs(column, settings)
     write_part(pa.table({"row": selection.rows, "split": selection.splits}), out)
     summary.splits = dict(zip(SPLITS, np.bincount(selection.splits, minlength=3).tolist(), strict=True))
+    summary.near_copies = selection.near_copies
     places = column("place")
     for reason, rows in selection.dropped.items():
         for (source, _), in_part in zip(

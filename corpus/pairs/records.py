@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from xxhash import xxh3_64_intdigest
 
 from corpus.pairs.columns import find_columns
+from corpus.roles import UNSPOKEN_ROLES
 
 _GENDERS = {"male": "男", "m": "男", "男": "男", "female": "女", "f": "女", "女": "女"}
 _NO_PLACE = ("", "其他", "海外", "海外 其他")
@@ -55,7 +56,7 @@ def record_pairs(place: int, record: Any) -> Iterator[RawPair]:
             dialog = fields.get("dialog_id")
             return iter([(place, post, response, NO_DETAILS if dialog is None else in_dialog(str(dialog)))])
     elif isinstance(turns := fields.get("dialog"), list):
-        turns = [turn for turn in turns if not (isinstance(turn, dict) and turn.get("role") == "system")]
+        turns = [turn for turn in turns if _is_spoken(turn)]
         speakers = _speakers(record, len(turns))
         if isinstance(record, dict) and "golden_response" in record:
             turns.append(record["golden_response"])
@@ -64,6 +65,14 @@ def record_pairs(place: int, record: Any) -> Iterator[RawPair]:
         if len(texts) == len(turns):
             return dialog_pairs(place, texts, speakers)
     return iter([malformed(place)])
+
+
+def _is_spoken(turn: Any) -> bool:
+    if not isinstance(turn, dict):
+        return True
+    role = str(turn.get("role") or turn.get("from") or turn.get("speaker")).strip().lower()
+    only_calls_a_tool = ("tool_calls" in turn or "function_call" in turn) and not _text(turn.get("content"))
+    return role not in UNSPOKEN_ROLES and not only_calls_a_tool
 
 
 def _fields(record: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Step 2 of the import: clean a part's texts, and drop the pairs that fail on their own."""
 
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +11,15 @@ from xxhash import xxh3_64_intdigest
 
 from corpus.pairs.parts import read_part, write_part
 from corpus.pairs.reading import DETAIL_COLUMNS
+from corpus.pairs.selecting import scramble
 from corpus.pairs.settings import PairSettings
 from corpus.text import filters
 from corpus.text.cleaning import clean_texts
 
 MAX_RAW_CHARS = 20_000
 LONG_RESPONSE_CHARS = 8
+POST_END_LETTERS, RESPONSE_END_LETTERS = 5, 8
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,7 @@ def screen_part(raw_path: Path, settings: PairSettings) -> Screened:
             kept &= ~fails
 
     hashes = np.fromiter(map(xxh3_64_intdigest, map(str.encode, cleaned.texts)), np.uint64, len(texts))
+    letters, post_ends, response_ends = _letter_hashes(texts, hashes)
     rows = np.flatnonzero(kept)
     rows = rows[np.argsort(hashes[posts[rows]], kind="stable")]
     distinct_posts = pa.array(posts[rows]).dictionary_encode()
@@ -71,10 +76,42 @@ def screen_part(raw_path: Path, settings: PairSettings) -> Screened:
         "response_hash": hashes[responses[rows]],
         "long_response": lengths[responses[rows]] >= LONG_RESPONSE_CHARS,
         "precedence": _precedence(table),
+        "letters_key": letters[posts[rows]],
+        "start_key": post_ends[0][posts[rows]] * _MIXER + response_ends[0][responses[rows]],
+        "end_key": post_ends[1][posts[rows]] * _MIXER + response_ends[1][responses[rows]],
     }
     path = raw_path.with_suffix(".clean")
     write_part(pa.table(columns | dict(zip(table.column_names, table.columns, strict=True))), path)
     return Screened(path, len(rows), dropped, either(cleaned.removed).sum(axis=0))
+
+
+def _letter_hashes(texts: pa.Array, fallback: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """What near copies share: hashes of a text's letters, and of those at each end, as a post and as a response.
+
+    Case, punctuation and emoticons don't count. A text that has nothing else gets its `fallback`.
+    """
+    bare = pc.replace_substring_regex(texts, r"\[[^\[\]]{1,8}\]", "")
+    points = np.frombuffer("".join(bare.to_pylist()).encode("utf-32-le"), np.uint32)
+    values = _letter_values().take(points, mode="clip")
+    letters = np.flatnonzero(values)
+    sums = np.append(np.uint64(0), np.cumsum(values[letters]))  # a stretch's hash is the sum of its letters'
+    ends = np.searchsorted(letters, np.cumsum(pc.utf8_length(bare).to_numpy()))
+    starts = np.append(0, ends[:-1])
+
+    def at_both_ends(count: int) -> np.ndarray:
+        first = sums[np.minimum(starts + count, ends)] - sums[starts]
+        last = sums[ends] - sums[np.maximum(ends - count, starts)]
+        return np.where(starts < ends, [first, last], fallback)
+
+    return at_both_ends(len(letters))[0], at_both_ends(POST_END_LETTERS), at_both_ends(RESPONSE_END_LETTERS)
+
+
+@cache
+def _letter_values() -> np.ndarray:
+    """For each code point below 65,536, a random number that its two cases share, or 0 if it is no letter or digit."""
+    characters = np.arange(2**16, dtype=np.uint32).view("U1")
+    lower = np.strings.lower(characters).astype("U1").view(np.uint32)
+    return np.where(np.strings.isalnum(characters), scramble(lower.astype(np.uint64)), np.uint64(0))
 
 
 def _precedence(table: pa.Table) -> np.ndarray:

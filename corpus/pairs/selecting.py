@@ -10,6 +10,7 @@ from corpus.pairs.settings import PairSettings
 # A group this large would swamp a held-out split. Short posts such as 哈哈 chain many dialogs into one.
 LARGEST_HELD_OUT_SHARE = 0.002
 LARGEST_HELD_OUT_FLOOR = 50
+NEAR_COPY_KEYS = ("letters_key", "start_key", "end_key")
 
 
 @dataclass(frozen=True)
@@ -19,12 +20,13 @@ class Selection:
     rows: np.ndarray
     splits: np.ndarray
     dropped: dict[str, np.ndarray]
+    near_copies: int  # posts that are kept in one split with another that is nearly the same
 
 
 def select_pairs(column: Callable[[str], np.ndarray], settings: PairSettings) -> Selection:
     """`column` loads one column of all the screened parts."""
     posts, responses = column("post_hash"), column("response_hash")
-    pair_hashes = _scramble(_scramble(posts) + responses)
+    pair_hashes = scramble(scramble(posts) + responses)
     order = _order_by(posts, pair_hashes, ~column("precedence"))
     posts, responses, pair_hashes = posts[order], responses[order], pair_hashes[order]
     new_post = _starts_run(posts)
@@ -39,32 +41,37 @@ def select_pairs(column: Callable[[str], np.ndarray], settings: PairSettings) ->
     del responses, pair_hashes, candidates
 
     post_ids = np.cumsum(new_post) - 1
-    groups = _first_connected_post(post_ids, column("dialog")[order])[post_ids[kept]]
-    lots = _scramble(posts[new_post][groups] + np.uint64(settings.seed)) / 2.0**64
+    copies = np.hstack([_links(post_ids, column(name)[order]) for name in NEAR_COPY_KEYS])
+    links = np.hstack([copies, _links(post_ids, column("dialog")[order])])
+    groups = _first_connected_post(links, int(post_ids[-1]) + 1)[post_ids[kept]]
+    lots = scramble(posts[new_post][groups] + np.uint64(settings.seed)) / 2.0**64
     splits = np.select(
         [lots < settings.test_share, lots < settings.test_share + settings.valid_share], [2, 1]
     )
     largest = max(LARGEST_HELD_OUT_FLOOR, LARGEST_HELD_OUT_SHARE * len(groups))
     splits[np.bincount(groups)[groups] > largest] = 0
     dropped = {"duplicate": np.sort(order[duplicate]), "stock_response": np.sort(order[stock])}
-    return Selection(order[kept], splits.astype(np.int8), dropped)
+    return Selection(order[kept], splits.astype(np.int8), dropped, len(np.unique(copies)))
 
 
-def _first_connected_post(post_ids: np.ndarray, dialogs: np.ndarray) -> np.ndarray:
-    """For each post, the lowest post that a chain of shared dialogs reaches."""
-    count = int(post_ids[-1]) + 1
-    rows = np.flatnonzero(dialogs)
-    if not len(rows):
+def _links(post_ids: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """Two rows of posts, whose columns chain the different posts that share a key other than 0."""
+    rows = np.flatnonzero(keys)
+    rows = rows[np.argsort(keys[rows])]
+    continues = np.flatnonzero(~_starts_run(keys[rows]))
+    links = np.stack([post_ids[rows[continues - 1]], post_ids[rows[continues]]])
+    return links[:, links[0] != links[1]]
+
+
+def _first_connected_post(links: np.ndarray, count: int) -> np.ndarray:
+    """For each post, the lowest post that a chain of links reaches."""
+    if not links.size:
         return np.arange(count)
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    rows = rows[np.argsort(dialogs[rows])]
-    continues = np.flatnonzero(~_starts_run(dialogs[rows]))
-    links = (post_ids[rows[continues - 1]], post_ids[rows[continues]])
-    _, components = connected_components(
-        coo_array((np.ones(len(continues), bool), links), (count, count)), False
-    )
+    graph = coo_array((np.ones(links.shape[1], bool), tuple(links)), (count, count))
+    components = connected_components(graph, directed=False)[1]
     return np.unique(components, return_index=True)[1][components]
 
 
@@ -89,7 +96,7 @@ def _rank_in_run(values: np.ndarray) -> np.ndarray:
     return positions - np.maximum.accumulate(np.where(_starts_run(values), positions, 0))
 
 
-def _scramble(values: np.ndarray) -> np.ndarray:
+def scramble(values: np.ndarray) -> np.ndarray:
     """SplitMix64: hashes that are next to each other come out unrelated."""
     values = values + np.uint64(0x9E3779B97F4A7C15)
     values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)

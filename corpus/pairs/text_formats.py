@@ -5,7 +5,7 @@ from itertools import chain, zip_longest
 
 from corpus.pairs.columns import COLUMNS
 from corpus.pairs.records import NO_DETAILS, Details, RawPair, dialog_pairs, in_dialog, malformed
-from dialoom.core.delimited import Layout, match_names, read_rows
+from dialoom.core.delimited import Layout, match_names, parse_id, read_rows
 from dialoom.core.errors import InputError
 from dialoom.core.files import InputFile
 
@@ -37,7 +37,9 @@ def read_table(file: InputFile, layout: Layout) -> Iterator[RawPair]:
                 line,
                 cells[post],
                 cells[response],
-                NO_DETAILS if dialog is None else in_dialog(cells[dialog]),
+                NO_DETAILS
+                if dialog is None
+                else in_dialog(parse_id(cells[dialog], f"{file}, line {line}", "dialog id")),
             )
 
 

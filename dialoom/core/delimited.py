@@ -16,6 +16,7 @@ QUOTED_BY_SPREADSHEETS = (",", ";")
 SAMPLE_LINES = 200
 MAX_TITLE_ROWS = 10
 MAX_LINES_IN_ROW = 50
+_ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
 
 Names = Mapping[str, Collection[str]]
 Row = tuple[int, list[str]]
@@ -92,6 +93,17 @@ def match_names(header: Iterable[str], names: Names) -> dict[str, int]:
         if present := [_fold(spelling) for spelling in (name, *spellings) if _fold(spelling) in folded]:
             columns[name] = folded.index(present[0])
     return columns
+
+
+def parse_id(value: object, place: str, what: str) -> str:
+    """An id as text. pandas writes 12 as 12.0 when its column has a gap, and Excel rounds long numbers."""
+    text = str(value).strip()
+    if _ROUNDED.fullmatch(text):
+        raise InputError(
+            f"{place}: the {what} {text} is a rounded number, which several may share. "
+            "Export the file again with that column as text, and don't save it from a spreadsheet."
+        )
+    return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
 
 
 def _fold(name: str) -> str:

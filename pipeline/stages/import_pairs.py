@@ -49,6 +49,7 @@ def run(
             summary.examples,
             removed=summary.removed,
             splits=summary.splits,
+            near_copies=summary.near_copies,
         )
     dropped = ", ".join(f"{count:,} {reason}" for reason, count in summary.dropped.most_common())
     say(f"Kept {summary.rows_out:,} of {summary.rows_in:,} pairs. Dropped: {dropped or 'none'}.")

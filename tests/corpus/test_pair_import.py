@@ -164,3 +164,32 @@ def test_a_blocked_phrase_and_a_spreadsheets_error_are_dropped():
     _, metrics = run_import({"a.tsv": rows}, import_pairs={"blocked_words": ["你好,主人"]})
     assert metrics["dropped"] == {"blocked_word": 1, "unfilled_template": 1}
     assert "主人" not in Path("a/provenance.json").read_text("utf-8")
+
+
+def test_near_copies_share_a_split():
+    rng = random.Random(0)
+    originals = [
+        ["".join(chr(rng.randrange(0x5C71, 0x5C90)) for _ in range(12)) for _ in "ab"] for _ in range(90)
+    ]
+    edits = [lambda post: post + "![哈哈]", lambda post: "那" + post, lambda post: post[:-1] + "呢"]
+    copies = [[edits[n % 3](post), response] for n, (post, response) in enumerate(originals)]
+    shares = {"valid_share": 0.3, "test_share": 0.3}
+    pairs, metrics = run_import({"a.jsonl": as_lines(originals + copies)}, import_pairs=shares)
+    assert len({(pair["response"], pair["split"]) for pair in pairs}) == 90
+    assert (len(pairs), metrics["near_copies"]) == (180, 180)
+    assert min(metrics["splits"].values()) > 30
+
+
+def test_prompts_and_tool_traffic_are_no_turns():
+    turns = [
+        ("Developer", "少说话"),
+        ("user", "几点了"),
+        ("assistant", None),
+        ("tool", "八点"),
+        ("assistant", "八点了"),
+    ]
+    messages = [
+        {"role": role, "content": text} | ({} if text else {"tool_calls": []}) for role, text in turns
+    ]
+    pairs, _ = run_import({"a.jsonl": as_lines([{"messages": messages}])})
+    assert [(pair["post"], pair["response"]) for pair in pairs] == [("几点了", "八点了")]
