@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 
 from corpus.dialogs.records import Dialog, parse_item, parse_item_id, parse_messages, parse_split
-from dialoom.core.delimited import match_names
+from dialoom.core.delimited import match_names, parse_id
 from dialoom.core.errors import InputError
 from dialoom.core.files import InputFile
 
@@ -63,11 +63,12 @@ def _plain_dialog(record: dict[str, Any], default_id: str, place: str) -> Dialog
             raise InputError(f'{place}: "{key}" is no list. Write a list of item ids, such as ["12"].')
         liked |= {parse_item_id(item_id, place): key == "liked" for item_id in item_ids}
     return Dialog(
-        default_id if record.get("id") is None else str(record["id"]).strip(),
+        default_id if record.get("id") is None else parse_id(record["id"], place, "dialog id"),
         parse_split(record.get("split"), place),
         parse_messages([(turn.get("role"), turn.get("text"), place) for turn in turns]),
         liked,
         place=place,
+        has_own_id=record.get("id") is not None,
     )
 
 
@@ -79,7 +80,7 @@ def _redial_dialog(record: dict[str, Any], place: str) -> Dialog:
         titles = record["movieMentions"] or {}
         return Dialog(
             str(record["conversationId"]),
-            None,
+            "",
             parse_messages([(roles.get(m["senderWorkerId"]), m["text"], place) for m in record["messages"]]),
             {
                 item_id: REDIAL_OPINIONS[answer["liked"]]

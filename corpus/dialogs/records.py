@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
+from corpus.roles import UNSPOKEN_ROLES
+from dialoom.core.delimited import parse_id
 from dialoom.core.errors import InputError
 
 MAX_MESSAGE_CHARS = 100_000
@@ -13,9 +15,8 @@ SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "tes
     ("valid", "validation", "val", "dev"), "valid"
 )
 ROLES = dict.fromkeys(("seeker", "user", "customer", "human"), "seeker") | dict.fromkeys(
-    ("recommender", "assistant", "system", "agent", "bot"), "recommender"
+    ("recommender", "assistant", "agent", "bot"), "recommender"
 )
-PROMPT = "prompt"  # the role of instructions to a chatbot, which the importer drops
 
 _ENTITY = re.compile(r"&#?\w{1,30};")
 _ESCAPE = re.compile("%(22|23|25|3F)")  # ReDial took its titles from IRIs: "What About Bob%3F"
@@ -33,12 +34,14 @@ class Item:
 @dataclass
 class Dialog:
     dialog_id: str
-    split: str | None
+    split: str  # empty until it is known
     messages: list[tuple[str, str]]  # role, text
     liked: dict[str, bool] = field(default_factory=dict)
     items: list[Item] = field(default_factory=list)  # ReDial repeats the titles in each dialog
     age_rank: int = 0  # larger is later; equal ranks keep the order of the files
     place: str = field(default="", compare=False)
+    has_own_id: bool = True
+    file: str = ""
 
 
 def clean_text(text: str) -> str:
@@ -49,48 +52,41 @@ def clean_text(text: str) -> str:
 
 
 def parse_messages(turns: Sequence[tuple[object, object, str]]) -> list[tuple[str, str]]:
-    """One dialog's messages, from each one's role, text and place.
-
-    `system` is the recommender, except beside an `assistant` or the like: there it gives the instructions.
-    """
-    messages = [_parse_message(*turn) for turn in turns]
-    if any(role != "system" and ROLES[role] == "recommender" for role, _ in messages):
-        return [(PROMPT if role == "system" else ROLES[role], text) for role, text in messages]
-    return [(ROLES[role], text) for role, text in messages]
+    """One dialog's messages, from each one's role, text and place. The importer settles UNSPOKEN_ROLES."""
+    return [_parse_message(*turn) for turn in turns]
 
 
 def _parse_message(role: object, text: object, place: str) -> tuple[str, str]:
     known_role = str(role).strip().lower()
+    if known_role in UNSPOKEN_ROLES:
+        return known_role, clean_text(text[:MAX_MESSAGE_CHARS]) if isinstance(text, str) else ""
+    if text is None and ROLES.get(known_role) == "recommender":  # a chatbot that only calls a tool
+        text = ""
     if known_role not in ROLES:
         raise InputError(f"{place}: the role {role!r:.40} is unknown. Write seeker or recommender.")
     if not isinstance(text, str):
         raise InputError(f'{place}: a message has no text. Give each one "text" as a string.')
     if len(text) > MAX_MESSAGE_CHARS:
         raise InputError(f"{place}: a message is over {MAX_MESSAGE_CHARS:,} characters. Split or remove it.")
-    return known_role, clean_text(text)
+    return ROLES[known_role], clean_text(text)
 
 
-def parse_split(value: object, place: str) -> str | None:
+def parse_split(value: object, place: str) -> str:
     name = str(value or "").strip().lower()
     if name and name not in SPLITS:
         raise InputError(f"{place}: the split {value!r:.40} is unknown. Write train, valid or test.")
-    return SPLITS.get(name)
-
-
-def without_decimal_zero(cell: str) -> str:
-    """pandas writes 12 as 12.0 when its column has a gap."""
-    return cell[:-2] if cell.endswith(".0") and cell[:-2].isdecimal() else cell
+    return SPLITS.get(name, "")
 
 
 def parse_position(value: str, place: str) -> int:
-    digits = without_decimal_zero(value) or "0"
+    digits = value.removesuffix(".0") or "0"
     if not digits.isdecimal() or len(digits) > 30:
         raise InputError(f"{place}: the position {value!r:.40} is no whole number. Count from 0.")
     return int(digits)
 
 
 def parse_item_id(value: object, place: str) -> str:
-    item_id = without_decimal_zero(str(value).strip().removeprefix("@"))
+    item_id = parse_id(str(value).strip().removeprefix("@"), place, "item id")
     if not item_id or not isinstance(value, str | int | float):
         raise InputError(f"{place}: an item has no id. Give each item a number or a code.")
     return item_id

@@ -11,9 +11,8 @@ from corpus.dialogs.records import (
     parse_messages,
     parse_position,
     parse_split,
-    without_decimal_zero,
 )
-from dialoom.core.delimited import Names, find_layout, read_records
+from dialoom.core.delimited import Names, find_layout, parse_id, read_records
 from dialoom.core.errors import InputError
 from dialoom.core.files import InputFile
 
@@ -68,7 +67,7 @@ def read_table_dialogs(file: InputFile) -> Iterator[Dialog]:
         place = f"{file}, line {line}"
         if not row["dialog_id"]:
             raise InputError(f"{place}: the dialog_id is empty. Repeat it on every row of the dialog.")
-        row["dialog_id"] = without_decimal_zero(row["dialog_id"])
+        row["dialog_id"] = parse_id(row["dialog_id"], place, "dialog id")
         position = parse_position(row["position"], place)
         rows.append((first_lines.setdefault(row["dialog_id"], line), position, line, row))
     if len(first_lines) == len(rows) > 2:
@@ -81,11 +80,11 @@ def read_table_dialogs(file: InputFile) -> Iterator[Dialog]:
         _require_one_order(file, entries)
         placed = [(f"{file}, line {line}", row) for _, line, row in entries]
         place, dialog_id = f"{file}, line {first_line}", placed[0][1]["dialog_id"]
-        splits = {parse_split(row["split"], at) for at, row in placed} - {None}
+        splits = {parse_split(row["split"], at) for at, row in placed} - {""}
         if len(splits) > 1:
             raise InputError(f"{place}: dialog {dialog_id} is in more than one split. Give all its rows one.")
         messages = parse_messages([(row["role"], row["text"], at) for at, row in placed])
-        yield Dialog(dialog_id, next(iter(splits), None), messages, place=place)
+        yield Dialog(dialog_id, next(iter(splits), ""), messages, place=place)
 
 
 def _require_one_order(file: InputFile, entries: list[tuple[int, int, dict[str, str]]]) -> None:

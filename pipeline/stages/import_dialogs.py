@@ -50,6 +50,8 @@ def run(
             dropped,
             {reason: places[:EXAMPLES_KEPT] for reason, places in corpus.dropped.items()},
             dialogs=sizes,
+            copies=corpus.copies,
+            redacted=corpus.redacted,
             items=len(corpus.catalogue),
             opinions=len(corpus.opinions),
         )

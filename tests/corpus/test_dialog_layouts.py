@@ -7,7 +7,7 @@ import pytest
 
 from corpus.dialogs.importer import import_dialogs
 from dialoom.core.errors import InputError
-from pipeline.workspace import SAMPLE
+from pipeline.workspace.layout import SAMPLE
 from pipeline.workspace.scaffold import create_workspace, gather_sources
 from tests.corpus.test_dialogs import CATALOGUE, NO_CUTS, TABLE, dialog, read, rows, write
 
@@ -78,8 +78,8 @@ def test_a_table_whose_name_begins_like_a_licence_is_read(tmp_path):
 @pytest.mark.parametrize("name", ["d.csv", "d.jsonl"])
 def test_a_system_prompt_is_no_turn_of_the_recommender(tmp_path, name):
     talks = {
-        "a": [("system", "Be brief."), ("user", "Hi"), ("assistant", "Hello")],
-        "b": [("user", "Hey"), ("System", "Welcome")],
+        "a": [("system", "Be brief."), ("user", "Hi"), ("tool", "42"), ("assistant", "Hello")],
+        "b": [("System", "Be kind."), ("user", "Hey")],
     }
     files = {
         "d.csv": "dialog_id,role,text\n"
@@ -91,9 +91,20 @@ def test_a_system_prompt_is_no_turn_of_the_recommender(tmp_path, name):
         ),
     }
     corpus = read(tmp_path, {name: files[name]})
-    assert corpus.messages["text"].to_pylist() == ["Hi", "Hello", "Hey", "Welcome"]
-    assert corpus.messages["role"].to_pylist() == ["seeker", "recommender"] * 2
-    assert corpus.dropped == {"system_prompt": ["dialog a, message 1"]}
+    assert corpus.messages["text"].to_pylist() == ["Hi", "Hello", "Hey"]
+    assert corpus.messages["role"].to_pylist() == ["seeker", "recommender", "seeker"]
+    assert corpus.dropped == {
+        "system_prompt": ["dialog a, message 1", "dialog b, message 1"],
+        "tool_message": ["dialog a, message 3"],
+    }
+
+
+def test_system_is_the_recommender_where_nobody_else_answers(tmp_path):
+    table = "dialog_id,role,text\na,system,Be brief.\na,user,Hi\na,system,Hello\n"
+    assert rows(read(tmp_path, {"d.csv": table}).messages, "role", "text") == [
+        ("seeker", "Hi"),
+        ("recommender", "Hello"),
+    ]
 
 
 @pytest.mark.parametrize("indent", [None, 2])

@@ -34,7 +34,7 @@ def redial(number, **more):
         "initiatorQuestions": [],
         "respondentQuestions": [],
         "messages": [
-            {"senderWorkerId": 8, "text": "Hi"},
+            {"senderWorkerId": 8, "text": f"Hi {number}"},
             {"senderWorkerId": 7, "text": "Tom &amp; Jerry  @5"},
         ],
     }
@@ -78,7 +78,7 @@ def test_redial_reads_alike_from_its_zip_and_its_folder(tmp_path):
         ("3", "test"),
     ]
     assert rows(corpus.messages, "position", "role", "text")[:2] == [
-        (0, "recommender", "Hi"),
+        (0, "recommender", "Hi 20"),
         (1, "seeker", "Tom & Jerry @5"),
     ]
     assert rows(corpus.catalogue, "item_id", "title", "year") == [
@@ -90,7 +90,9 @@ def test_redial_reads_alike_from_its_zip_and_its_folder(tmp_path):
 
 def test_missing_splits_are_cut_from_the_latest_dialogs(tmp_path):
     corpus = read(
-        tmp_path, {"all.jsonl": "".join(dialog(n, "hi") for n in range(10))}, DialogSettings(valid_share=0.2)
+        tmp_path,
+        {"all.jsonl": "".join(dialog(n, f"hi {n}") for n in range(10))},
+        DialogSettings(valid_share=0.2),
     )
     assert corpus.messages["split"].to_pylist() == ["train"] * 7 + ["valid"] * 2 + ["test"]
     assert corpus.messages["dialog_id"].to_pylist() == [str(n) for n in range(10)]
@@ -181,6 +183,9 @@ def test_csv_and_json_lines_give_the_text_that_was_written(tmp_path_factory, tex
             {"d.csv": TABLE, "catalogue.csv": "book_id,title\n1,Emma\n"},
             "line 1: the header has title but no item_id",
         ),
+        ({"d.csv": TABLE + "1.23457E+17,seeker,hi\n"}, r"line 4: the dialog id 1.23457E\+17 is a rounded"),
+        ({"d.jsonl": dialog(1.2345678901234568e17, "a")}, "line 1: the dialog id .* is a rounded"),
+        ({"d.csv": TABLE, "catalogue.csv": "id;title\n9,78014E+12;Emma\n"}, "the item id 9,78014E"),
         ({"d.csv": TABLE * 2}, "line 4: a second header"),
         ({"d.csv": NUMBERED + "a,1,user,Hey\n"}, "line 4: dialog a comes to position 1 a second time"),
         ({"d.csv": NUMBERED + "a,,user,Thanks\n"}, "line 4: the position is empty"),

@@ -1,0 +1,61 @@
+"""Takes personal details out of dialogs, and leaves the catalogue's marks and titles as they are."""
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import count
+
+from corpus.dialogs.records import Dialog, Item
+from corpus.text.personal import PLACEHOLDERS, redact
+
+_BARE_PHONE = re.compile(r"\d{10,11}")
+
+
+def redact_messages(dialogs: Sequence[Dialog], items: Mapping[str, Item]) -> int:
+    """Returns how many messages changed."""
+    places = [(dialog, position) for dialog in dialogs for position in range(len(dialog.messages))]
+    texts = [text for dialog in dialogs for _, text in dialog.messages]
+    suspects = _holding_details(texts)
+    if not suspects:
+        return 0
+    # Split by the pattern, a message has its marks and titles at the odd places.
+    protected = _protected_pattern([texts[at] for at in suspects], items)
+    split_texts = [protected.split(texts[at]) for at in suspects]
+    redacted = iter(redact([piece for pieces in split_texts for piece in pieces[::2]]))
+    changed = 0
+    for at, pieces in zip(suspects, split_texts, strict=True):
+        text = "".join(piece if number % 2 else next(redacted) for number, piece in enumerate(pieces))
+        dialog, position = places[at]
+        dialog.messages[position] = dialog.messages[position][0], text
+        changed += text != texts[at]
+    return changed
+
+
+def redact_ids(dialogs: Sequence[Dialog]) -> int:
+    """Number the dialogs whose id is an e-mail address or a phone. A hash of a phone could be tried out."""
+    ids = list(dict.fromkeys(dialog.dialog_id for dialog in dialogs))
+    taken = set(ids)
+    numbered = (name for number in count(1) if (name := f"dialog-{number}") not in taken)
+    new_ids = {
+        old: next(numbered)
+        for old, redacted in zip(ids, redact(ids), strict=True)
+        if PLACEHOLDERS["email"] in redacted
+        or PLACEHOLDERS["phone"] in redacted
+        or _BARE_PHONE.fullmatch(old)
+    }
+    for dialog in dialogs:
+        dialog.dialog_id = new_ids.get(dialog.dialog_id, dialog.dialog_id)
+    return len(new_ids)
+
+
+def _holding_details(texts: Sequence[str]) -> list[int]:
+    return [at for at, redacted in enumerate(redact(texts)) if redacted != texts[at]]
+
+
+def _protected_pattern(texts: Sequence[str], items: Mapping[str, Item]) -> re.Pattern[str]:
+    """Only titles that look like a detail themselves: to spare "2001" everywhere would break up card numbers."""
+    written = {word for text in texts for word in re.findall(r"@([\w.:/-]*\w)", text)}
+    titles = [item.title for item in items.values()]
+    names = [f"@{item_id}" for item_id in written & items.keys()]
+    names += [titles[at] for at in _holding_details(titles)]
+    choices = "|".join(map(re.escape, sorted(names, key=lambda name: (-len(name), name)))) or "(?!)"
+    return re.compile(rf"(?<![a-z0-9])(?<![0-9][.-])({choices})(?![.-]?[a-z0-9])", re.IGNORECASE)
