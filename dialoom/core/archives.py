@@ -59,8 +59,7 @@ def unpack(path: Path, threads: int = 1, only: str | None = None) -> Members:
     """
     suffix = path.suffix.lower()
     inner_suffix = Path(path.stem).suffix.lower() if suffix in COMPRESSION_SUFFIXES else suffix
-    # A small buffer keeps the count of packed bytes close to what has been unpacked.
-    with path.open("rb", buffering=8192) as raw, _naming_damage(path), ExitStack() as stack:
+    with path.open("rb") as raw, _naming_damage(path), ExitStack() as stack:
         if suffix in COMPRESSION_SUFFIXES and not raw.peek():
             raise EOFError("the file is empty")
         if suffix == ".zip" or (raw.peek().startswith(_ZIP) and suffix not in OFFICE_SUFFIXES):

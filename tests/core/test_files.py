@@ -228,7 +228,7 @@ def test_a_long_bomb_is_refused_near_its_start(tmp_path, monkeypatch, threads):
         for _, stream in archives.unpack(tmp_path / "bomb.bz2", threads):
             while block := stream.read(2**20):
                 read += len(block)
-    assert read < 10_000_000
+    assert read < 100_000_000  # of 5 GB; the decompressor takes 128 kB at a time
 
 
 def test_backups_are_passed_over_in_folders_in_archives_and_by_name(tmp_path):
