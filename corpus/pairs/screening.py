@@ -94,16 +94,24 @@ def _letter_hashes(texts: pa.Array, fallback: np.ndarray) -> tuple[np.ndarray, n
     points = np.frombuffer("".join(bare.to_pylist()).encode("utf-32-le"), np.uint32)
     values = _letter_values().take(points, mode="clip")
     letters = np.flatnonzero(values)
-    sums = np.append(np.uint64(0), np.cumsum(values[letters]))  # a stretch's hash is the sum of its letters'
     ends = np.searchsorted(letters, np.cumsum(pc.utf8_length(bare).to_numpy()))
-    starts = np.append(0, ends[:-1])
+    starts = np.concatenate([[0], ends[:-1]])
+    values = np.append(values[letters], np.uint64(0))
+    # A stretch's hash is the sum over its first letter and each pair of neighbours.
+    sums = np.append(np.uint64(0), np.cumsum(values[:-1] * (values[1:] >> np.uint64(1))))
+
+    def stretch(first: np.ndarray, end: np.ndarray) -> np.ndarray:
+        return np.where(first < end, values[first] + sums[end - 1] - sums[first], fallback)
 
     def at_both_ends(count: int) -> np.ndarray:
-        first = sums[np.minimum(starts + count, ends)] - sums[starts]
-        last = sums[ends] - sums[np.maximum(ends - count, starts)]
-        return np.where(starts < ends, [first, last], fallback)
+        return np.stack(
+            [
+                stretch(starts, np.minimum(starts + count, ends)),
+                stretch(np.maximum(ends - count, starts), ends),
+            ]
+        )
 
-    return at_both_ends(len(letters))[0], at_both_ends(POST_END_LETTERS), at_both_ends(RESPONSE_END_LETTERS)
+    return stretch(starts, ends), at_both_ends(POST_END_LETTERS), at_both_ends(RESPONSE_END_LETTERS)
 
 
 @cache

@@ -10,7 +10,7 @@ from corpus.pairs.settings import PairSettings
 # A group this large would swamp a held-out split. Short posts such as 哈哈 chain many dialogs into one.
 LARGEST_HELD_OUT_SHARE = 0.002
 LARGEST_HELD_OUT_FLOOR = 50
-NEAR_COPY_KEYS = ("letters_key", "start_key", "end_key")
+MAX_POSTS_WITH_ENDS = 5  # more pairs that begin or end alike follow a template, and are no copies
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,8 @@ def select_pairs(column: Callable[[str], np.ndarray], settings: PairSettings) ->
     del responses, pair_hashes, candidates
 
     post_ids = np.cumsum(new_post) - 1
-    copies = np.hstack([_links(post_ids, column(name)[order]) for name in NEAR_COPY_KEYS])
+    alike = [_links(post_ids, column(name)[order], MAX_POSTS_WITH_ENDS) for name in ("start_key", "end_key")]
+    copies = np.hstack([_links(post_ids[new_post], column("letters_key")[order][new_post]), *alike])
     links = np.hstack([copies, _links(post_ids, column("dialog")[order])])
     groups = _first_connected_post(links, int(post_ids[-1]) + 1)[post_ids[kept]]
     lots = scramble(posts[new_post][groups] + np.uint64(settings.seed)) / 2.0**64
@@ -54,13 +55,15 @@ def select_pairs(column: Callable[[str], np.ndarray], settings: PairSettings) ->
     return Selection(order[kept], splits.astype(np.int8), dropped, len(np.unique(copies)))
 
 
-def _links(post_ids: np.ndarray, keys: np.ndarray) -> np.ndarray:
+def _links(post_ids: np.ndarray, keys: np.ndarray, most_posts: float = np.inf) -> np.ndarray:
     """Two rows of posts, whose columns chain the different posts that share a key other than 0."""
     rows = np.flatnonzero(keys)
-    rows = rows[np.argsort(keys[rows])]
-    continues = np.flatnonzero(~_starts_run(keys[rows]))
-    links = np.stack([post_ids[rows[continues - 1]], post_ids[rows[continues]]])
-    return links[:, links[0] != links[1]]
+    rows = rows[_order_by(keys[rows], post_ids[rows])]
+    rows = rows[_starts_run(keys[rows]) | _starts_run(post_ids[rows])]
+    new_key = _starts_run(keys[rows])
+    runs = np.cumsum(new_key)
+    continues = np.flatnonzero(~new_key & (np.bincount(runs)[runs] <= most_posts))
+    return np.stack([post_ids[rows[continues - 1]], post_ids[rows[continues]]])
 
 
 def _first_connected_post(links: np.ndarray, count: int) -> np.ndarray:
