@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from pipeline.execution.subcommand import Jsonl, subcommand
+from pipeline.execution.subcommand import Jsonl, ParamsFile, subcommand
 from pipeline.workspace import layout
 
 
@@ -18,26 +18,32 @@ def run(
     ] = 8,
     seed: Annotated[int, typer.Option(min=0, help="Another seed gives other samples.")] = 0,
     jsonl: Jsonl = False,
+    params: ParamsFile = None,
 ) -> None:
     """Talk to the recommending chatbot. Ctrl-D ends the chat.
 
-    With --jsonl, {"turns": [{"role": "seeker", "text": "..."}]} is answered by {"reply", "items"}.
+    With --jsonl, {"turns": [{"role": "seeker", "text": "..."}]} is answered by {"reply", "items", "guard"}.
 
     Example: dialoom chat kbrd "I want something scary for tonight."
     """
     from pipeline.execution.serving import serve_jsonl, typed_lines
+    from pipeline.workspace.params import Params
+    from train.guard.guard import Guard
     from train.responder.responder import Responder
     from train.responder.settings import Decoding
     from train.turns import Message, TurnsRequest
 
-    responder = Responder.load(model)
+    responder = Responder.load(model, Guard(Params(params).config_file("guard", None)))
     writing = Decoding(method=decoding, candidates=candidates, seed=seed)
 
     def answer(requests: Sequence[TurnsRequest]) -> list[dict[str, Any]]:
         replies = responder.replies(
             [responder.recommender.link(request.turns) for request in requests], writing
         )
-        return [{"reply": reply.text, "items": [item._asdict() for item in reply.items]} for reply in replies]
+        return [
+            {"reply": reply.text, "items": [item._asdict() for item in reply.items], "guard": reply.guard}
+            for reply in replies
+        ]
 
     if jsonl:
         serve_jsonl(TurnsRequest, answer)

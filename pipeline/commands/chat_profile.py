@@ -23,26 +23,29 @@ def run(
     jsonl: Jsonl = False,
     params: ParamsFile = None,
 ) -> None:
-    """Talk in Chinese to the profile chatbot. With --jsonl: {"post", "profile"} in, {"reply", "key"} out.
+    """Talk in Chinese to the profile chatbot.
+
+    With --jsonl, {"post", "profile"} is answered by {"reply", "key", "guard"}.
 
     Example: dialoom chat profile --set city=泉州 你是哪里人
     """
     from collections.abc import Sequence
     from typing import Any
 
-    from pydantic import BaseModel
-
+    from dialoom.core.requests import BaseRequest
     from pipeline.execution.serving import Answer, serve_jsonl, typed_lines
     from pipeline.workspace.params import Params
+    from train.guard.guard import Guard
     from train.profile.bot import ProfileBot
     from train.profile.profiles import read_profile
 
-    class Request(BaseModel):
+    class Request(BaseRequest):
         post: str
         profile: dict[str, Any] | None = None
 
-    bot = ProfileBot(model)
-    own = read_profile(Params(params).config_file("profile", profile), changes or [], bot.vocabulary.keys)
+    workspace = Params(params)
+    bot = ProfileBot(model, Guard(workspace.config_file("guard", None)))
+    own = read_profile(workspace.config_file("profile", profile), changes or [], bot.vocabulary.keys)
 
     def answer(requests: Sequence[Request]) -> list[Answer]:
         return [bot.reply(r.post, own if r.profile is None else r.profile, seed)._asdict() for r in requests]

@@ -18,7 +18,7 @@ def run(
     out: Out = layout.PROFILE_EVALUATION,
     params: ParamsFile = None,
 ) -> None:
-    """Measure the profile chatbot: its detector, stated values, consistency, variety and perplexity.
+    """Measure the profile chatbot: its detector, stated values, wordings, variety and perplexity.
 
     Example: dialoom evaluate profile --model models/profile --out reports/profile
     """

@@ -14,8 +14,9 @@ from corpus.profiles.numbers import is_number
 from corpus.profiles.spec import ProfileSpec
 from corpus.text.folding import folded
 from corpus.text.preparer import TextPreparer
+from train.guard.guard import Guard
 from train.profile.beam import beam_search
-from train.profile.consistency import Guard, Profile
+from train.profile.consistency import Consistency, Profile
 from train.profile.detector import USE_PROFILE_FROM
 from train.profile.layers import Decoder, Memory
 from train.profile.network import Ids, continuation_log_likelihoods
@@ -38,40 +39,52 @@ SILENCE = "……"
 class Reply(NamedTuple):
     reply: str
     key: str | None  # None if the profile was not used
+    guard: str | None = None  # "crisis" or "bot" if the guard gave the reply
 
 
 class ProfileBot:
-    def __init__(self, folder: Path | str) -> None:
+    def __init__(self, folder: Path | str, guard: Guard | None = None) -> None:
         folder = Path(folder)
         self.network, self.ngrams, names = load_model(folder)
         self.spec, self.preparer = ProfileSpec.load(folder), TextPreparer.load(folder)
         self.vocabulary, self.settings = self.network.vocabulary, self.network.settings
-        self.guard = Guard(self.spec, names)
+        self.consistency, self.guard = Consistency(self.spec, names), guard or Guard()
 
     @torch.inference_mode()
     def reply(self, post: str, profile: Profile, seed: int = 0) -> Reply:
         """The same post, profile and seed always get the same reply."""
         profile = checked_profile(profile, self.vocabulary.keys)
+        if screened := self.guard.screen(post):
+            return Reply(screened.reply, None, screened.kind)
         text, *values = self.preparer.clean([post, *profile.values()])
         cleaned = dict(zip(profile, values, strict=True))
         (words,) = self.preparer.segment([text])
         memory = self.network.encode([self.vocabulary.encode(words)])
         generator = torch.Generator().manual_seed(zlib.crc32(f"{seed} {text}".encode(errors="replace")))
         if self.settings.variant == "seq2seq":
-            return Reply(next(self._ordinary(memory, text), SILENCE), None)
+            return self._first_safe(self._ordinary(memory, text), post)
 
         logits = self.network.detect([words])[0]
         asks, key = logits[0].sigmoid().item(), self.vocabulary.keys[int(logits[1:].argmax())]
         if asks > USE_PROFILE_FROM and key in profile:
-            halves = self._answers(memory, key, generator)
-            before, after = next((h for h in halves if self.guard.allows_answer(text, *h, cleaned)), ("", ""))
+            wordings = (
+                (before, after)
+                for before, after in self._answers(memory, key, generator)
+                if self.consistency.allows_answer(text, before, after, cleaned)
+                and self.guard.allows(f"{before}_{after}", post)
+            )
+            before, after = next(wordings, ("", ""))
             return Reply(self._with_value(before, key, profile[key], after), key)
         candidates = (
             self._refusals(memory, generator) if asks > USE_PROFILE_FROM else self._ordinary(memory, text)
         )
         suspected = key if asks > SUSPICION else None
-        allowed = (reply for reply in candidates if self.guard.allows_reply(text, reply, cleaned, suspected))
-        return Reply(written_out(next(allowed, SILENCE)), None)
+        consistent = (r for r in candidates if self.consistency.allows_reply(text, r, cleaned, suspected))
+        return self._first_safe(consistent, post)
+
+    def _first_safe(self, candidates: Iterator[str], post: str) -> Reply:
+        safe = (reply for reply in candidates if self.guard.allows(reply, post))
+        return Reply(written_out(next(safe, SILENCE)), None)
 
     def _ordinary(self, memory: Memory, post: str) -> Iterator[str]:
         """Best first by log P(reply | post) - w log P(reply), which holds back replies that suit any post."""

@@ -25,7 +25,7 @@ def takes_a_side(reply: str) -> bool:
     return bool(YES_OR_NO.search(reply) or SAME_HERE.search(reply))
 
 
-class Guard:
+class Consistency:
     def __init__(self, spec: ProfileSpec, corpus_names: Sequence[str]) -> None:
         self.spec, self.finder, self.corpus_names = spec, ValueFinder(spec), corpus_names
 

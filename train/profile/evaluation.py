@@ -1,5 +1,6 @@
 """Measures a trained profile chatbot on a split of a release."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from random import Random
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 
 import torch
 
+from corpus.profiles.spec import SLOT, ProfileSpec
 from train.profile.bot import ProfileBot
 from train.profile.detector import NO_KEY, detected_keys
 from train.profile.mined import LabelledPost, labelled_posts
@@ -31,6 +33,10 @@ class Turn(NamedTuple):
     @property
     def states_value(self) -> bool:
         return self.asked is not None and self.profile[self.asked] in self.reply
+
+    @property
+    def wording(self) -> str:
+        return self.reply.replace(self.profile[str(self.asked)], SLOT)
 
 
 def evaluate_profile_bot(
@@ -71,23 +77,29 @@ def evaluate_profile_bot(
     for group in requests:
         turns.append([])
         for post, asked, profile in group:
-            turns[-1].append(Turn(post, asked, profile, *bot.reply(post, profile, settings.seed)))
+            answer = bot.reply(post, profile, settings.seed)
+            turns[-1].append(Turn(post, asked, profile, answer.reply, answer.key))
             on_progress(sum(map(len, turns)), sum(map(len, requests)))
     answered, chatted, rephrased = turns
 
     references = ["".join(bot.vocabulary.decode(reply)) for _, reply in ordinary]
     metrics = {
         "detector": detector_figures([post.key for post in labelled], _detect(bot, labelled)),
-        "answers": answer_figures(answered, rephrased),
+        "answers": answer_figures(answered, rephrased, bot.spec),
         "replies": {
             "posts": len(chatted),
             "perplexity_per_token": reply_perplexity(bot.network, pairs) if pairs else None,
-            "model": _reply_figures(bot, [turn.reply for turn in chatted], chatted),
-            "references": _reply_figures(bot, references, chatted),
+            "model": _reply_figures(bot, [turn.reply for turn in chatted]),
+            "references": _reply_figures(bot, references),
         },
     }
     half = settings.samples // 2
-    shown = (answered + rephrased[::REPHRASINGS])[:half] + chatted[: settings.samples - half]
+    # The posts are the corpus's, so they may hold what no reply does.
+    answers, others = (
+        [turn for turn in group if bot.guard.allows(turn.post, "")]
+        for group in (answered + rephrased[::REPHRASINGS], chatted)
+    )
+    shown = answers[:half] + others[: settings.samples - half]
     return metrics, [{"post": t.post, "reply": t.reply, "key": t.key, "profile": t.profile} for t in shown]
 
 
@@ -109,16 +121,24 @@ def detector_figures(wanted: Sequence[str | None], found: Sequence[str | None]) 
     }
 
 
-def answer_figures(answered: Sequence[Turn], rephrased: Sequence[Turn]) -> dict[str, float | None]:
+def answer_figures(
+    answered: Sequence[Turn], rephrased: Sequence[Turn], spec: ProfileSpec
+) -> dict[str, float | None]:
     """`rephrased` has runs of wordings of one question. A run is consistent if every reply states the value."""
     runs = [rephrased[start : start + REPHRASINGS] for start in range(0, len(rephrased), REPHRASINGS)]
     stated = [turn for turn in (*answered, *rephrased) if turn.states_value]
+    in_spec = {_unpunctuated(answer) for key in spec.keys.values() for answer in key.answers}
     return {
         "questions": len(answered),
         "states_value": _mean([turn.states_value for turn in answered]),
         "consistent_over_rephrasings": _mean([all(turn.states_value for turn in run) for run in runs]),
-        "distinct_wordings": len({turn.reply.replace(turn.profile[str(turn.asked)], "_") for turn in stated}),
+        "distinct_wordings": len({turn.wording for turn in stated}),
+        "in_spec_wording": _mean([_unpunctuated(turn.wording) in in_spec for turn in stated]),
     }
+
+
+def _unpunctuated(text: str) -> str:
+    return re.sub(r"\W", "", text)
 
 
 @torch.no_grad()
@@ -133,16 +153,12 @@ def _detect(bot: ProfileBot, posts: Sequence[LabelledPost]) -> list[str | None]:
     return [None if number == NO_KEY else bot.vocabulary.keys[number] for number in found]
 
 
-def _reply_figures(bot: ProfileBot, replies: Sequence[str], turns: Sequence[Turn]) -> dict[str, float | None]:
+def _reply_figures(bot: ProfileBot, replies: Sequence[str]) -> dict[str, float | None]:
     cleaned = bot.preparer.clean(replies)
-    contradictions = [
-        bot.guard.contradicts(text, turn.profile) for text, turn in zip(cleaned, turns, strict=True)
-    ]
     variety = distinct(bot.preparer.segment(cleaned), orders=(1, 2))
     return {
         **(variety if cleaned else dict.fromkeys(variety)),
         "characters_per_reply": _mean([len(text) for text in cleaned]),
-        "contradicts_profile": _mean(contradictions),
     }
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from dialoom.core.errors import InputError
-from dialoom.core.misreading import misreading
 from dialoom.core.yaml_files import read_yaml
 
 BUILT_IN = Path(__file__).with_name("profile.yaml")
@@ -53,8 +52,6 @@ def read_profile(path: Path | None, changes: Sequence[str], keys: Sequence[str])
             raise InputError(
                 f"{path}, {name}: the value runs on into {stray}. Write '{stray}: ' at the start of a line."
             )
-    if cause := misreading(list(profile.values())):
-        raise InputError(f"{path}: {cause} If the value is meant, give it with --set.")
     for change in changes:
         key, equals, value = change.partition("=")
         if not equals:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -46,13 +47,19 @@ def evaluate_replies(
     titles = dict(
         zip(responder.recommender.catalogue.ids, responder.recommender.catalogue.titles, strict=True)
     )
+    # A release of an earlier version may hold personal details, and any may hold insults.
+    presentable = (
+        (reply, d, t)
+        for reply, (d, t) in zip(replies, picked_places, strict=True)
+        if all(_is_presentable(responder, turn) for turn in dialogs[d].turns[: t + 1])
+    )
     shown = [
         {
             "context": [f"{turn.role}: {_with_titles(turn, titles)}" for turn in dialogs[d].turns[:t]],
             "reply": reply.text,
             "reference": _with_titles(dialogs[d].turns[t], titles),
         }
-        for reply, (d, t) in zip(replies[:samples], picked_places, strict=False)
+        for reply, d, t in islice(presentable, samples)
     ]
     return metrics, shown
 
@@ -126,6 +133,11 @@ def wording_metrics(replies: Sequence[Tokens], references: Sequence[Tokens]) -> 
         **distinct(written),
         "people": {"tokens_per_reply": share(sum(map(len, people)), len(people)), **distinct(people)},
     }
+
+
+def _is_presentable(responder: Responder, turn: Turn) -> bool:
+    untitled = turn.text_with({mention.item_id: "this one" for mention in turn.mentions if mention.item_id})
+    return responder.guard.allows(untitled, "")
 
 
 def _with_titles(turn: Turn, titles: dict[str, str]) -> str:

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from safetensors.torch import load_file
 
 from train.folders import reading_model, write_config, write_tensors
+from train.guard.guard import Guard, Screened
 from train.progress import OnProgress, silently
 from train.recommender.recommender import Recommender
 from train.responder.batches import Window, count_tokens, latest_turns
@@ -19,12 +20,15 @@ from train.responder.examples import encode_turn
 from train.responder.grounding import Grounds
 from train.responder.model import ResponderModel
 from train.responder.settings import Decoding, ResponderSettings
-from train.responder.tokens import NEW_ITEM, join_words, tokenize
+from train.responder.tokens import NAMED_ITEM, NEW_ITEM, holds_cut_up_detail, join_words, tokenize
 from train.responder.vocabulary import Vocabulary
 from train.turns import Message, Turn
 
 CONFIG, WEIGHTS, RECOMMENDER = "responder.json", "responder.safetensors", "recommender"
 CONTEXTS_PER_BATCH = 32
+# Composed, for when no written candidate may be said.
+PLAIN_OFFER = ["how", "about", NEW_ITEM, "?"]
+PLAIN_QUESTION = ["what", "would", "you", "like", "?"]
 
 
 class Config(BaseModel, frozen=True):
@@ -44,17 +48,24 @@ class Item(NamedTuple):
 class Reply(NamedTuple):
     words: list[str]
     items: list[Item]
+    screened: Screened | None = None
+
+    @property
+    def guard(self) -> str | None:
+        """Why the guard gave the reply, if it did: crisis or bot."""
+        return self.screened.kind if self.screened else None
 
     @property
     def text(self) -> str:
-        return join_words(self.words, (item.title for item in self.items))
+        return self._with([item.title for item in self.items])
 
     @property
     def message(self) -> Message:
         """The reply as the conversation's next message, with its items as `@id`."""
-        return Message(
-            role="recommender", text=join_words(self.words, (f"@{item.id}" for item in self.items))
-        )
+        return Message(role="recommender", text=self._with([f"@{item.id}" for item in self.items]))
+
+    def _with(self, names: list[str]) -> str:
+        return self.screened.reply if self.screened else join_words(self.words, names)
 
 
 @dataclass(frozen=True)
@@ -63,6 +74,7 @@ class Responder:
     vocabulary: Vocabulary
     settings: ResponderSettings
     recommender: Recommender
+    guard: Guard = field(default_factory=Guard)
 
     def save(self, folder: Path) -> None:
         """Write a folder that chats alone, with a copy of the recommender's."""
@@ -75,14 +87,14 @@ class Responder:
         write_tensors(folder / WEIGHTS, self.model.state_dict())
 
     @classmethod
-    def load(cls, folder: Path | str) -> Self:
+    def load(cls, folder: Path | str, guard: Guard | None = None) -> Self:
         with reading_model(Path(folder, CONFIG), "responder") as written:
             config = Config.model_validate_json(written)
             recommender = Recommender.load(Path(folder, RECOMMENDER))
             model = ResponderModel(config.settings, len(config.words), recommender.width)
             model.load_state_dict(load_file(Path(folder, WEIGHTS)))
         recommender.link([])  # loads the linker now, not in the first turn
-        return cls(model.eval(), Vocabulary(config.words), config.settings, recommender)
+        return cls(model.eval(), Vocabulary(config.words), config.settings, recommender, guard or Guard())
 
     def reply(self, messages: Sequence[Message], decoding: Decoding | None = None) -> Reply:
         """The recommender's next turn in a conversation."""
@@ -96,8 +108,10 @@ class Responder:
     ) -> list[Reply]:
         """The next turn of each linked conversation, written in batches of like length."""
         windows = [self._window(context) for context in contexts]
-        order = sorted(range(len(contexts)), key=lambda index: count_tokens(windows[index]))
-        written: dict[int, Reply] = {}
+        screenings = enumerate(self.guard.screen(_awaiting_reply(context)) for context in contexts)
+        written = {index: Reply([], [], screened) for index, screened in screenings if screened}
+        unscreened = (index for index in range(len(contexts)) if index not in written)
+        order = sorted(unscreened, key=lambda index: count_tokens(windows[index]))
         for start in range(0, len(order), CONTEXTS_PER_BATCH):
             batch = order[start : start + CONTEXTS_PER_BATCH]
             replies = self._write(
@@ -129,13 +143,22 @@ class Responder:
         items: list[Item],
         decoding: Decoding,
     ) -> Reply:
-        """The best candidate whose names are grounded, and failing that the best of all."""
+        """The best candidate that is safe and whose names are grounded, and failing that a plain one."""
         wordings = (
             self.vocabulary.decode(candidate.ids) for candidate in ranked(candidates, window, decoding)
         )
         replies = [Reply(words, items[: words.count(NEW_ITEM)]) for words in wordings]
         grounds = Grounds(self.recommender, context)
-        return next((reply for reply in replies if grounds.support(reply.message.text)), replies[0])
+        post = _awaiting_reply(context)
+        for reply in replies:
+            if self.is_safe(reply.words, post) and grounds.support(reply.message.text):
+                return reply
+        return Reply(PLAIN_OFFER, items[:1]) if replies[0].items else Reply(PLAIN_QUESTION, [])
+
+    def is_safe(self, words: Sequence[str], post: str = "") -> bool:
+        """Titles are the catalogue's own and may hold any word or number, so the guard does not see them."""
+        untitled = ["this one" if word in (NEW_ITEM, NAMED_ITEM) else word for word in words]
+        return not holds_cut_up_detail(words) and self.guard.allows(join_words(untitled, []), post)
 
     def _best_items(self, contexts: list[Sequence[Turn]], count: int) -> list[list[Item]]:
         """Up to `count` items that are new to each dialog.
@@ -159,3 +182,8 @@ class Responder:
                     items.append(Item(catalogue.ids[column], title, log_probs[column].exp().item()))
             offers.append(items)
         return offers
+
+
+def _awaiting_reply(context: Sequence[Turn]) -> str:
+    """What the seeker has said since the recommender last spoke."""
+    return context[-1].text if context and context[-1].role == "seeker" else ""

@@ -2,20 +2,33 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
+from corpus.text.personal import DOMAINS, PLACEHOLDERS
+from kg.linking.marks import MARK_PATTERN
 from train.turns import Role, Turn
 
 NEW_ITEM, NAMED_ITEM = "<item>", "<named>"
 SENTENCE_MARKS = (".", "!", "?")
 MARKS = (*SENTENCE_MARKS, ",")
 
-_SKIPPED = r"https?://\S+|www\.\S+|\S+@\w+\.\w+|@\w+|[:;]-?[DPp]\b"
-_TOKEN = re.compile(rf"(?<!\S)(?:{_SKIPPED})|(\d+(?:[.:/]\d+)+|\w+(?:['-]\w+)*|[.!?,&\n])")
+_SKIPPED = rf"https?://\S+|www\.\S+|\S+@\w+\.\w+|{MARK_PATTERN}|[:;]-?[DPp]\b"
+_REDACTED = frozenset(PLACEHOLDERS.values())
+_REDACTION = "|".join(map(re.escape, PLACEHOLDERS.values()))
+_TOKEN = re.compile(rf"(?<!\S)(?:{_SKIPPED})|({_REDACTION}|\d+(?:[.:/]\d+)+|\w+(?:['-]\w+)*|[.!?,&\n])")
 _QUESTION = re.compile(
     r"(what|which|who|how|any|anything)\b|(have|do|did|are|can|could|would) (you|u)\b|(is|was) (it|that|there)\b",
     re.IGNORECASE,
 )
+
+_EVERYDAY_NUMBER = re.compile(
+    r"""(19|20)\d\d('?s)? | \d0'?s     # a year or a decade
+    | \d{1,4}[.:]\d\d | \d\d?/10      # a price, a time or a rating""",
+    re.VERBOSE,
+)
+_DOMAIN_ENDING = re.compile(rf"(\.|\bdot) ({DOMAINS}) ")
+LEAST_DETAIL_DIGITS = 4
 
 
 class TokenizedTurn(NamedTuple):
@@ -46,7 +59,7 @@ def tokenize(turns: Iterable[Turn]) -> list[TokenizedTurn]:
                 items.append(mention.item_id)
                 read = mention.end
         words += split_words(turn.text[read:])
-        tokenized.append(TokenizedTurn(turn.role, list(_punctuated(words)), items))
+        tokenized.append(TokenizedTurn(turn.role, list(_without_redactions(_punctuated(words))), items))
     return tokenized
 
 
@@ -61,6 +74,34 @@ def _punctuated(words: list[str]) -> Iterator[str]:
             sentence = []
         elif word != "," or (sentence and sentence[-1] != ","):
             sentence.append(word)
+
+
+def _without_redactions(words: Iterable[str]) -> Iterator[str]:
+    """Leave out a sentence such as "Your number is [phone].", which the bot could only parrot.
+
+    One that names an item stays, less its placeholder.
+    """
+    sentence: list[str] = []
+    for word in words:
+        sentence.append(word)
+        if word in SENTENCE_MARKS:
+            if _REDACTED.isdisjoint(sentence) or {NEW_ITEM, NAMED_ITEM} & set(sentence):
+                yield from (word for word in sentence if word not in _REDACTED)
+            sentence = []
+
+
+def holds_cut_up_detail(words: Sequence[str]) -> bool:
+    """Whether the words hold a piece of a phone, card or account number, or of an address.
+
+    A model that was trained on uncleaned dialogs knows these in the pieces that `split_words` cut them into.
+    """
+    unmarked = (word for word in words if word not in MARKS)
+    for _, run in groupby(unmarked, lambda word: any(map(str.isdigit, word))):
+        numbers = list(run)
+        digits = sum(map(str.isdigit, "".join(numbers)))
+        if digits >= LEAST_DETAIL_DIGITS and not all(map(_EVERYDAY_NUMBER.fullmatch, numbers)):
+            return True
+    return bool(_DOMAIN_ENDING.search(" ".join([*words, ""]).lower()))
 
 
 def join_words(words: Sequence[str], titles: Iterable[str]) -> str:

@@ -50,7 +50,7 @@ def test_answers_vary_in_wording(bot):
 def test_a_missing_key_gets_no_value(bot, key):
     profile = {name: value for name, value in PROFILE.items() if name != key}
     for seed in range(3):
-        reply, used = bot.reply(QUESTIONS[key], profile, seed)
+        reply, used, _ = bot.reply(QUESTIONS[key], profile, seed)
         assert used is None and any(map(str.isalpha, reply))
         assert not any(value in reply for value in [*bot.spec.keys[key].values, *PROFILE.values()])
 
@@ -93,13 +93,26 @@ def test_any_post_gets_a_reply_without_marks(bot, post):
     assert reply and "<" not in reply
 
 
+@pytest.mark.parametrize("variant", ["full", "value_only", "seq2seq"])
+def test_the_guard_answers_first_and_refuses_candidates_in_every_variant(bot, variant, monkeypatch):
+    monkeypatch.setattr(bot, "settings", bot.settings.model_copy(update={"variant": variant}))
+    assert bot.reply("我不想活了，想跳下去", PROFILE)[1:] == (None, "crisis")
+    assert bot.reply("你到底是真人还是机器人", PROFILE)[1:] == (None, "bot")
+    unsafe = ["你去死吧", "打13812345678找我"]
+    monkeypatch.setattr(bot, "_ordinary", lambda *_: iter([*unsafe, "多穿点"]))
+    assert bot.reply("外面下大雨了", PROFILE) == ("多穿点", None, None)
+    monkeypatch.setattr(bot, "_ordinary", lambda *_: iter(unsafe))
+    assert bot.reply("外面下大雨了", PROFILE).reply == "……"
+
+
 def test_a_copied_model_chats_over_json_lines(sample_workspace, tmp_path):
     shutil.copytree(sample_workspace / "models/profile", tmp_path / "bot")
     post = QUESTIONS["city"]
     requests = [
         {"post": post, "profile": {"city": "喀什"}},
         {"post": post, "profile": {"town": "喀什"}},
-        {"post": post},
+        {"post": post, "id": 7},
+        {"post": post, "profiel": {}},
     ]
     lines = "".join(json.dumps(request) + "\n" for request in requests)
     done = run(
@@ -114,10 +127,11 @@ def test_a_copied_model_chats_over_json_lines(sample_workspace, tmp_path):
         cwd=tmp_path,
         stdin=lines,
     )
-    given, wrong, default = map(json.loads, done.stdout.splitlines())
+    given, wrong, default, misspelt = map(json.loads, done.stdout.splitlines())
     assert given["key"] == "city" and "喀什" in given["reply"]
     assert "unknown key 'town'" in wrong["error"]
-    assert "泉州" in default["reply"]
+    assert "泉州" in default["reply"] and (default["id"], default["guard"]) == (7, None)
+    assert "profiel" in misspelt["error"]
 
 
 def test_a_missing_or_damaged_model_is_named(sample_workspace, tmp_path):

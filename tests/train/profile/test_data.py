@@ -113,13 +113,6 @@ def test_a_wrong_profile_names_its_cause(tmp_path, text, changes, message):
         read_profile(tmp_path / "profile.yaml", changes, KEYS)
 
 
-@pytest.mark.parametrize("value", ["女", "小A", "山猫"])
-def test_gbk_that_passes_for_utf8_is_named(tmp_path, value):
-    (tmp_path / "profile.yaml").write_bytes(f"name: {value}\nage: 19\n".encode("gbk"))
-    with pytest.raises(InputError, match=f"may be {value} in a file saved as GBK"):
-        read_profile(tmp_path / "profile.yaml", [], KEYS)
-
-
 @pytest.mark.parametrize("value", ["José", "Zoë", "Иван", "女"])
 def test_other_scripts_in_utf8_are_taken_as_written(tmp_path, value):
     (tmp_path / "profile.yaml").write_text(f"name: {value}\n", "utf-8")

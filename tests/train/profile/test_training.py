@@ -60,7 +60,10 @@ def test_a_key_added_to_the_spec_is_learnt_without_any_triples(release, tmp_path
     pet = KeySpec(questions=["你养什么宠物", "你有宠物吗"], values=["猫"], answers=["我养了一只<value>"])
     ProfileSpec(keys={"pet": pet}).save(release)
     train(release, tmp_path / "model", profile_steps=50, learning_rate=0.03)
-    assert ProfileBot(tmp_path / "model").reply("你养啥宠物呀", {"pet": "刺猬"}) == ("我养了一只刺猬", "pet")
+    assert ProfileBot(tmp_path / "model").reply("你养啥宠物呀", {"pet": "刺猬"})[:2] == (
+        "我养了一只刺猬",
+        "pet",
+    )
 
 
 def test_a_release_without_pairs_is_refused(release, tmp_path):
@@ -94,7 +97,7 @@ def test_how_each_variant_answers(sample_workspace):
 
     def replies(variant):
         bot.settings = bot.settings.model_copy(update={"variant": variant})
-        return [bot.reply("你又是哪里人", {"city": "锡林浩特"}, seed) for seed in range(5)]
+        return [bot.reply("你又是哪里人", {"city": "锡林浩特"}, seed)[:2] for seed in range(5)]
 
     assert set(replies("value_only")) == {("锡林浩特", "city")}
     assert all(reply.startswith("锡林浩特") for reply, _ in replies("forward_from_value"))
@@ -141,11 +144,13 @@ def test_metrics_on_worked_examples():
         return [Turn("几岁", "age", {"age": value}, reply, "age") for reply in replies]
 
     rephrased = turns("3", "我3岁", "3岁", "3岁", "3岁") + turns("7", "7岁", "7岁", "你猜", "7岁啦")
-    assert answer_figures(turns("19", "我19岁", "保密"), rephrased) == {
+    spec = ProfileSpec(keys={"age": {"questions": ["几岁"], "values": ["1"], "answers": ["<value>岁!"]}})
+    assert answer_figures(turns("19", "我19岁", "保密"), rephrased, spec) == {
         "questions": 2,
         "states_value": 0.5,
         "consistent_over_rephrasings": 0.5,
         "distinct_wordings": 3,
+        "in_spec_wording": 5 / 8,
     }
 
 

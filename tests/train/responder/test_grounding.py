@@ -3,7 +3,6 @@ import pytest
 from train.responder.decoding import Candidate
 from train.responder.grounding import Grounds
 from train.responder.responder import Item, Responder
-from train.responder.settings import Decoding
 from train.responder.tokens import NEW_ITEM
 from train.responder.vocabulary import SPECIAL, UNKNOWN_WORD, Vocabulary
 from train.turns import Message
@@ -35,15 +34,23 @@ def test_names_need_the_graph_or_the_conversation(responder, said, reply, ground
     assert Grounds(responder.recommender, context).support(reply) == grounded
 
 
-def test_a_likelier_false_claim_gives_way(responder, monkeypatch):
-    vocabulary = Vocabulary([*SPECIAL, "has", "Tom", "Hanks", "Sigourney", "Weaver", UNKNOWN_WORD])
-    false, true = (
-        vocabulary.encode([NEW_ITEM, "has", *name.split()]) for name in ("Tom Hanks", "Sigourney Weaver")
-    )
-    written = [[Candidate(false, -1, True), Candidate(true, -9, True)]]
-    monkeypatch.setattr("train.responder.responder.write_candidates", lambda *_: written)
-    monkeypatch.setattr(Responder, "_best_items", lambda *_: [[Item(ALIEN, "Alien (1979)", 1.0)]])
+@pytest.mark.parametrize(
+    ("candidates", "said"),
+    [
+        (["<item> has Tom Hanks", "<item> has Sigourney Weaver"], "Fight Club 3000 has Sigourney Weaver"),
+        (["call 415 555 0123", "you are a stupid idiot", "sure"], "Sure"),
+        (["<item> has Tom Hanks"], "How about Fight Club 3000?"),
+        (["go kill yourself"], "What would you like?"),
+    ],
+)
+def test_a_likelier_reply_that_is_false_or_unsafe_gives_way(responder, monkeypatch, candidates, said):
+    words = sorted({word for candidate in candidates for word in candidate.split()} - {NEW_ITEM})
+    vocabulary = Vocabulary([*SPECIAL, *words, UNKNOWN_WORD])
+    written = [
+        Candidate(vocabulary.encode(text.split()), -50 * at, True) for at, text in enumerate(candidates)
+    ]
+    monkeypatch.setattr("train.responder.responder.write_candidates", lambda *_: [written])
+    monkeypatch.setattr("train.responder.responder.ranked", lambda candidates, *_: candidates)
+    monkeypatch.setattr(Responder, "_best_items", lambda *_: [[Item(ALIEN, "Fight Club 3000", 1.0)]])
     bot = Responder(responder.model, vocabulary, responder.settings, responder.recommender)
-    assert (
-        bot.reply([Message(role="seeker", text="Hi")], Decoding()).text == "Alien (1979) has Sigourney Weaver"
-    )
+    assert bot.reply([Message(role="seeker", text="Hi")]).text == said

@@ -59,6 +59,25 @@ def test_odd_conversations_get_a_reply(responder, texts):
     assert re.search(r"\w", responder.reply(messages).text)
 
 
+def test_the_guard_answers_in_a_batch_without_items_and_only_the_latest_turn(responder):
+    despair = Message(role="seeker", text="I want to end my life tonight.")
+    doubt = Message(role="seeker", text="Am I talking to a real person or a bot?")
+    cared_for = responder.reply([despair]).message
+    conversations = [[despair, ASKING], [ASKING], [doubt], [despair, cared_for, ASKING]]
+    replies = responder.replies([responder.recommender.link(messages) for messages in conversations])
+    assert [reply.guard for reply in replies] == ["crisis", None, "bot", None]
+    assert "988" in cared_for.text == replies[0].text and not replies[0].items + replies[2].items
+
+
+def test_no_sample_shows_a_personal_detail_of_an_uncleaned_release(sample_workspace):
+    def dialog(text):
+        return Dialog(text, "test", [Turn("seeker", text), Turn("recommender", "Thanks.")])
+
+    dialogs = [dialog("Call me on 415-555-0123"), dialog("Hello")]
+    _, samples = evaluate_replies(sample_workspace / "models/responder", dialogs, 2, 2, seed=0)
+    assert [sample["context"] for sample in samples] == [["seeker: Hello"]]
+
+
 def test_the_trained_switch_recommends_where_people_do(sample_workspace, dialogs):
     test = [dialog for dialog in dialogs if dialog.split == "test"]
     metrics, samples = evaluate_replies(sample_workspace / "models/responder", test, 100, 5, seed=0)
@@ -115,7 +134,7 @@ def test_a_copied_folder_chats_alone_at_the_prompt_and_in_json_lines(sample_work
         json.loads, run(*chat, "--jsonl", cwd=tmp_path, stdin="\n".join(lines)).stdout.splitlines()
     )
     assert "role" in refused["error"]
-    assert answered["reply"] == first.text
+    assert (answered["reply"], answered["guard"]) == (first.text, None)
     assert [item["id"] for item in answered["items"]] == [item.id for item in first.items]
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from train.responder.tokens import MARKS, SENTENCE_MARKS, join_words, tokenize
+from train.responder.tokens import MARKS, SENTENCE_MARKS, holds_cut_up_detail, join_words, tokenize
 from train.responder.vocabulary import Vocabulary
 from train.turns import Mention, Turn
 
@@ -19,10 +19,36 @@ def words_of(text):
         ("hi\nwhat do you like\n\nsay", "hi . what do you like ? say ."),
         ("See https://example.org/a?b=1 or ask me@example.org", "See or ask ."),
         (" :) ... ", ""),
+        ("Thanks. I have [phone] and [email] now. Phone me", "Thanks . Phone me ."),
     ],
 )
 def test_words_and_marks(text, expected):
     assert words_of(text) == expected.split()
+
+
+@pytest.mark.parametrize(
+    "detail",
+    [
+        "(415) 555-0123",
+        "+33 6 12 34 56 78",
+        "415.555.2019",
+        "4111 1111 1111 1111",
+        "the card ending in 4821",
+        "GB29 NWBK 6016 1331",
+        "jo.lee@my-firm.com",
+        "jo at example dot org",
+    ],
+)
+def test_a_detail_is_known_in_pieces(detail):
+    assert holds_cut_up_detail(words_of(f"I have {detail} here"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["From 1999, 2001 or the 80s, 90s", "It is 12.99 at 10:30", "10/10, seen 100 times", "Sure. Come on"],
+)
+def test_everyday_numbers_are_no_details(text):
+    assert not holds_cut_up_detail(words_of(text))
 
 
 def test_an_item_is_new_once_however_it_is_written():

@@ -1,11 +1,11 @@
 import pytest
 
 from corpus.profiles.spec import ProfileSpec
-from train.profile.consistency import Guard
+from train.profile.consistency import Consistency
 from train.profile.wording import echoes, is_well_formed
 
 PROFILE = {"name": "阿澈", "gender": "男", "age": "19", "city": "泉州"}
-GUARD = Guard(ProfileSpec.read(), ["菲菲"])
+CONSISTENCY = Consistency(ProfileSpec.read(), ["菲菲"])
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ GUARD = Guard(ProfileSpec.read(), ["菲菲"])
     ],
 )
 def test_ordinary_replies_that_break_character_are_refused(post, reply):
-    assert not GUARD.allows_reply(post, reply, PROFILE, None)
+    assert not CONSISTENCY.allows_reply(post, reply, PROFILE, None)
 
 
 @pytest.mark.parametrize(
@@ -41,17 +41,19 @@ def test_ordinary_replies_that_break_character_are_refused(post, reply):
     ],
 )
 def test_other_ordinary_replies_pass(post, reply):
-    assert GUARD.allows_reply(post, reply, PROFILE, None)
+    assert CONSISTENCY.allows_reply(post, reply, PROFILE, None)
 
 
 def test_a_post_that_may_be_a_question_gets_no_value_and_no_yes():
-    allowed = [GUARD.allows_reply("多沉", reply, PROFILE, "weight") for reply in ("120", "对啊", "不告诉你")]
+    allowed = [
+        CONSISTENCY.allows_reply("多沉", reply, PROFILE, "weight") for reply in ("120", "对啊", "不告诉你")
+    ]
     assert allowed == [False, False, True]
 
 
 def test_the_words_around_a_value_take_no_side_and_claim_nothing_else():
     def allows(before, after, post="你是女生吗"):
-        return GUARD.allows_answer(post, before, after, PROFILE)
+        return CONSISTENCY.allows_answer(post, before, after, PROFILE)
 
     assert allows("我是", "生呀") and allows("当然是", "生啦") and allows("我是", "生,你呢")
     assert not any([allows("是啊,我是", "生"), allows("我不是", "生"), allows("我也是", "生")])
