@@ -1,12 +1,21 @@
+from unittest.mock import patch
+
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from torch_geometric.nn import RGCNConv
 
 from train.recommender.rgcn import RGCN, Edges
 
 ENTITIES, RELATIONS, WIDTH, BASES = 30, 4, 6, 3
+
+
+@pytest.fixture(scope="module")
+def peer_layer():
+    # torch-geometric 2.8 calls torch.jit.script while it is imported, and torch no longer has it.
+    with patch("torch.jit.script", lambda unscripted: unscripted, create=True):
+        from torch_geometric.nn import RGCNConv
+    return RGCNConv
 
 
 def random_graph(seed, edges):
@@ -26,12 +35,12 @@ def shared_parameters(layer, conv, pick):
 
 @pytest.mark.parametrize("layers", [1, 2, 3])
 @given(seed=st.integers(0, 1000), edges=st.integers(1, 150), targets=st.integers(1, ENTITIES))
-def test_outputs_and_gradients_equal_rgcnconv(layers, seed, edges, targets):
+def test_outputs_and_gradients_equal_rgcnconv(peer_layer, layers, seed, edges, targets):
     graph = random_graph(seed, edges)
     wanted = torch.randperm(ENTITIES)[:targets].sort().values
     ours = RGCN(graph, wanted, RELATIONS, WIDTH, BASES, layers)
     convs = [
-        RGCNConv(WIDTH if depth else ENTITIES, WIDTH, RELATIONS, num_bases=BASES) for depth in range(layers)
+        peer_layer(WIDTH if depth else ENTITIES, WIDTH, RELATIONS, num_bases=BASES) for depth in range(layers)
     ]
     for layer, conv in zip(ours.layers, convs, strict=True):
         torch.nn.init.normal_(conv.bias)
