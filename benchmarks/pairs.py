@@ -1,6 +1,5 @@
 """Cleaning, segmenting and mining against a jieba loop; word vectors against gensim's skip-gram."""
 
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import chdir
@@ -12,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from benchmarks.gensim_peer import gensim_seconds
 from benchmarks.harness import Result, command_cost, main, seconds
 from corpus.pairs.sources import find_sources
 from pipeline.stages import import_pairs, mine_profiles
@@ -65,7 +65,6 @@ def write_generated(path: Path, count: int) -> Path:
 
 def run(data: Path | None, scratch: Path) -> Iterator[Result]:
     import jieba
-    from gensim.models import Word2Vec
 
     source = data / "weibo-comments" if data else write_generated(scratch / "pairs.tsv", 300_000)
     texts = {text for found in find_sources([source]) for pair in found.read() for text in pair[1:3] if text}
@@ -99,7 +98,7 @@ def run(data: Path | None, scratch: Path) -> Iterator[Result]:
         "s",
         command_cost([DIALOOM, "embed-words"], scratch)[0],
         "gensim skip-gram on all cores",
-        seconds(lambda: Word2Vec(sentences, sg=1, min_count=2, workers=os.cpu_count())),
+        gensim_seconds("skip_gram", sentences=sentences),
     )
 
 

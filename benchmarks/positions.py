@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from gensim.models import KeyedVectors
 
-from benchmarks.harness import Result, command_cost, main, seconds
+from benchmarks.gensim_peer import gensim_seconds
+from benchmarks.harness import Result, command_cost, main
 from corpus.profiles.positions import COLUMNS
 from corpus.profiles.schemas import TRIPLES, TRIPLES_FILE
 from corpus.profiles.spec import ProfileSpec
@@ -62,14 +62,12 @@ def run(data: Path | None, scratch: Path) -> Iterator[Result]:
     command = ["dialoom", "label-positions", "--mined", ".", "--vectors", ".", "--out", "positions"]
     ours, memory = command_cost(command, scratch)
 
-    peer = KeyedVectors(WIDTH)
-    peer.add_vectors(vectors.words, vectors.matrix)
     some = [
         (spec.keys[row["key"]].values[0], row["response_tokens"])
         for row in triples[:PEER_TRIPLES].to_pylist()
     ]
-    loop = seconds(
-        lambda: [np.argmax([peer.similarity(word, value) for word in words]) for value, words in some]
+    loop = gensim_seconds(
+        "similarity_loop", words=vectors.words, matrix=vectors.matrix.tolist(), triples=some
     )
     peer_name = f"gensim similarity loop, scaled from {PEER_TRIPLES:,} triples in memory"
     yield Result(

@@ -99,7 +99,7 @@ class Miner:
             if claim := self.values.answer(question.key, response, question.needs):
                 return Finding(claim, "answer")
         claims = self.values.claims(response)
-        # "我是白羊" shows that "小雨也是摩羯吧" was said to 小雨, which the post alone cannot.
+        # A reply in the first person shows that a post without 你 was about its listener.
         for claim in claims if reading and reading.labelled_by != "given" else ():
             if self.finder.hints_at(post, claim.key):
                 return Finding(claim, "answer")

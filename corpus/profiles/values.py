@@ -191,7 +191,7 @@ class ValueFinder:
 
 
 def agree(key: KeySpec, one: str, other: str) -> bool:
-    """Whether two values can describe one person: 帅哥 and 男, 十八 and 18岁, 山东聊城 and 聊城."""
+    """Whether two values can describe one person: 帅哥 and 男, 十八 and 18岁, 福建泉州 and 泉州."""
     unit = f"(?<=.){any_of(key.units)}$"
     one, other = (
         key.canonical(re.sub(unit, "", value.replace(" ", ""))).casefold() for value in (one, other)

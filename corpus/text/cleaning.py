@@ -2,18 +2,22 @@
 
 import html
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from corpus.text.folding import INVISIBLE, SPACE, fold_table
-from corpus.text.removals import KINDS, LEFTOVERS, PERSONAL, UNSPACED, WHILE_SPACED, Removal
+from corpus.text.personal import DETAILS, EMAIL
+from corpus.text.removals import HANDLES, KINDS, LEFTOVERS, MARKUP, PERSONAL, UNSPACED, Removal
 from corpus.text.settings import TextSettings
-from corpus.text.sheet import BREAK, Sheet
+from corpus.text.sheet import BREAK, Sheet, code_points
 
 LONGEST_RUN = 3
 _ENTITY = re.compile(r"& ?(?:amp ?; ?){0,3}(# ?[0-9]{1,7}|# ?[xX][0-9A-Fa-f]{1,6}|[A-Za-z]{2,8}) ?;")
+_SPELT_OUT = re.compile(r"\n(?=[^\n]{0,3} )(?:\[\w{1,10}\]|\w(?!\w)|[^\w\n])++(?=\n)")
+_NUMERALS = code_points("〇零一二三四五六七八九")
 _ALPHANUMERIC = np.array([chr(code).isalnum() for code in range(128)] + [False])
 
 
@@ -41,26 +45,25 @@ def clean_texts(texts: Sequence[str], settings: TextSettings) -> Cleaned:
         wanted = [r for r in removals if settings.remove_personal_details or r.kind not in PERSONAL]
         return _remove(sheet, wanted, removed)
 
-    sheet = Sheet.folded(texts, table)
-    sheet = _join_spelt_out(sheet.without(sheet.codes == INVISIBLE))
-    sheet, entity_ends = _decode_entities(sheet, table)
-    sheet = _drop_spaces(remove(sheet, WHILE_SPACED))
-    sheet = remove(remove(sheet, UNSPACED), LEFTOVERS)
-    sheet = _shorten_runs(_drop_spaces(sheet))
+    sheet, entity_ends = _decode_entities(_join_spelt_out(Sheet.folded(texts, settings.simplify)), table)
+    for removals in ((*MARKUP, EMAIL, *HANDLES), (*UNSPACED, *DETAILS), LEFTOVERS):
+        sheet = _drop_spaces(remove(sheet, removals))
+    sheet = _shorten_runs(sheet)
     return Cleaned(sheet.lines(), removed, sheet.origins, entity_ends)
 
 
 def _remove(sheet: Sheet, removals: Sequence[Removal], removed: np.ndarray) -> Sheet:
+    """Spaces take the place of what is removed, so that the numbers or words on its two sides stay apart."""
     unwanted = bytearray(len(sheet.codes))
     for removal in removals:
-        starts = []
-        for start, end in removal.spans(sheet.text):
+        starts = defaultdict(list)
+        for kind, start, end in removal.find(sheet.text, labels=True):
             if not unwanted[start]:  # a handle inside a repost chain counts as the chain
-                starts.append(start)
+                starts[kind].append(start)
             unwanted[start:end] = b"\1" * (end - start)
-        if starts:
-            removed[sheet.line_numbers(starts), KINDS.index(removal.kind)] = True
-    return sheet.without(np.frombuffer(unwanted, bool))
+        for kind, places in starts.items():
+            removed[sheet.line_numbers(places), KINDS.index(kind)] = True
+    return Sheet(np.where(np.frombuffer(unwanted, bool), SPACE, sheet.codes), sheet.origins)
 
 
 def _decode_entities(sheet: Sheet, table: np.ndarray) -> tuple[Sheet, dict[int, int]]:
@@ -84,12 +87,14 @@ def _alphanumeric(codes: np.ndarray) -> np.ndarray:
 
 
 def _join_spelt_out(sheet: Sheet) -> Sheet:
-    """Join `1 8` and `q q . c o m`, as corpora that put a space after every character write them."""
-    spaces = np.flatnonzero(sheet.codes == SPACE)
-    for side in (-1, 1):
-        near, far = sheet.around(spaces, side), sheet.around(spaces, 2 * side)
-        spaces = spaces[(near > SPACE) & (near < 128) & ~(_alphanumeric(near) & _alphanumeric(far))]
-    return sheet.without(spaces)
+    """Join `1 8` and `q q . c o m`, but only in texts that keep all their characters apart."""
+    spelt_out = np.zeros(len(sheet.codes), bool)
+    for line in _SPELT_OUT.finditer("\n" + sheet.text):
+        if not re.fullmatch(r"[\d\s]{1,11}", line[0]):  # `3 2 1` is no more than that
+            spelt_out[line.start() : line.end() - 1] = True
+    spaces = np.flatnonzero((sheet.codes == SPACE) & spelt_out)
+    before, after = sheet.around(spaces, -1), sheet.around(spaces, 1)
+    return sheet.without(spaces[(np.minimum(before, after) > SPACE) & (np.maximum(before, after) < 128)])
 
 
 def _drop_spaces(sheet: Sheet) -> Sheet:
@@ -99,10 +104,16 @@ def _drop_spaces(sheet: Sheet) -> Sheet:
         return sheet
     gaps = np.diff(spaces) > 1
     first, last = np.flatnonzero(np.r_[True, gaps]), np.flatnonzero(np.r_[gaps, True])
-    between_words = _alphanumeric(sheet.around(spaces[first], -1)) & _alphanumeric(
-        sheet.around(spaces[last], 1)
-    )
-    return sheet.without(np.delete(spaces, first[between_words]))
+    before, after = sheet.around(spaces[first], -1), sheet.around(spaces[last], 1)
+    needed = _alphanumeric(before) & _alphanumeric(after)
+    # `1. 5` and `10 -5` are two numbers each. A segmenter would have put a space on both sides of the sign.
+    needed |= _digit(sheet.around(spaces[first], -2)) & np.isin(before, code_points(".:")) & _digit(after)
+    needed |= _digit(before) & np.isin(after, code_points(".-")) & _digit(sheet.around(spaces[last], 2))
+    return sheet.without(np.delete(spaces, first[needed]))
+
+
+def _digit(codes: np.ndarray) -> np.ndarray:
+    return (codes >= ord("0")) & (codes <= ord("9"))
 
 
 def _shorten_runs(sheet: Sheet) -> Sheet:
@@ -111,4 +122,4 @@ def _shorten_runs(sheet: Sheet) -> Sheet:
     for distance in range(2, LONGEST_RUN + 1):
         repeats = repeats[sheet.around(repeats, -distance) == sheet.codes[repeats]]
     codes = sheet.codes[repeats]
-    return sheet.without(repeats[(codes != BREAK) & ~_alphanumeric(codes)])
+    return sheet.without(repeats[(codes != BREAK) & ~_alphanumeric(codes) & ~np.isin(codes, _NUMERALS)])

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
-from importlib.resources import files
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from corpus.text import obscenity
 
 # Slots that a bot failed to fill, words that a filter has masked, and texts that a spreadsheet took for formulas.
 _UNFILLED = (
@@ -22,7 +22,7 @@ _SERVICE_MESSAGE = (
 
 
 def obscene(texts: pa.Array) -> np.ndarray:
-    return _matching(texts, _obscene_pattern())
+    return obscenity.obscene(texts)
 
 
 def holding_any(texts: pa.Array, words: Sequence[str]) -> np.ndarray:
@@ -49,12 +49,3 @@ def chinese(texts: pa.Array) -> np.ndarray:
 
 def _matching(texts: pa.Array, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(texts, pattern, ignore_case=True).to_numpy(zero_copy_only=False)
-
-
-@cache
-def _obscene_pattern() -> str:
-    lines = files("corpus.text").joinpath("obscene.txt").read_text("utf-8").splitlines()
-    # The main block of Chinese characters makes a far smaller automaton than the whole script.
-    return "|".join(line for line in lines if line and line[0] != "#").replace(
-        r"\p{Han}", r"\x{4e00}-\x{9fff}"
-    )

@@ -6,7 +6,6 @@ from itertools import batched, groupby, pairwise
 
 import numpy as np
 
-from corpus.text.folding import INVISIBLE, fold_table
 from corpus.text.removals import Removal
 from corpus.text.sheet import Sheet
 
@@ -28,13 +27,12 @@ def redact(texts: Sequence[str]) -> list[str]:
 def has_personal_detail(text: str) -> bool:
     """Also true where a tokenizer has put spaces into the number or address."""
     closed_up = re.sub(r" ?([_=&?/#()-]) ?|(?<=[^ -~]) | (?=[^ -~])", r"\1", text)
-    closed_up = re.sub(r" @ (\S+) \. ", r"@\1.", closed_up)
+    closed_up = re.sub(r" ?@ (\S+) \. ", r"@\1.", closed_up)
     return redact([text, closed_up]) != [text, closed_up]
 
 
 def _redacted(texts: Sequence[str]) -> list[str]:
-    sheet = Sheet.folded(texts, fold_table(False))
-    sheet = sheet.without(sheet.codes == INVISIBLE)
+    sheet = Sheet.folded(texts, simplify=False)
     found = [(start, end, kind) for rule in DETAILS for kind, start, end in rule.find(sheet.text)]
     found.sort(key=lambda detail: (detail[0], -detail[1]))
     text_starts = np.cumsum([0, *(len(text) + 1 for text in texts)])
@@ -120,7 +118,8 @@ _NAMED_IDS = (
     Removal(
         "user_id",
         r"[0-9](?<![@0-9][0-9])[0-9]{4}",
-        rf"(?P<label>(?:{_HANDLE_WORD}|(?:手机)?用户){_LINK})(?P<detail>[a-z_]{{0,20}}\d{{5,}}[a-z0-9_]*)",
+        rf"(?P<label>(?:{_HANDLE_WORD}|(?:手机)?用户){_LINK})"
+        r"(?![1-9]\d{0,2}000(?!\d))(?P<detail>[a-z_]{0,20}\d{5,}+[a-z0-9_]*+)(?![元块步人个条次万])",
     ),
     Removal(
         "user_id",
@@ -152,7 +151,7 @@ _DATE = re.compile(
     rf"(?<![\d./])(?:{_YEAR} ?[./-] ?{_MONTH} ?[./-] ?{_DAY}|{_DAY} ?[./-] ?{_DAY} ?[./-] ?{_YEAR}"
     rf"|{_DAY} ?/ ?{_DAY} ?/ ?\d\d|{_YEAR}(?:0[1-9]|1[0-2])[0-3]\d|{_YEAR} {_MONTH} {_DAY})(?![./]?\d)"
 )
-_DECIMAL = re.compile(r"(?<![\d.])(?:0|[1-9]\d*)\.\d+(?!\.?\d)")
+_DECIMAL = re.compile(r"(?<![\d.])(?:0|[1-9]\d*)\.(?!1[35-9]\d{9}(?!\d))\d+(?!\.?\d)")
 _ROUND = re.compile(r"[1-9]\d?0+|[1-9]\d{0,3}000+|[1-9]\d\d00")
 _LAUGHTER = re.compile(r"2?(\d)\1+")  # 2333333, 6666666
 _CURRENCY = re.compile(r"(?:[$€£¥￥₹]|\b(?:usd|eur|rmb|gbp)) ?$", re.IGNORECASE)

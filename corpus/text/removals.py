@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-PERSONAL = ("email", "handle", "id_number", "phone", "user_id")
+PERSONAL = ("email", "handle", "id_number", "phone", "user_id", "secret")
 KINDS = ("repost_chain", "url", *PERSONAL, "template_mark", "boilerplate", "markup", "repeated_emoticon")
 
 
@@ -21,16 +21,16 @@ class Removal:
     pattern: str
     judge: Callable[[re.Match[str]], Iterator[tuple[str, int, int]]] | None = None
 
-    def find(self, text: str) -> Iterator[tuple[str, int, int]]:
-        """Kind, start and end of each match, or of its group `detail`. Every line of `text` ends in a line break."""
-        for match in self._matches(text):
-            if self.judge:
-                yield from self.judge(match)
-            else:
-                yield self.kind, *match.span("detail" if "detail" in match.re.groupindex else 0)
+    def find(self, text: str, labels: bool = False) -> Iterator[tuple[str, int, int]]:
+        """Kind, start and end of each match, or of its group `detail`; with `labels`, from its group `label` on.
 
-    def spans(self, text: str) -> Iterator[tuple[int, int]]:
-        return map(re.Match.span, self._matches(text))
+        Every line of `text` ends in a line break.
+        """
+        groups = self._pattern.groupindex
+        last = "detail" if "detail" in groups else 0
+        first = "label" if labels and "label" in groups else last
+        for match in self._matches(text):
+            yield from self.judge(match) if self.judge else [(self.kind, match.start(first), match.end(last))]
 
     def _matches(self, text: str) -> Iterator[re.Match[str]]:
         if self.hint is None:
@@ -57,78 +57,63 @@ _HANDLE = "|".join(
         rf" {_NAME}{{1,30}}(?: [a-z0-9_-]{{1,30}}){{0,4}}",
     ]
 )
-_DOMAINS = "com|cn|net|org|edu|gov|cc|tv|io|info|hk|tw|me|ly"
-_MAIL_HOST = rf"(?:[a-z0-9-]{{1,63}}(?: ?\. ?|。|点)){{1,5}}(?:{_DOMAINS})(?![a-z])"
-_IN_URL = r"[a-z0-9/._?=&%#~+:@-]"
-_ACCOUNT = (
-    r"qq|扣扣|企鹅|q号|q群|群号|加q|微信|威信|薇信|v信|vx|wx|"
-    r"weixin|wechat|uid|user_?id|id|[账帐]号|(?:学|工|卡|抖音|快手|小红书|陌陌)号"
-)
-_LABEL_END = r"(?:号码|号|群)?(?:是|为)?[:= ]?"
-_DASH = "[ –—-]"
-_DIGITS = "[0-9][0-9 .()/–—-]{6}"
+# As a verb, @ means "to tag": 记得@我, @了他.
+_TAGGING = r" ?(?:了|一下|[我你他她]们?(?:一下|干嘛|[了的啊呀吧吗呢哦])*(?![\w·:-]))"
 
-# Spaces end a handle, so these run while the spaces are still there.
-WHILE_SPACED = (
-    Removal("markup", "<", r"< ?/? ?(?:br|p|a|b|i|span|div|img|font)(?: [^<>]{0,500})?/? ?>"),
+_IN_URL = r"[a-z0-9/._?=&%#~+:@-]"
+_URL_PIECES = [
+    _IN_URL,
+    rf"[,;!*'$|](?={_IN_URL}{{0,200}}?(?:[/=&]|\.[a-z])|\d+(?: |$))",  # punctuation that more address follows
+    rf"\({_IN_URL}{{1,200}}\)|\[\w{{0,30}}\](?==)",
+    r"(?<=[/=_+#-])[一-鿿]{1,50}(?=[/&=]|[.?#_+-][a-z0-9])",  # and so for Chinese
+]
+_URL_REST = rf"(?:{'|'.join(_URL_PIECES)})*(?<![.?:])"
+# Only a space or the end of the text shows where Chinese at the end of an address stops.
+_CHINESE_END = r"(?:(?<=[/=#])[一-鿿]{1,30}(?= |$))?"
+_HOST = r"(?:[a-z0-9-]{1,63}\.){1,5}"
+_BARE_ADDRESS = "|".join(
+    [
+        r"www\.",
+        rf"(?!(?:asp|vb|ado)\.net){_HOST}(?:com|cn|net|org|edu|gov|cc|tv|io|hk|tw)(?![a-z])",
+        rf"{_HOST}(?:[a-z]{{2,6}}|\d+:\d+)/(?=[a-z0-9])",
+    ]
+)
+_LOCATION = "(?:我在这里:|我在:|详情:)?"
+# The site's own words count only where they stand apart, so 把网页链接发我 stays.
+_SITE_WORDS = r"(?<![一-鿿])(?:转发微博|轉發微博|分享图片|图片评论)(?![一-鿿])[。.]*"
+_LINK_WORDS = r"(?<![a-z])(?:alink(?![a-z])|o网页链接)|(?<![一-鿿])网页链接(?![一-鿿])"
+
+# Spaces end a handle or an address, so these run while the spaces are still there.
+MARKUP = (
+    Removal("boilerplate", "转发微博|分享图片|图片评论", _SITE_WORDS),
+    Removal("url", "网页链接", _LINK_WORDS),
+    Removal("markup", "<", r"< ?/? ?(?:br|p|a|b|i|span|div|img|font)(?: [a-z -]{1,30}=[^<>]{0,500})? ?/? ?>"),
     Removal(
         "repost_chain",
         "/ ?/",
-        rf"(?<!:)(?<!: )/ ?/ ?(?:@|{_NAME}{{2,30}} ?:(?! ?/)).*|/ ?/ ?@.*|(?:/ ?){2, 9}$",
+        rf"(?<![:p])(?<!: )/ ?/ ?(?:@|{_NAME}{{2,30}} ?:(?! ?/)).*|/ ?/ ?@.*|(?:/ ?){{2,9}}$",
     ),
     Removal(
-        "email",
-        "@ ?[A-Za-z0-9]",
-        rf"(?:[a-z0-9]{{1,64}}+ ?[._+-]{{1,2}} ?){{0,5}}[a-z0-9]{{1,64}}+[_-]? ?@ ?"
-        rf"(?:{_MAIL_HOST}|[a-z0-9-]{{1,63}}(?: ?\. ?[a-z]{{2,63}}){{1,5}})|(?<=[^\W_])@{_MAIL_HOST}",
+        "url",
+        "//",
+        rf"{_LOCATION}(?:https?|ftp):?//{_IN_URL}{{3,200}}?/(?=[a-z0-9?#]){_URL_REST}{_CHINESE_END}",
     ),
-    Removal("handle", None, r"回 ?[复覆] ?(?=@)"),
+)
+HANDLES = (
+    Removal("handle", None, rf"回 ?[复覆] ?(?=@(?!{_TAGGING}))"),
     Removal("handle", "via|Via|VIA", r"(?<![a-z])via[ .:]{0,3}(?=@)"),
-    Removal("handle", None, rf"@(?:{_HANDLE})"),
+    Removal("handle", None, rf"@(?!{_TAGGING})(?:{_HANDLE})"),
 )
 
 UNSPACED = (
-    Removal("url", "://|http", rf"(?:我在这里:|我在:|详情:)?(?:https?:|(?:ftp)?://){_IN_URL}*"),
-    Removal("email", "#", rf"[a-z0-9._-]{{3,64}}+#{_MAIL_HOST}"),
-    Removal(
-        "url",
-        r"\.[A-Za-z]",
-        rf"(?<![a-z0-9-])(?:www\.|(?:[a-z0-9-]{{1,63}}\.){{1,5}}(?:{_DOMAINS})(?![a-z])){_IN_URL}*",
-    ),
-    Removal("url", "alink|网页链接", r"(?<![a-z])alink(?![a-z])|o?网页链接"),
-    Removal(
-        "id_number",
-        _DIGITS,
-        rf"(?<!\d)(?:\d{{6}}{_DASH}?(?:19|20)(?:\d\d{_DASH}?){{3}}\d{{3}}[\dx](?!\d)"
-        rf"|(?!2?(\d)\1{{6}})\d{{15,}}x?|(?!(?:(?:19|20)\d\d.){{2}})(?:\d{{4}}{_DASH}){{3}}\d{{4,7}})",
-    ),
-    Removal(
-        "phone",
-        _DIGITS,
-        r"(?<!\d)(?:(?:\(?(?:\+|00)?86\)?[ -]?)?1[3-9]\d(?:(?:[ .–—-]?\d){8}|/\d{4}/\d{4})"
-        rf"|\(?0\d{{2,3}}\)?{_DASH}?\d{{3,4}}{_DASH}?\d{{4}}|[48]00(?:[ -]?\d){{7}}|\d{{3}}-\d{{3}}-\d{{4}}"
-        r"|\+\d{1,3}(?:[ ()-]{0,2}\d){7,12})(?![\d元块])"
-        rf"|(?:(?<=电话)|(?<=手机)|(?<=热线)|(?<=号码)|(?<=tel))[是:]{{0,2}}\d{{3,4}}{_DASH}?\d{{4}}(?![\d元块])",
-    ),
-    Removal(
-        "user_id",
-        "[0-9][0-9]{4}",
-        rf"(?<![a-z])(?:{_ACCOUNT}|(?:手机)?用户){_LABEL_END}[a-z_]{{0,20}}\d{{5,}}[a-z0-9_]*"
-        # Any other long number, unless it is a date, a round amount, a decimal or laughter (2333).
-        r"|(?<!\d)(?<!\d\.)(?!(?:19|20)\d\d[01]\d[0-3]\d(?!\d)|\d{1,4}0{5,}(?!\d)|2?(\d)\1{6,}(?!\d))\d{8,}",
-    ),
-    Removal(
-        "user_id",
-        "[A-Za-z][A-Za-z0-9_-]{4}(?:(?<=[信号是为:].{5})|(?<=wxid_))",
-        rf"(?<![a-z])(?:{_ACCOUNT})(?:(?:号码|号)?[是为:]{{1,2}}|号|(?=[a-z-]{{1,20}}[\d_]))"
-        r"[a-z][a-z0-9_-]{4,30}(?: \d+)?|wxid_[a-z0-9]+"
-        r"|(?:(?<=加)|(?<=加我))[微威薇v]信[a-z][a-z0-9_-]{4,30}",
-    ),
+    Removal("url", "://|http|HTTP", rf"{_LOCATION}(?:https?(?::?/+|:)|(?:ftp|h?ttps?)?://)(?:{_URL_REST})?"),
+    Removal("url", r"\.[A-Za-z]|:\d+/", rf"(?<![a-z0-9#-])(?:{_BARE_ADDRESS})(?:{_URL_REST})?"),
+    Removal("url", "alink|网页链接", _LINK_WORDS),
     Removal("template_mark", None, r"\{(?:face:\d+|r[+-]|br)\}"),
     Removal(
         "boilerplate",
         "转发微博|轉發微博|分享|来自|图片评论|Repost|repost|回复",
-        r"(?:转发微博|轉發微博)[。.]*|^repost$|^分享图片|图片评论$|\((?:分享自|来自)[^()]{0,40}\)|^回复[^:,。]{0,20}:",
+        rf"{_SITE_WORDS}|^repost$|^回复:|\((?:分享自[^()]{{0,40}}|来自(?:[^()]{{0,20}}客户端)?)\)",
     ),
 )
 

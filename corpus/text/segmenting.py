@@ -43,7 +43,7 @@ def _segment(texts: Sequence[str], cut: Callable[[str], list[str]]) -> pa.ListAr
     character_starts = np.flatnonzero(np.frombuffer(data, np.uint8) & 0xC0 != 0x80)
     offsets = np.append(character_starts[starts_token[in_text]], len(data)).astype(np.int32)
     tokens = pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(data))
-    list_offsets = pa.py_buffer(np.append(0, tokens_before).astype(np.int32))
+    list_offsets = pa.py_buffer(np.pad(tokens_before, (1, 0)))
     return pa.Array.from_buffers(pa.list_(pa.string()), len(texts), [None, list_offsets], children=[tokens])
 
 

@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from corpus.text.folding import INVISIBLE, fold_table, in_context
+
 BREAK = ord("\n")
 
 
@@ -20,11 +22,12 @@ class Sheet:
         self.origins = origins
 
     @classmethod
-    def folded(cls, texts: Sequence[str], table: np.ndarray) -> Sheet:
-        """`table` maps each code point, and must turn the texts' own line breaks into something else."""
-        codes = table.take(code_points("\n".join(texts) + "\n"))
+    def folded(cls, texts: Sequence[str], simplify: bool) -> Sheet:
+        """The texts' own line breaks become spaces, and invisible characters go."""
+        joined = "\n".join([in_context(text, simplify) for text in texts]) + "\n"
+        codes = fold_table(simplify).take(code_points(joined))
         codes[np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1) - 1] = BREAK
-        return cls(codes, np.arange(len(codes), dtype=np.int32))
+        return cls(codes, np.arange(len(codes), dtype=np.int32)).without(codes == INVISIBLE)
 
     @cached_property
     def text(self) -> str:

@@ -69,7 +69,7 @@ def write_pairs(folder, pairs, group_rows=100):
         ("你现在住哪", "在阿姆斯特丹[doge]", "city", "阿姆斯特丹"),
         ("你在哪个城市呀", "巴塞罗那", "city", "巴塞罗那"),
         ("你叫什么名儿", "赵铁蛋", "name", "赵铁蛋"),
-        ("小雨也是水瓶座吧", "我是金牛座", "constellation", "金牛"),
+        ("阿杰该不会也是水瓶座吧", "我是金牛座", "constellation", "金牛"),
         ("啥星座啊你", "魔羯", "constellation", "魔羯"),
         ("请问你是男生还是女生呀", "当然是妹子啦", "gender", "妹子"),
         ("你现在体重多少", "身高168,体重55kg", "weight", "55"),
@@ -160,8 +160,8 @@ def test_numbers(text, number):
         ("gender", "女汉子", "男", False),
         ("age", "十八", "18岁", True),
         ("age", "1", "18", False),
-        ("city", "聊城市", "山东 聊城", True),
-        ("city", "济南", "山东 聊城", False),
+        ("city", "泉州市", "福建 泉州", True),
+        ("city", "福州", "福建 泉州", False),
     ],
 )
 def test_agreement(key, one, other, same):

@@ -5,9 +5,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from gensim.models import KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.distance import cosine
 
 from corpus.profiles.annotator import LABELLER_INPUT
 from corpus.profiles.positions import PositionLabeller
@@ -63,11 +63,13 @@ def test_the_worked_example(method):
         st.tuples(st.sampled_from(["hobby", "city"]), st.lists(st.sampled_from([*WORDS, "😀"]))), max_size=6
     )
 )
-def test_the_paper_method_is_the_argmax_of_gensims_similarity(triples):
-    peer = KeyedVectors(4)
-    peer.add_vectors(list(WORDS), list(WORDS.values()))
+def test_the_paper_method_is_the_argmax_of_scipys_cosines(triples):
     for (key, tokens), label in zip(triples, labels("paper", *triples), strict=True):
-        known = {row: peer.similarity(word, VALUES[key]) for row, word in enumerate(tokens) if word in peer}
+        known = {
+            row: 1 - cosine(WORDS[word], WORDS[VALUES[key]])
+            for row, word in enumerate(tokens)
+            if word in WORDS
+        }
         assert label["position"] == max(known, key=known.get, default=None)
         assert label["cosines"] == pytest.approx([known.get(row, 0) for row in range(len(tokens))], abs=1e-4)
         if known:

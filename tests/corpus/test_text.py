@@ -4,7 +4,7 @@ import rjieba
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpus.text import filters
+from corpus.text.obscenity import is_obscene, obscene
 from corpus.text.preparer import TextPreparer
 from corpus.text.settings import TextSettings
 
@@ -27,7 +27,7 @@ CLEANED = {
     "身份证 110101 1990 0101 123X": "身份证",
     "打138—0000—1111或138–0000–1111或138/0000/1111": "打或或",
     "座机010—5555 0000转": "座机转",
-    "电话是：5555 0000哦": "电话哦",
+    "电话是：5555 0000哦": "电话是:哦",
     "微信 rain_drop哦": "哦",
     "加我微信raindrop吧": "加我吧",
     "抖音号：raindrop哦": "哦",
@@ -42,6 +42,20 @@ CLEANED = {
     "哈哈哈哈哈哈[doge][doge]!!!!!": "哈哈哈[doge]!!!",
     "零\u200b宽\n换行\ud83d": "零宽换行",
     "I  love you 啊": "I love you啊",
+    "房号5<br>3个人{br}": "房号5 3个人",
+    "我 今 年 1 9 岁": "我今年19岁",
+    "打①③⑧⓪⓪⓪⓪①①①①吧": "打吧",
+    "打+44 20 7946 0958吧": "打吧",
+    "查 https://example.org/find?q=火车&page=2;x=1 就有": "查就有",
+    "在 https://example.org/wiki/长城 里": "在里",
+    "在https://example.org/a/Up_(film),b.html里": "在里",
+    "点http://example.org/ab,3点见": "点,3点见",
+    "点https//example.org/ab或example.xyz/cd看": "点或看",
+    "好看 转发微博": "好看",
+    "頭髮乾了,他穿著大衣等著": "头发干了,他穿着大衣等着",
+    "乾杯,別找藉口,我瞭解,請回覆": "干杯,别找借口,我了解,请回复",
+    "這本名著效果顯著,扭轉乾坤": "这本名著效果显著,扭转乾坤",
+    "睡 不 著": "睡不着",
 }
 UNTOUCHED = [
     "我19岁,体重52.5公斤",
@@ -53,6 +67,16 @@ UNTOUCHED = [
     "2019—2020—2021—2022年",
     "手机1000—2000元,工资8000-100000元",
     "晕@_@",
+    "回复慢了:抱歉",
+    "我从不转发微博,把网页链接发我",
+    "分享图片给我(来自北京)",
+    "到了记得@我一下",
+    "如果a<b且c>d",
+    "尺码选4 5都行,1. 5个人,10 -5",
+    "①10元②20元,10⁴",
+    "房号八八八八",
+    "微信20000步",
+    "张乾说效果显著,一片狼藉,这是鲁迅著",
 ]
 
 
@@ -113,20 +137,14 @@ def test_texts_in_a_batch_do_not_affect_each_other(texts):
 
 
 def test_obscenity_is_told_from_its_look_alikes():
-    obscene = ["你个傻逼", "操!", "卧槽好饿", "真TMD烦", "what the Fuck", "去你妈的"]
+    rude = ["你个傻逼", "操!", "卧槽好饿", "真TMD烦", "what the Fuck", "去你妈的", "看色情片", "bullshit"]
     innocent = [
-        "去操场做体操",
-        "别操心",
-        "8月1日,晴",
-        "中、日、韩",
-        "我的个性爱好",
-        "路口交警",
-        "我是处女座",
-        "他妈妈的菜",
-        "USB坏了",
-        "别逼我",
-        "不能麻痹大意",
-        "给你做爱吃的",
-    ]
-    texts = pa.array(obscene + innocent)
-    assert texts.filter(filters.obscene(texts)).to_pylist() == obscene
+        "去操场做体操", "别操心", "8月1日,晴", "中、日、韩", "我的个性爱好", "路口交警", "我是处女座",
+        "他妈妈的菜", "USB坏了", "摆脱光环", "Scunthorpe shitake", "2B铅笔",
+        "别逼我", "不能麻痹大意", "给你做爱吃的", "汽车震动很大", "复杂种类", "牛奶头一次喝", "国内射箭冠军",
+        "突破处理瓶颈",
+    ]  # fmt: skip
+    texts = pa.array(rude + innocent)
+    assert texts.filter(obscene(texts)).to_pylist() == rude
+    assert list(filter(is_obscene, rude + innocent)) == rude
+    assert is_obscene("去 你 媽 的")

@@ -1,5 +1,6 @@
 import json
 import random
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -7,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from gensim.models import KeyedVectors
 from scipy import sparse
 
 from corpus.vectors.counting import count_neighbours, count_words, sampled_groups
@@ -75,20 +75,19 @@ def test_training_groups_like_words_and_repeats_its_bytes():
 
 
 @pytest.mark.parametrize(
-    ("name", "options"),
+    ("written", "name"),
     [
-        ("v.txt", {}),
-        ("v.vec.gz", {"write_header": False}),
-        ("v.bin", {"binary": True}),
-        ("text.bin", {}),
-        ("v.w2v", {"binary": True}),
+        ("text.txt", "v.txt"),
+        ("headless.vec.gz", "v.vec.gz"),
+        ("binary.bin", "v.bin"),
+        ("text.txt", "v.bin"),
+        ("binary.bin", "v.w2v"),
     ],
 )
-def test_reads_what_gensim_writes(name, options):
-    peer = KeyedVectors(2)
-    peer.add_vectors(["别处", "北京", "我", "泉州"], np.array([[0, 2], [3, 4], [-1, 0], [0, 0]], np.float32))
+def test_reads_what_gensim_wrote(written, name):
+    # gensim 4.4 saved these vectors: 别处 (0, 2), 北京 (3, 4), 我 (-1, 0) and 泉州 (0, 0).
     Path("data/vectors/similarity").mkdir(parents=True)
-    peer.save_word2vec_format(f"data/vectors/{name}", **options)
+    shutil.copy(Path(__file__).with_name("gensim_vectors") / written, f"data/vectors/{name}")
     Path("data/vectors/similarity/s.csv").write_text(
         "a,b,r\n北京,别处,9\n北京,我,1\n我,别处,5\n我,无,2\n", "utf-8"
     )
