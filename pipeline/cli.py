@@ -16,6 +16,7 @@ from pipeline.start_up import import_arrow_without_pandas
 COMMANDS = {
     "init": "commands.init",
     "check": "commands.check",
+    "upgrade": "commands.upgrade",
     "annotate entities": "commands.annotate_entities",
     "annotate profiles": "commands.annotate_profiles",
     "recommend": "commands.recommend",
@@ -52,7 +53,7 @@ GROUPS = {
 # `--pairs a b` means `--pairs a --pairs b`, so that shell patterns work.
 OPEN_ENDED_OPTIONS = {"--dialogs", "--graph", "--pairs", "--release"}
 # These either read no table, or hand their tables to pandas.
-LEAVE_ARROW_ALONE = {"init", "fingerprint-code", "verify", "publish", "diff"}
+LEAVE_ARROW_ALONE = {"init", "upgrade", "fingerprint-code", "verify", "publish", "diff"}
 # Raised for a damaged artifact. Named, because importing their packages is slow.
 UNREADABLE_FILE_ERRORS = {"ArrowInvalid", "SafetensorError", "JSONDecodeError"}
 

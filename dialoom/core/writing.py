@@ -16,9 +16,22 @@ NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
+def require_outside_releases(folder: Path, shown: Path | str) -> None:
+    """One more file would damage a data release."""
+    for place in (folder, *folder.parents):
+        manifest = place / "manifest.json"
+        if (
+            (place / "croissant.json").is_file()
+            and manifest.is_file()
+            and b'"dialoom"' in manifest.read_bytes()
+        ):
+            raise InputError(f"{shown}: lies inside the release {place}. Choose a place outside it.")
+
+
 @contextmanager
 def _sole_writer(out: Path) -> Iterator[Path]:
     """Yield an empty hidden folder beside `out`, while no other process writes `out`."""
+    require_outside_releases(out.parent, shown=out)
     scratch = out.with_name(f".{out.name}.draft")
     out.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(out.with_name(f".{out.name}.lock"))

@@ -6,11 +6,16 @@ from pipeline.workspace import layout
 def run(out: Out = layout.FINGERPRINTS) -> None:
     """Record each stage's code, so that DVC reruns the stages whose code changed.
 
+    In a copy of a workspace, it also provides the input folders that git does not carry.
+
     Example: dialoom fingerprint-code
     """
     from pipeline.stages.table import stages
     from pipeline.workspace.fingerprint import stage_fingerprint
+    from pipeline.workspace.params import Params
+    from pipeline.workspace.raw_data import provide_inputs
 
+    provide_inputs(Params())
     out.mkdir(parents=True, exist_ok=True)
     for code in {stage.code for stage in stages()}:
         (out / f"{code}.txt").write_bytes(stage_fingerprint(code).encode())

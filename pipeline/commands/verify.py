@@ -18,7 +18,7 @@ def run(
     """
     from dialoom.core.errors import InputError
     from pipeline.release.fetch import as_given, local_folder
-    from pipeline.release.manifest import find_releases
+    from pipeline.release.manifest import REPAIR, find_releases
     from pipeline.release.verify import problems
 
     damaged = 0
@@ -32,6 +32,4 @@ def run(
             print(as_given("\n".join(found) or f"{release}: intact", folder, path))
             damaged += bool(found)
     if damaged:
-        raise InputError(
-            f"{path}: {damaged} of {len(releases)} releases failed. Restore the files, or freeze again."
-        )
+        raise InputError(f"{path}: {damaged} of {len(releases)} releases failed. {REPAIR}")

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -51,7 +52,10 @@ def _on_processes(pool: Executor, graph: Any, keys: Any, **_: Any) -> Any:
     if len(list(flatten([keys]))) < 2:  # nothing to gain from copying the task and its result
         return dask.get(graph, keys)
     try:
-        return dask.multiprocessing.get(graph, keys, pool=pool, chunksize=1, optimize_graph=False)
+        with warnings.catch_warnings():
+            # The other threads are Arrow's, which are idle here and which Arrow starts anew after a fork.
+            warnings.filterwarnings("ignore", ".*multi-threaded, use of fork", DeprecationWarning)
+            return dask.multiprocessing.get(graph, keys, pool=pool, chunksize=1, optimize_graph=False)
     except BrokenExecutor:
         raise InputError(
             "A worker process was killed, perhaps for lack of memory. Lower `workers` in params.yaml."

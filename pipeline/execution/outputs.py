@@ -7,20 +7,23 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from pydantic import BaseModel
-from xxhash import xxh3_128
 
 from dialoom.core.errors import InputError
 from dialoom.core.files import walk
+from dialoom.core.provenance import (
+    DROP_EXAMPLES,
+    METRICS,
+    PROVENANCE,
+    content_hash,
+    read_provenance,
+    require_unchanged,
+)
 from dialoom.core.writing import files_within, replacing_folder
+from pipeline.execution.watch import require_steady_inputs, watch_path
 from pipeline.workspace.fingerprint import library_versions, stage_code
-
-METRICS = "metrics.json"
-DROP_EXAMPLES = "drop_examples.json"
-PROVENANCE = "provenance.json"
-RECORDS = (METRICS, DROP_EXAMPLES, PROVENANCE)
 
 
 def json_text(value: Any) -> str:
@@ -51,11 +54,12 @@ def stage_output(
     made_from = require_one_run(reads)
     with replacing_folder(out, partial(_written_before, out, stage)) as folder:
         yield folder
+        require_steady_inputs()
         files = [file for source in sources for file in walk(source)]
         described = sorted({(file.name, sha256(file), file.stat().st_size) for file in files})
         record = {
             "stage": stage,
-            "content": _content_hash(folder),
+            "content": content_hash(folder, files_within(folder)),
             "files": sorted(files_within(folder)),
             "made_from": made_from,
             "parameters": shareable(settings.model_dump()),
@@ -63,39 +67,35 @@ def stage_output(
             "sources": [{"name": name, "sha256": digest, "bytes": size} for name, digest, size in described],
         }
         write_json(folder / PROVENANCE, record)
+        require_steady_inputs()  # hashing large sources takes a while
 
 
 def _written_before(out: Path, stage: str) -> set[str]:
-    match read_json(out / PROVENANCE) if (out / PROVENANCE).is_file() else None:
-        case {"stage": owner} if owner != stage:
-            raise InputError(f"{out}: holds the output of {owner}. Choose a new folder with --out.")
-        case {"stage": _, "files": [*names]}:
-            return {PROVENANCE, *names}
-    return set()
+    record = read_provenance(out, fix=f"If {stage} wrote {out}, delete that folder and run again.")
+    if record is None:
+        return set()
+    if record["stage"] != stage:
+        raise InputError(f"{out}: holds the output of {record['stage']}. Choose a new folder with --out.")
+    return {PROVENANCE, *record["files"]}
 
 
 def require_one_run(folders: Sequence[Path]) -> dict[str, str]:
-    """Each folder's stage and content hash. Without DVC, a stage may have run again after one that read it."""
-    records = {
-        folder: read_json(folder / PROVENANCE) for folder in folders if (folder / PROVENANCE).is_file()
-    }
-    contents = {record["stage"]: record["content"] for record in records.values() if "content" in record}
+    """Each folder's stage and content hash, if the folders are as written and belong together.
+
+    Without DVC, a stage may have run again after one that read it.
+    """
+    for folder in folders:
+        require_unchanged(watch_path(folder))
+    records = {folder: record for folder in folders if (record := read_provenance(folder))}
+    contents = {record["stage"]: record["content"] for record in records.values()}
     for folder, record in records.items():
-        for stage, content in record.get("made_from", {}).items():
+        for stage, content in record["made_from"].items():
             if contents.get(stage, content) != content:
                 raise InputError(
                     f"{folder}: made from another output of {stage} than the one given. "
                     f"Run `dialoom {record['stage']}` again, or `dvc repro`."
                 )
     return contents
-
-
-def _content_hash(folder: Path) -> str:
-    digest = xxh3_128()
-    for path in sorted(path for path in walk(folder) if path.name not in RECORDS):
-        with path.open("rb") as file:
-            hashlib.file_digest(file, lambda: cast(Any, digest))
-    return digest.hexdigest()
 
 
 def shareable(value: Any) -> Any:

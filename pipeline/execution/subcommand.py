@@ -1,12 +1,11 @@
 """What all subcommands share, whether the command line or Python calls them."""
 
-import gc
 import inspect
 from collections.abc import Callable
 from functools import wraps
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, ParamSpec, get_type_hints
+from typing import Annotated, Any, get_type_hints
 
 import typer
 
@@ -20,27 +19,38 @@ Jsonl = Annotated[
 ]
 
 
-Options = ParamSpec("Options")
-
-# At Python's default of 700, a quarter of a short command's time goes to searching live objects for garbage.
-OBJECTS_BETWEEN_COLLECTIONS = 50_000
-
-
 def subcommand[**Options](run: Callable[Options, None]) -> Callable[Options, None]:
     """Lets Python callers give a path as text, and one path in place of a list."""
 
     @wraps(run)
     def call(*args: Options.args, **kwargs: Options.kwargs) -> None:
         given, kinds = inspect.signature(run).bind(*args, **kwargs), get_type_hints(run)
-        given.arguments = {name: _as_kind(value, kinds[name]) for name, value in given.arguments.items()}
-        usual = gc.get_threshold()
-        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-        try:
-            run(*given.args, **given.kwargs)
-        finally:
-            gc.set_threshold(*usual)
+        given.apply_defaults()
+        options = {name: _as_kind(value, kinds[name]) for name, value in given.arguments.items()}
+        if run.__module__.startswith("pipeline.stages."):
+            _run_stage(run, options)
+        else:
+            run(**options)  # type: ignore[call-arg]
 
     return call
+
+
+def _run_stage(run: Callable[..., None], options: dict[str, Any]) -> None:
+    from pipeline.execution.watch import watch_path, watching
+    from pipeline.stages.table import stages
+    from pipeline.workspace.params import AbsentInputError, Params
+    from pipeline.workspace.raw_data import keep_pulled_output
+
+    with watching():
+        for name in options.keys() - {"out", "params"}:
+            for value in options[name] if isinstance(options[name], list) else [options[name]]:
+                if isinstance(value, Path):
+                    watch_path(value)
+        try:
+            run(**options)
+        except AbsentInputError as absent:
+            stage = next(stage for stage in stages() if run.__module__.endswith(stage.section))
+            keep_pulled_output(stage._replace(out=options["out"]), Params(options["params"]), absent)
 
 
 def _as_kind(value: Any, kind: object) -> Any:

@@ -33,9 +33,7 @@ def training_stage(
     identity += [sha256(path) for model in builds_on for path in sorted(model.rglob("*.safetensors"))]
     checkpoints = layout.CHECKPOINTS / stage / hashlib.sha256("\n".join(identity).encode()).hexdigest()[:16]
     with stage_output(out, stage, settings) as folder, progress(stage, "step") as on_progress:
-        if any(checkpoints.glob("*.safetensors")):
-            say(f"{stage}: resuming from the last checkpoint.")
-        run = Run(checkpoints, on_progress=on_progress, on_epoch=_show_epoch)
+        run = Run(checkpoints, on_progress=on_progress, on_epoch=_show_epoch, on_notice=say)
         yield folder, run
         _write_curves(folder / CURVES, run.curves)
         write_json(folder / TRAINED_ON, {"release": content_id})

@@ -13,16 +13,15 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from dialoom.core.errors import InputError
+from dialoom.core.provenance import METRICS, PROVENANCE, RECORDS
 from dialoom.core.writing import replacing_folder
 from pipeline.execution.outputs import (
-    METRICS,
-    PROVENANCE,
-    RECORDS,
     read_json,
     require_one_run,
     sha256,
     write_json,
 )
+from pipeline.execution.watch import require_steady_inputs
 from pipeline.release.card import data_set_card
 from pipeline.release.croissant import CROISSANT, croissant
 from pipeline.release.manifest import MANIFEST, File, Manifest, Source, StageRecord, read_manifest
@@ -52,6 +51,7 @@ def freeze(
     for folder in folders:
         if not (folder / PROVENANCE).is_file():
             raise InputError(f"{folder}: no finished stage output here. Run its stage first, or `dvc repro`.")
+    require_one_run(folders)
     records = [
         read_json(folder / PROVENANCE) | {"metrics": read_json(folder / METRICS)} for folder in folders
     ]
@@ -59,11 +59,13 @@ def freeze(
         raise InputError(
             f"A {name} release needs one folder each of {', '.join(stages)}. Give each as --from."
         )
-    require_one_run(folders)
     sources = [source for record in records for source in _sources(record, credits)]
     packages = {package: found for record in records for package, found in record.get("packages", {}).items()}
 
-    found = (path for folder in folders for path in [*folder.glob("*.parquet"), *folder.glob("*.json")])
+    written = (
+        folder / name for folder, record in zip(folders, records, strict=True) for name in record["files"]
+    )
+    found = (path for path in written if path.parent in folders and path.suffix in (".parquet", ".json"))
     members = {path.name: path for path in found if path.name not in RECORDS}
 
     with replacing_folder(out, partial(_frozen_before, out, members)) as release:
@@ -85,6 +87,7 @@ def freeze(
         (release / "README.md").write_bytes(data_set_card(manifest, settings).encode())
         manifest.files |= {file: _file(release / file) for file in ("README.md", CROISSANT)}
         write_json(release / MANIFEST, manifest.to_json())
+        require_steady_inputs()
     return manifest
 
 

@@ -12,6 +12,10 @@ from pipeline.release.settings import VERSION
 
 MANIFEST = "manifest.json"
 FORMAT = 1
+REPAIR = (
+    "Move your own files out of the release and delete it. "
+    "Then run `dvc repro` if this workspace froze it, or else get a new copy."
+)
 SUBJECTS = {
     "knowledge": (
         "en",
@@ -85,7 +89,12 @@ def read_manifest(release: Path) -> tuple[Manifest, str]:
     """The release's manifest and id."""
     path = release / MANIFEST
     if not path.is_file():
-        raise InputError(f"{path}: missing, so {release} is no data release. Make one with `dvc repro`.")
+        fix = (
+            REPAIR
+            if (release / "croissant.json").exists()
+            else "Check the path, or make one with `dvc repro`."
+        )
+        raise InputError(f"{path}: missing, so {release} is no data release. {fix}")
     try:
         fields = json.loads(path.read_bytes())
         if fields["format"] > FORMAT:
@@ -94,14 +103,12 @@ def read_manifest(release: Path) -> tuple[Manifest, str]:
                 "which this dialoom reads. Upgrade dialoom."
             )
         if fields["id"] != manifest_id(fields):
-            raise InputError(f"{path}: changed since the release was made. Restore it, or freeze again.")
+            raise InputError(f"{path}: changed since the release was made. {REPAIR}")
         return Manifest.model_validate(fields), fields["id"]
     except InputError:
         raise
     except ValueError, KeyError, TypeError:
-        raise InputError(
-            f"{path}: damaged, or not a dialoom manifest. Restore it, or freeze again."
-        ) from None
+        raise InputError(f"{path}: damaged, or not a dialoom manifest. {REPAIR}") from None
 
 
 def find_releases(path: Path) -> list[Path]:

@@ -10,13 +10,15 @@ from tempfile import TemporaryDirectory
 from uuid import uuid4
 
 from fsspec import AbstractFileSystem
+from fsspec.implementations.local import LocalFileSystem
 
 from dialoom.core.errors import InputError
-from dialoom.core.writing import CLUTTER
+from dialoom.core.writing import CLUTTER, require_outside_releases
 from pipeline.execution.outputs import sha256
 from pipeline.release.fetch import file_system
 from pipeline.release.manifest import MANIFEST, read_manifest
 from pipeline.release.verify import require_intact
+from pipeline.workspace import layout
 
 
 def publish(releases: Sequence[Path], destination: str, archive: bool = False) -> list[str]:
@@ -26,6 +28,8 @@ def publish(releases: Sequence[Path], destination: str, archive: bool = False) -
     """
     versions: defaultdict[str, dict[str, Path]] = defaultdict(dict)
     system, root = file_system(destination)
+    if isinstance(system, LocalFileSystem):
+        _require_apart(Path(root).resolve(), destination)
     places = []
     for release in releases:
         require_intact(release)
@@ -54,6 +58,16 @@ def publish(releases: Sequence[Path], destination: str, archive: bool = False) -
             if target not in present:
                 _put(system, path, target, f"{root}/.{uuid4().hex}.partial")
     return [f"{destination.rstrip('/')}/{place}" for place in dict.fromkeys(places)]
+
+
+def _require_apart(folder: Path, destination: str) -> None:
+    """A copy in a workspace's release folder would pass for a second release of the workspace."""
+    require_outside_releases(folder, destination)
+    for place in (folder, *folder.parents):
+        if place.name == layout.RELEASE.name and (place.parent / layout.DVC_YAML).exists():
+            raise InputError(
+                f"{destination}: lies inside the workspace's releases. Choose a place outside {place}."
+            )
 
 
 def _published_manifests(system: AbstractFileSystem, version: str, name: str) -> Iterator[tuple[str, bytes]]:

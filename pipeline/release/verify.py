@@ -5,7 +5,7 @@ from pathlib import Path
 from dialoom.core.errors import InputError
 from dialoom.core.writing import CLUTTER
 from pipeline.execution.outputs import sha256
-from pipeline.release.manifest import MANIFEST, read_manifest
+from pipeline.release.manifest import MANIFEST, REPAIR, read_manifest
 
 
 def problems(release: Path) -> list[str]:
@@ -29,5 +29,5 @@ def problems(release: Path) -> list[str]:
 def require_intact(release: Path) -> str:
     """The id of a release that matches its manifest."""
     if found := problems(release):
-        raise InputError(f"The release is damaged ({'; '.join(found)}). Restore it, or freeze again.")
+        raise InputError(f"The release is damaged ({'; '.join(found)}). {REPAIR}")
     return read_manifest(release)[1]

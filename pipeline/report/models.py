@@ -6,7 +6,8 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pipeline.execution.outputs import METRICS, read_json
+from dialoom.core.provenance import METRICS
+from pipeline.execution.outputs import read_json
 from pipeline.report.charts import Line, line
 from pipeline.report.sampling import evenly
 

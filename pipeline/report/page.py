@@ -10,8 +10,9 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from dialoom.core.errors import InputError
+from dialoom.core.provenance import METRICS, PROVENANCE
 from kg.iri import iri_label
-from pipeline.execution.outputs import METRICS, PROVENANCE, read_json
+from pipeline.execution.outputs import read_json
 from pipeline.release.manifest import read_manifest
 from pipeline.release.verify import require_intact
 from pipeline.report import charts, figures

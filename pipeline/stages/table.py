@@ -26,6 +26,7 @@ SECTIONS = {
     "evaluate_kbrd": "train.recommender.settings:KbrdEvaluationSettings",
     "evaluate_profile": "train.profile.settings:ProfileEvaluationSettings",
 }
+RAW_DATA = ("dialogs", "graph", "pairs", "vectors")  # the inputs that are no config files
 
 
 class Stage(NamedTuple):
@@ -137,7 +138,9 @@ def _dvc_stage(stage: Stage) -> dict[str, Any]:
     if stage.section in SECTIONS:
         entry["params"] = ["release", stage.section] if stage.code == "freeze" else [stage.section]
     # DVC would delete a release or model before the rerun, which may then fail. The stage replaces it on success.
-    keep = stage.code == "freeze" or stage.name.startswith("train-")
+    # A clone lacks the raw data from which to make an import again.
+    reads_raw_data = not set(stage.inputs).isdisjoint(RAW_DATA)
+    keep = stage.code == "freeze" or stage.name.startswith("train-") or reads_raw_data
     return entry | {"outs": [{stage.out.as_posix(): {"persist": True}} if keep else stage.out.as_posix()]}
 
 

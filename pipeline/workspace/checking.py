@@ -12,7 +12,8 @@ from pipeline.cli import error_line
 from pipeline.release.verify import require_intact
 from pipeline.stages import table
 from pipeline.workspace import layout
-from pipeline.workspace.params import Params, section_model
+from pipeline.workspace.params import AbsentInputError, Params, section_model
+from pipeline.workspace.raw_data import provide_inputs
 
 
 class Finding(NamedTuple):
@@ -26,6 +27,7 @@ def check_workspace(params: Params) -> Iterator[Finding]:
         raise InputError(
             "dvc.yaml: not in this folder. Go to a workspace, or make one with `dialoom init DIR`."
         )
+    provide_inputs(params)
     names = read_yaml(Path("dvc.yaml"))["stages"]
     stages = [stage for stage in table.stages() if stage.name in names]
     sections = [
@@ -43,12 +45,15 @@ def check_workspace(params: Params) -> Iterator[Finding]:
             looks.append(partial(_release, branch.freeze.out))
     if table.BRANCHES["profiles"].models[0] in stages:
         looks.append(partial(_profile, params, table.BRANCHES["profiles"].freeze in stages))
+    looks.append(partial(_guard, params))
     yield from dict.fromkeys(finding for look in looks for finding in _findings(look))
 
 
 def _findings(look: Callable[[], list[str]]) -> list[Finding]:
     try:
         return [Finding(True, line) for line in look()]
+    except AbsentInputError as absent:
+        return [Finding(True, f"{absent} What `dvc pull` fetched takes its place.")]
     except Exception as error:
         if (line := error_line(error)) is None:
             raise
@@ -87,6 +92,14 @@ def _profile(params: Params, is_mined_here: bool) -> list[str]:
     path = params.config_file("profile", None)
     values = ", ".join(f"{key} {value}" for key, value in read_profile(path, [], list(spec.keys)).items())
     return [f"{path or 'Built-in profile'}: {values or 'no values'}"]
+
+
+def _guard(params: Params) -> list[str]:
+    from train.guard.guard import Guard
+
+    path = params.config_file("guard", None)
+    Guard(path)
+    return [f"{path or 'Built-in guard'}: the chatbots' fixed replies"]
 
 
 def _release(folder: Path) -> list[str]:

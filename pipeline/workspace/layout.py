@@ -3,6 +3,12 @@
 from pathlib import Path
 
 PARAMS = Path("params.yaml")
+DVC_YAML = Path("dvc.yaml")
+DVC_LOCK = Path("dvc.lock")
+
+DATA = Path("data")
+# Stands in a clone's folder in place of raw data that the original workspace has.
+ABSENT = ".not-in-this-copy"
 
 DIALOGS = Path("artifacts/dialogs")
 GRAPH = Path("artifacts/graph")
@@ -30,6 +36,7 @@ STATE = Path(".dialoom")
 CHECKPOINTS = STATE / "checkpoints"
 DOWNLOADS = STATE / "downloads"
 ENDPOINT_CACHE = STATE / "endpoint"
+BEFORE_UPGRADE = STATE / "before-upgrade"
 FINGERPRINTS = Path("artifacts/code")
 
 SAMPLE = Path(__file__).parents[1] / "sample"

@@ -4,16 +4,20 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, Field
 
 from dialoom.core.errors import InputError
+from dialoom.core.files import walk
 from dialoom.core.yaml_files import read_yaml, validate
+from pipeline.execution.watch import watch_path, watch_value
 from pipeline.stages.table import SECTIONS
 from pipeline.workspace import layout
 
-Settings = TypeVar("Settings", bound=BaseModel)
+
+class AbsentInputError(InputError):
+    """Raw data that the original workspace has, and this clone of it lacks."""
 
 
 class Inputs(BaseModel, extra="forbid", frozen=True):
@@ -66,12 +70,16 @@ class Params:
         execution = validate(Execution, rest, self.path, known=SECTIONS)
         self.scheduler, self.workers = execution.scheduler, execution.workers
 
-    def section(self, name: str, model: type[Settings]) -> Settings:
+    def section[Settings: BaseModel](self, name: str, model: type[Settings]) -> Settings:
+        if self.values:
+            watch_value(
+                f"{self.path}, {name}", self.values.get(name), lambda: Params(self.path).values.get(name)
+            )
         return validate(model, self.values.get(name) or {}, self.path, within=name)
 
     @property
     def inputs(self) -> Inputs:
-        return self.section("inputs", Inputs)
+        return validate(Inputs, self.values.get("inputs") or {}, self.path, within="inputs")
 
     def data(self, name: str) -> Path:
         """The input of this name, all of which DVC must be able to watch."""
@@ -82,7 +90,9 @@ class Params:
                     f"{path}: DVC does not look into a linked folder here, so a change in it would rerun "
                     f"nothing. Link its files, or name it as inputs.{name}."
                 )
-        return place
+        if (place / layout.ABSENT).exists() and not any(walk(place)):
+            raise AbsentInputError(f"{place}: the raw data is not in this copy of the workspace.")
+        return watch_path(place)
 
     def config_file(self, name: str, given: Path | None) -> Path | None:
         """The file given as an option, else the workspace's. None means the built-in one.
@@ -92,7 +102,7 @@ class Params:
         if given or "inputs" not in self.values:
             return given
         path: Path = getattr(self.inputs, name)
-        return path if name in self.inputs.model_fields_set or path.exists() else None
+        return watch_path(path) if name in self.inputs.model_fields_set or path.exists() else None
 
 
 def section_model(name: str) -> type[BaseModel]:

@@ -1,5 +1,6 @@
 """Makes a new workspace from the files, URLs or releases that `init` is given."""
 
+import re
 import shutil
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -8,13 +9,16 @@ from datetime import date
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
-from urllib.parse import urldefrag, urlsplit
+from urllib.parse import parse_qsl, urldefrag, urlsplit
 
 from dulwich import porcelain
 
 from corpus.dialogs.records import SPLITS
 from dialoom.core.errors import InputError
+from dialoom.core.files import walk
 from dialoom.core.yaml_files import yaml_text
+from pipeline.execution.console import say
+from pipeline.execution.outputs import shareable
 from pipeline.release.fetch import opened_releases
 from pipeline.release.manifest import read_manifest
 from pipeline.release.verify import require_intact
@@ -51,6 +55,7 @@ BUILT_IN_CONFIG = {
     "overrides": Path("pipeline/sample/overrides.csv"),
     "profile_spec": Path("corpus/profiles/profile_spec.yaml"),
     "profile": Path("train/profile/profile.yaml"),
+    "guard": Path("train/guard/replies.yaml"),
 }
 SAMPLE_CREDITS = {"licences": {"*": "apache-2.0"}, "attribution": ["The model-written sample of dialoom."]}
 SAMPLE_PARAMS: Chosen = {
@@ -58,7 +63,11 @@ SAMPLE_PARAMS: Chosen = {
     "freeze_knowledge": SAMPLE_CREDITS,
     "freeze_profiles": SAMPLE_CREDITS,
 }
+SECRET_PARAMETER = re.compile(r"token|key|secret|pass|pwd|auth|sig|cred|session|jwt|^code$", re.IGNORECASE)
 GITIGNORE = "/.dialoom/\n/artifacts/\n/release/\n/models/\n/reports/\n/dvc_plots/\n"
+# Raw data is large and holds what cleaning removes, so it is shared only on purpose.
+# To DVC, /data/* would match the folder itself, and hide the .dvc files in it.
+RAW_DATA_IGNORE = "/data/?*\n!/data/*.dvc\n!/data/.gitignore\n"
 DVC_FILES = {
     ".dvc/config": "[core]\n    analytics = false\n    check_update = false\n",
     ".dvc/.gitignore": "/config.local\n/tmp\n/cache\n",
@@ -91,9 +100,8 @@ def create_workspace(folder: Path, sources: Sources) -> None:
         elif branches:
             _copy_data(draft, sources.files, branches)
             _write_settings(draft, branches, {"release": {"date_published": date.today()}, **sources.params})
-            # Raw data is large and holds what cleaning removes, so it is shared only on purpose.
             with (draft / ".gitignore").open("a") as ignored:
-                ignored.write("/data/*/*\n!.gitkeep\n")
+                ignored.write(RAW_DATA_IGNORE)
         else:
             sample = {name: [layout.SAMPLE / name] for name in ("dialogs", "graph", "pairs")}
             _copy_data(draft, sample, list(table.BRANCHES))
@@ -111,7 +119,7 @@ def create_workspace(folder: Path, sources: Sources) -> None:
 def checkout_files() -> dict[str, str]:
     """The files that make the project's own checkout a workspace on the sample."""
     data = {name: f"pipeline/sample/{name}" for name in ("dialogs", "graph", "pairs", "vectors")}
-    return _settings_files(table.stages(), {**SAMPLE_PARAMS, "inputs": data | BUILT_IN_CONFIG})
+    return settings_files(table.stages(), {**SAMPLE_PARAMS, "inputs": data | BUILT_IN_CONFIG})
 
 
 def _branches(sources: Sources) -> list[str]:
@@ -128,7 +136,7 @@ def _branches(sources: Sources) -> list[str]:
     return branches
 
 
-def _settings_files(stages: list[table.Stage], chosen: Chosen) -> dict[str, str]:
+def settings_files(stages: list[table.Stage], chosen: Chosen) -> dict[str, str]:
     used = {"inputs"} | {"release" if stage.code == "freeze" else "" for stage in stages}
     sections = [name for name in table.SECTIONS if name in used | {stage.section for stage in stages}]
     return DVC_FILES | {
@@ -137,14 +145,18 @@ def _settings_files(stages: list[table.Stage], chosen: Chosen) -> dict[str, str]
     }
 
 
+def config_files(stages: list[table.Stage]) -> dict[str, str]:
+    """The built-in text of each config file that these stages, or the chatbots that they train, read."""
+    used = {"guard", *(name for stage in stages for name in stage.inputs)}
+    if any(stage.out == layout.PROFILE_BOT for stage in stages):
+        used.add("profile")
+    return {name: (ROOT / path).read_text("utf-8") for name, path in BUILT_IN_CONFIG.items() if name in used}
+
+
 def _write_settings(draft: Path, branches: list[str], chosen: Chosen, from_release: bool = False) -> None:
     stages = table.stages(branches, from_release)
-    files = _settings_files(stages, chosen) | {".gitignore": GITIGNORE}
-    used = {name for stage in stages for name in stage.inputs} | (
-        {"profile"} if "profiles" in branches else set()
-    )
-    for name in used & BUILT_IN_CONFIG.keys():
-        files[getattr(Inputs(), name)] = (ROOT / BUILT_IN_CONFIG[name]).read_text("utf-8")
+    files = settings_files(stages, chosen) | {".gitignore": GITIGNORE}
+    files |= {getattr(Inputs(), name): text for name, text in config_files(stages).items()}
     for name, text in files.items():
         (draft / name).parent.mkdir(exist_ok=True)
         (draft / name).write_bytes(text.encode())
@@ -154,7 +166,6 @@ def _copy_data(draft: Path, files: Mapping[str, Sequence[Path]], branches: list[
     for name in {name for stage in table.stages(branches) for name in stage.inputs} - BUILT_IN_CONFIG.keys():
         target = draft / getattr(Inputs(), name)
         target.mkdir(parents=True)
-        (target / ".gitkeep").touch()
         paths = sorted(
             {path.resolve() if path.name == ".." else path.absolute() for path in files.get(name, ())}
         )
@@ -172,13 +183,10 @@ def _copy_data(draft: Path, files: Mapping[str, Sequence[Path]], branches: list[
 
 def _copy(source: Path, target: Path) -> None:
     """Copies content alone: a read-only source must not make a read-only workspace."""
-    if source.is_dir():
-        for child in source.iterdir():
-            if not child.name.startswith("."):
-                _copy(child, target / child.name)
-    else:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, target)
+    for file in walk(source):
+        copy = target / file.relative_to(source)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
 
 
 def _copy_releases(locations: Sequence[str], draft: Path) -> list[str]:
@@ -204,8 +212,9 @@ def _move_in(draft: Path, folder: Path) -> list[Path]:
             raise InputError(
                 f"{folder / name}: already there, and init overwrites nothing. Choose a new folder."
             )
+    for place in (path for path in draft.rglob("*") if path.is_dir()):
+        (folder / place.relative_to(draft)).mkdir(parents=True, exist_ok=True)
     for name in names:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (draft / name).rename(folder / name)
     return [folder / name for name in names]
 
@@ -221,7 +230,9 @@ def gather_sources(
     files = {"pairs": [Path(path) for path in pairs]}
     for name, given in (("dialogs", dialogs), ("graph", graph)):
         if given:  # in place of the preset's
-            remote = [str(source) for source in given if str(source).startswith(("http://", "https://"))]
+            remote = [
+                str(source) for source in given if str(source).lower().startswith(("http://", "https://"))
+            ]
             files[name] = [Path(source) for source in given if str(source) not in remote]
             params[f"import_{name}"] = _remote_settings(remote, may_be_endpoint=name == "graph")
     return Sources(files, params, releases)
@@ -231,7 +242,9 @@ def _remote_settings(addresses: Sequence[str], may_be_endpoint: bool) -> dict[st
     settings: dict[str, Any] = {}
     for address in addresses:
         url, fragment = urldefrag(address)
-        if may_be_endpoint and not PurePosixPath(urlsplit(url).path).suffix:
+        is_endpoint = may_be_endpoint and not PurePosixPath(urlsplit(url).path).suffix
+        url = _without_credentials(url, "DIALOOM_ENDPOINT" if is_endpoint else "DIALOOM_DOWNLOAD")
+        if is_endpoint:
             if settings.setdefault("endpoint", url) != url:
                 raise InputError(
                     f"{url}: a second SPARQL endpoint. Give one; a dump's URL ends in a file type."
@@ -239,6 +252,24 @@ def _remote_settings(addresses: Sequence[str], may_be_endpoint: bool) -> dict[st
         else:
             settings.setdefault("urls", {})[url] = fragment.removeprefix("sha256=") or None
     return settings
+
+
+def _without_credentials(url: str, variables: str) -> str:
+    """The URL as it may go into params.yaml, and so into git. `variables` begins the names of the secrets' places."""
+    parts = urlsplit(url)
+    for name, _ in parse_qsl(parts.query):
+        if SECRET_PARAMETER.search(name):
+            raise InputError(
+                f"{shareable(url)}: '{name}' in the URL looks like a secret, and the URL goes into git. Download the "
+                f"file and give its path, or take '{name}' out and set {variables}_TOKEN to a bearer token."
+            )
+    if "@" not in parts.netloc:
+        return url
+    say(
+        f"{shareable(url)}: the user and password are not saved, since the URL goes into git. Before `dvc repro`, "
+        f"put them in ~/.netrc, or set {variables}_USER and {variables}_PASSWORD."
+    )
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
 
 
 if __name__ == "__main__":

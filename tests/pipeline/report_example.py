@@ -3,7 +3,9 @@
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipeline.execution.outputs import PROVENANCE, write_json, write_metrics
+from dialoom.core.provenance import PROVENANCE, content_hash
+from dialoom.core.writing import files_within
+from pipeline.execution.outputs import write_json, write_metrics
 from pipeline.release.build import freeze
 from pipeline.release.settings import Credits, ReleaseSettings
 from pipeline.workspace import layout
@@ -13,9 +15,15 @@ REMOVED = "a row that cleaning dropped"
 IRI = "http://example.org/"
 
 
+def record(folder, stage):
+    files = sorted(files_within(folder))
+    fields = {"content": content_hash(folder, files), "files": files, "made_from": {}, "parameters": {}}
+    write_json(folder / PROVENANCE, {"stage": stage, **fields})
+
+
 def stage(folder, name, rows=(0, 0), dropped=None, **figures):
     folder.mkdir(parents=True)
-    write_json(folder / PROVENANCE, {"stage": name, "parameters": {}})
+    record(folder, name)
     write_metrics(folder, *rows, dropped, {reason: [REMOVED] for reason in dropped or ()}, **figures)
     return folder
 
@@ -63,6 +71,7 @@ def knowledge(root):
     relations = [(0, IRI + "starring", False, 0, 2), (1, IRI + "starring", True, 2, 2)]
     write_table(folder, "relations", "relation_id iri inverse offset edges", relations)
     write_table(folder, "edges", "relation_id head tail", [(0, 0, 1), (0, 0, 2), (1, 1, 0), (1, 2, 0)])
+    record(folder, "link-entities")
     freeze("knowledge", [folder], root / layout.KNOWLEDGE_RELEASE, ReleaseSettings(), Credits())
 
     model = stage(root / layout.RECOMMENDER, "train-recommender")
@@ -94,6 +103,7 @@ def profiles(root):
         (1, None, None, [0.0], 0.0, True),
     ]
     write_table(folder, "positions", "triple_id position token_end cosines margin doubtful", positions)
+    record(folder, "label-positions")
     freeze("profiles", [folder], root / layout.PROFILES_RELEASE, ReleaseSettings(), Credits())
 
     evaluation = stage(root / layout.PROFILE_EVALUATION, "evaluate-profile", **{MARKUP: 0.5})

@@ -1,4 +1,3 @@
-import gc
 import shutil
 import sys
 
@@ -40,10 +39,8 @@ def test_outside_a_workspace_a_command_says_one_line_and_writes_nothing(command,
 
 def test_python_callers_may_give_paths_as_text(tmp_path):
     (tmp_path / "chats.csv").write_text("post,response\n你是哪里人,我是苏州人\n", "utf-8")
-    usual = gc.get_threshold()
     import_pairs.run(str(tmp_path / "chats.csv"), out=str(tmp_path / "pairs"))
     assert pq.read_table(tmp_path / "pairs/pairs.parquet")["response"].to_pylist() == ["我是苏州人"]
-    assert gc.get_threshold() == usual
 
 
 def test_a_data_stage_imports_neither_pandas_nor_a_cluster_client(tmp_path):

@@ -1,4 +1,6 @@
 import hashlib
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -41,3 +43,47 @@ def test_a_failed_download_is_explained_and_leaves_no_file(tmp_path, reply, mess
     with serving(lambda *_: reply) as server, pytest.raises(InputError, match=message):
         fetch_all({f"{server}/a.nt": DIGEST}, tmp_path)
     assert not list(tmp_path.rglob("a.nt"))
+
+
+@pytest.fixture
+def guarded(tmp_path, monkeypatch):
+    """A server's URL, and the credentials that it was sent. Only /open.nt needs none."""
+    sent = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            sent.append(self.headers["Authorization"])
+            allowed = sent[-1] in ("Basic YW5uOnB3", "Bearer t0k") or self.path == "/open.nt"  # ann:pw
+            self.send_response(200 if allowed else 401)
+            self.end_headers()
+            self.wfile.write(CONTENT)
+
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}", sent
+        server.shutdown()
+
+
+@pytest.mark.parametrize("variables", [{}, {"USER": "ann", "PASSWORD": "pw"}, {"TOKEN": "t0k"}])
+def test_the_advice_after_a_refusal(guarded, tmp_path, monkeypatch, variables):
+    server, _ = guarded
+    with pytest.raises(InputError, match=r"401 .*\.netrc.*DIALOOM_DOWNLOAD_USER"):
+        fetch_all({f"{server}/a.nt": None}, tmp_path)
+    for name, value in variables.items():
+        monkeypatch.setenv(f"DIALOOM_DOWNLOAD_{name}", value)
+    if not variables:
+        (tmp_path / "netrc").write_text("machine 127.0.0.1 login ann password pw")
+    assert fetch_all({f"{server}/a.nt": None}, tmp_path)[0].read_bytes() == CONTENT
+
+
+def test_a_secret_goes_neither_to_a_server_that_asks_for_none_nor_into_an_error(
+    guarded, tmp_path, monkeypatch
+):
+    server, sent = guarded
+    monkeypatch.setenv("DIALOOM_DOWNLOAD_TOKEN", "wrong")
+    fetch_all({f"{server}/open.nt": None}, tmp_path)
+    assert sent == [None]
+    with pytest.raises(InputError) as refusal:
+        fetch_all({f"{server.replace('//', '//bob:s3cret@')}/a.nt": None}, tmp_path)
+    assert "s3cret" not in str(refusal.value)

@@ -6,9 +6,7 @@ import shutil
 import pytest
 
 from tests.conftest import run
-from tests.pipeline.workspaces import copy_workspace, hashes, repro, set_params
-
-GIT_USER = {f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
+from tests.pipeline.workspaces import GIT_USER, copy_workspace, hashes, repro, set_params
 
 
 @pytest.fixture

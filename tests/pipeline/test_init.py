@@ -139,3 +139,33 @@ def test_both_models_train_from_a_published_release_alone(sample_workspace, tmp_
         "dialoom", "annotate", "entities", "--jsonl", cwd=folder, stdin='{"text": "I like Tom Hanks"}'
     )
     assert json.loads(linked.stdout)["mentions"][0]["iri"].endswith("/Tom_Hanks")
+
+
+@pytest.mark.parametrize("option", ["dialogs", "graph"])
+@pytest.mark.parametrize(
+    "place", ["ann:s3cret@127.0.0.1/a.zip", "s3cret@127.0.0.1/sparql", "a:s3cret@b@127.0.0.1/a.zip"]
+)
+def test_a_urls_password_is_left_out(tmp_path, capsys, option, place):
+    create_workspace(
+        tmp_path, gather_sources(**{"dialogs": [DIALOGS], "graph": [GRAPH], option: [f"http://{place}"]})
+    )
+    written, said = (tmp_path / "params.yaml").read_text("utf-8"), capsys.readouterr().err
+    assert f"http://{place.rpartition('@')[2]}" in written
+    assert ".netrc" in said
+    assert "s3cret" not in written + said
+
+
+@pytest.mark.parametrize("query", ["token=s3cret", "dl=1&api_key=s3cret", "X-Amz-Signature=s3cret"])
+def test_a_secret_in_a_urls_query_is_refused(query):
+    with pytest.raises(InputError, match="looks like a secret") as refusal:
+        gather_sources([f"http://127.0.0.1/a.zip?{query}"], [GRAPH])
+    assert "s3cret" not in str(refusal.value)
+
+
+def test_an_editors_backup_is_not_copied(tmp_path):
+    (tmp_path / "chats").mkdir()
+    for name in ("a.csv", "a.csv~", "a.csv.bak"):
+        (tmp_path / "chats" / name).write_text(name)
+    create_workspace(tmp_path / "w", gather_sources(pairs=[tmp_path / "chats"]))
+    create_workspace(tmp_path / "v", gather_sources(pairs=list((tmp_path / "chats").iterdir())))
+    assert [path.name for path in tmp_path.glob("[vw]/data/pairs/*")] == ["a.csv", "a.csv"]

@@ -8,8 +8,7 @@ import pytest
 
 from pipeline.workspace.fingerprint import PACKAGES, ROOT
 from tests.conftest import run
-from tests.pipeline.test_dvc import GIT_USER
-from tests.pipeline.workspaces import hashes, repro
+from tests.pipeline.workspaces import GIT_USER, hashes, repro
 
 PIP = (sys.executable, "-m", "pip")
 OFFLINE = ("--no-deps", "--no-index", "--no-build-isolation", "--quiet")

@@ -10,7 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dialoom.core.errors import InputError
+from dialoom.core.provenance import PROVENANCE, content_hash, read_provenance
 from pipeline.commands import annotate_profiles, verify
+from pipeline.execution.outputs import write_json
 from pipeline.release.build import freeze
 from pipeline.release.diff import diff
 from pipeline.release.fetch import opened_releases
@@ -183,6 +185,14 @@ def test_an_archive_member_cannot_land_outside(tmp_path):
     assert not (tmp_path / "outside.txt").exists()
 
 
+def record_anew(folder):
+    """Make an edited folder pass for its stage's output."""
+    edited = read_provenance(folder)
+    write_json(folder / PROVENANCE, edited | {"content": content_hash(folder, edited["files"])})
+    for path in folder.parent.glob(f"*/{PROVENANCE}"):
+        write_json(path, read_provenance(path.parent) | {"made_from": {}})
+
+
 def test_diff_names_sources_parameters_rows_and_links(refreeze, tmp_path):
     old = refreeze("old")
     assert diff([old], [refreeze("same")]) == []
@@ -192,6 +202,7 @@ def test_diff_names_sources_parameters_rows_and_links(refreeze, tmp_path):
     item, was = rows[0]["item_id"], rows[0]["iri"]
     rows[0]["iri"] = "http://example.org/other"
     pq.write_table(pa.Table.from_pylist(rows, links.schema), path)
+    record_anew(path.parent)
     record = json.loads((path := tmp_path / "artifacts/adjacency/provenance.json").read_bytes())
     hops = record["parameters"]["hops"]
     record["parameters"]["hops"] = 7

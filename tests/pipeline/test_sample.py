@@ -1,4 +1,4 @@
-from pipeline.workspace import SAMPLE
+from pipeline.workspace.layout import SAMPLE
 from sample_source.__main__ import sample_files
 
 

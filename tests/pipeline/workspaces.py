@@ -8,6 +8,8 @@ from ruamel.yaml import YAML
 from pipeline.execution.outputs import sha256
 from tests.conftest import run
 
+GIT_USER = {f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
+
 
 def copy_workspace(source, target):
     return shutil.copytree(source, target, symlinks=True)

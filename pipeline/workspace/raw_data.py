@@ -1,0 +1,99 @@
+"""Raw data stays out of git and DVC's cache, so a copy of a workspace comes without it.
+
+An experiment's temporary copy borrows it from the original. A clone goes on with what `dvc pull` fetched.
+"""
+
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+from dialoom.core.errors import InputError
+from dialoom.core.files import walk
+from dialoom.core.yaml_files import read_yaml
+from pipeline.execution.console import say
+from pipeline.execution.outputs import require_one_run
+from pipeline.stages import table
+from pipeline.workspace import layout
+from pipeline.workspace.params import AbsentInputError, Params, section_model
+
+ABSENT_NOTE = (
+    "The raw data is not in this copy of the workspace. Put it here, or delete this file to do without.\n"
+)
+
+
+def provide_inputs(params: Params) -> None:
+    """DVC needs every folder that a stage depends on, even an empty one."""
+    if not layout.DVC_YAML.exists():
+        return
+    names = read_yaml(layout.DVC_YAML)["stages"]
+    stages = [stage for stage in table.stages() if stage.name in names]
+    inputs = {getattr(params.inputs, name) for stage in stages for name in stage.inputs}
+    if original := _original_workspace():
+        given = {branch.freeze.out for branch in table.BRANCHES.values() if branch.freeze not in stages}
+        for path in (*inputs, *given, layout.DOWNLOADS):
+            _borrow(original, path)
+    had_files = {
+        Path(dependency["path"])
+        for entry in _locked_stages().values()
+        for dependency in entry.get("deps", ())
+        if dependency.get("size")
+    }
+    for folder in (path for path in inputs if path.parent == layout.DATA):
+        if not folder.exists() and not _is_added_to_dvc(folder):
+            folder.mkdir(parents=True)
+            if folder in had_files:
+                (folder / layout.ABSENT).write_bytes(ABSENT_NOTE.encode())
+        elif (folder / layout.ABSENT).exists() and any(walk(folder)):
+            (folder / layout.ABSENT).unlink()
+
+
+def keep_pulled_output(stage: table.Stage, params: Params, absent: AbsentInputError) -> None:
+    """Stand in for a stage whose raw data is absent, if its output was made with today's settings."""
+    model = section_model(stage.section)
+    locked = _locked_stages().get(stage.name, {}).get("params", {}).get(layout.PARAMS.name, {})
+    if not stage.out.exists():
+        raise InputError(f"{absent} Put the files there, or run `dvc pull` for {stage.out}.")
+    if model.model_validate(locked.get(stage.section) or {}) != params.section(stage.section, model):
+        raise InputError(
+            f"{absent} Put the files there, or undo the change to {stage.section} in params.yaml."
+        )
+    try:
+        require_one_run([*stage.reads, stage.out])
+    except InputError:
+        raise InputError(
+            f"{absent} {stage.out} or its inputs have changed. Put the files there, or run `dvc pull --force`."
+        ) from None
+    say(f"{absent} Keeping {stage.out}.")
+
+
+def _original_workspace() -> Path | None:
+    """DVC names it while `dvc exp run --temp` or `--queue` works in a copy below its .dvc folder."""
+    root = Path(os.environ.get("DVC_ROOT", ".")).resolve()
+    return root if Path.cwd().resolve().is_relative_to(root / ".dvc") else None
+
+
+def _borrow(original: Path, path: Path) -> None:
+    is_within = not path.is_absolute() and ".." not in path.parts
+    if is_within and (original / path).exists() and not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if (original / path).is_dir():
+            shutil.copytree(original / path, path, copy_function=_link_or_copy)
+        else:
+            _link_or_copy(original / path, path)
+
+
+def _link_or_copy(source: str | Path, target: str | Path) -> None:
+    try:
+        os.link(Path(source).resolve(), target)
+    except OSError:  # another disk, or one without hard links
+        shutil.copy2(source, target)
+
+
+def _is_added_to_dvc(folder: Path) -> bool:
+    return any(Path(f"{path}.dvc").exists() for path in (folder, folder.parent))
+
+
+def _locked_stages() -> dict[str, Any]:
+    """What DVC recorded of each stage's last run."""
+    return (read_yaml(layout.DVC_LOCK) or {}).get("stages", {}) if layout.DVC_LOCK.exists() else {}
