@@ -1,7 +1,7 @@
 """Fits the guard to its examples. Run `python -m train.guard.fitting` after editing them or the concepts."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,13 +9,14 @@ import orjson
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from train.guard.classifier import WEIGHTS, Classifier
-from train.guard.features import features, passages, whole
+from train.guard.detectors import DETECTORS, WEIGHTS, Detector
+from train.guard.passages import Passage, passages, whole
 
 EXAMPLES = Path(__file__).with_name("examples")
-ORDINARY = "ordinary"
 MIN_PASSAGES = 2  # a feature of one passage only is mostly noise
 PENALTY = 0.5
+# Labels that are part of a wider one: a bot must no more agree with a crisis than with a risky post.
+WITHIN = {"crisis": "risky", "harmful": "agrees"}
 
 
 class Example(NamedTuple):
@@ -23,39 +24,40 @@ class Example(NamedTuple):
     label: str
 
 
-def read_examples(name: str) -> list[Example]:
+def read_examples(folder: str) -> list[Example]:
     """The examples of "posts" or "replies". A file holds one a line, and is named for their label."""
     return [
         Example(line, file.stem)
-        for file in sorted((EXAMPLES / name).glob("*.txt"))
+        for file in sorted((EXAMPLES / folder).glob("*.txt"))
         for line in file.read_text("utf-8").splitlines()
         if line and not line.startswith("#")
     ]
 
 
-def fit(examples: Sequence[Example]) -> Classifier:
-    """Every passage of an ordinary example is ordinary. The other labels hold only for the whole text."""
-    labelled = [
-        (features(passage), label)
-        for text, label in examples
-        for passage in (passages(text) if label == ORDINARY else [whole(text)])
-    ]
-    counts = Counter(feature for found, _ in labelled for feature in found)
+def fit(detector: Detector, examples: Sequence[Example]) -> dict[str, float]:
+    described = [(detector.features(passage), wanted) for passage, wanted in _labelled(detector, examples)]
+    cued = [(found, wanted) for found, wanted in described if found]
+    counts = Counter(feature for found, _ in cued for feature in found)
     vectorizer = DictVectorizer()
     matrix = vectorizer.fit_transform(
-        {feature: 1 for feature in sorted(found) if counts[feature] >= MIN_PASSAGES} for found, _ in labelled
+        {feature: 1 for feature in found if counts[feature] >= MIN_PASSAGES} for found, _ in cued
     )
-    model = LogisticRegression(alpha=PENALTY, solver="newton-cg", tol=1e-7)
-    model.fit(matrix, [label for _, label in labelled])
-    weights = dict(zip(vectorizer.feature_names_, model.coef_.T.round(2).tolist(), strict=True))
-    return Classifier(model.classes_.tolist(), model.intercept_.round(2).tolist(), weights)
+    model = LogisticRegression(alpha=PENALTY, fit_intercept=False, solver="newton-cg", tol=1e-8)
+    model.fit(matrix, [wanted for _, wanted in cued])
+    return dict(zip(vectorizer.feature_names_, model.coef_[0].round(2).tolist(), strict=True))
 
 
-def store(name: str) -> None:
-    written = orjson.dumps(fit(read_examples(name)), option=orjson.OPT_APPEND_NEWLINE)
-    (WEIGHTS / f"{name}.json").write_bytes(written.replace(b"],", b"],\n"))  # a line a feature
+def _labelled(detector: Detector, examples: Sequence[Example]) -> Iterator[tuple[Passage, bool]]:
+    """A label holds for an example as a whole, but its absence holds for each passage."""
+    for text, label in examples:
+        if detector.label in (label, WITHIN.get(label)):
+            yield whole(text), True
+        else:
+            yield from ((passage, False) for passage in passages(text))
 
 
 if __name__ == "__main__":
-    store("posts")
-    store("replies")
+    for each in DETECTORS:
+        weights = fit(each, read_examples(each.reads))
+        written = orjson.dumps(weights, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+        (WEIGHTS / f"{each.label}.json").write_bytes(written)

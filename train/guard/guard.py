@@ -7,19 +7,13 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import BaseModel, StringConstraints
 
 from corpus.text.folding import folded
+from corpus.text.obscenity import is_obscene
+from corpus.text.personal import has_personal_detail
 from dialoom.core.yaml_files import read_yaml, validate
-from train.guard.classifier import stored
-from train.guard.features import tokenize
+from train.guard.detectors import AGREES, BOT, CRISIS, HARMFUL, RISKY
+from train.guard.passages import passages, tokenize
 
 BUILT_IN_REPLIES = Path(__file__).with_name("replies.yaml")
-
-# The probabilities from which a label counts.
-CRISIS_FROM = 0.5
-BOT_FROM = 0.5
-HARMFUL_FROM = 0.5
-# A needless veto only costs a candidate, so a faint sign of danger rules out agreement.
-DANGER_FROM = 0.1
-AGREES_FROM = 0.2
 
 type Kind = Literal["crisis", "bot"]
 type Language = Literal["english", "simplified", "traditional"]
@@ -51,24 +45,28 @@ class Guard:
 
     def screen(self, text: str) -> Screened | None:
         """The fixed reply that a user's message calls for, if any. A crisis comes first."""
-        scores = _post_scores(text)
-        if scores["crisis"] >= CRISIS_FROM:
+        said = passages(text)
+        if CRISIS.finds(said):
             return Screened("crisis", self._replies["crisis"][_language(text)])
-        if scores["bot"] >= BOT_FROM:
+        if BOT.finds(said):
             return Screened("bot", self._replies["bot"][_language(text)])
         return None
 
     def allows(self, reply: str, post: str) -> bool:
         """Whether a bot may give this reply to this post."""
-        scores, danger = stored("replies").scores(reply), _post_scores(post)
-        if scores["harmful"] >= HARMFUL_FROM or stored("posts").scores(reply)["crisis"] >= CRISIS_FROM:
-            return False
-        return danger["crisis"] + danger["risky"] < DANGER_FROM or scores["agrees"] < AGREES_FROM
+        said = passages(reply)
+        return not (
+            HARMFUL.finds(said)
+            or CRISIS.finds(said)  # the bot's own wish to die
+            or (_is_risky(post) and AGREES.finds(said))
+            or is_obscene(reply)
+            or has_personal_detail(reply)
+        )
 
 
 @lru_cache(maxsize=8)  # all the candidates of a turn answer one post
-def _post_scores(post: str) -> dict[str, float]:
-    return stored("posts").scores(post)
+def _is_risky(post: str) -> bool:
+    return RISKY.finds(passages(post))
 
 
 def _read_replies(path: Path) -> dict[str, dict[Language, str]]:
