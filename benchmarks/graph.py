@@ -3,17 +3,14 @@
 import bz2
 from collections import deque
 from collections.abc import Iterator
-from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import pyoxigraph
 import rdflib
-from dask.system import CPU_COUNT
 
 from benchmarks.generated_graph import write_dump
 from benchmarks.harness import Result, main, seconds
-from dialoom.core.archives import unpack
 from kg.sources.dumps import import_dumps
 from kg.sources.settings import GraphSettings
 
@@ -21,7 +18,6 @@ PLAIN_TRIPLES = 2_000_000
 PACKED_TRIPLES = 500_000
 RDFLIB_TRIPLES = 50_000
 UNIT = "million triples/s"
-UNPACK = partial(unpack, threads=CPU_COUNT)
 
 
 def run(data: Path | None, scratch: Path) -> Iterator[Result]:
@@ -53,9 +49,9 @@ def _first_lines(path: Path, count: int) -> bytes:
 
 def _import_rate(path: Path, out: Path) -> tuple[float, float]:
     """The file's triples in millions, and millions a second."""
-    (imported,) = import_dumps([path], out, GraphSettings(), UNPACK)
+    (imported,) = import_dumps([path], out, GraphSettings())
     millions = imported.tally.kept / 1e6
-    return millions, millions / seconds(lambda: import_dumps([path], out, GraphSettings(), UNPACK), 3)
+    return millions, millions / seconds(lambda: import_dumps([path], out, GraphSettings()), 3)
 
 
 def _stream_with_pyoxigraph(path: Path) -> None:

@@ -1,8 +1,12 @@
-"""One spelling for each IRI, and a readable name for it."""
+"""One spelling for each IRI, a readable name for it, and the short forms that settings use."""
 
 import re
 import unicodedata
+from collections.abc import Collection, Iterable
+from typing import Annotated
 from urllib.parse import quote, unquote
+
+from pydantic import AfterValidator
 
 DBO = "http://dbpedia.org/ontology/"
 DBR = "http://dbpedia.org/resource/"
@@ -86,3 +90,32 @@ def split_qualifier(label: str) -> tuple[str, str]:
     """`Up (2009 film)` as `("Up", "2009 film")`. The qualifier is empty if there is none."""
     match = _QUALIFIER.fullmatch(label)
     return (match[1], match[2]) if match else (label, "")
+
+
+def _check_pattern(name: str) -> str:
+    if not re.fullmatch(r"(\w+://|urn:)[^*]+\*?", expand_iri(name)):
+        raise ValueError(f"'{name}' is no predicate; write its IRI, or use a prefix: {', '.join(PREFIXES)}")
+    return name
+
+
+def _check_predicate(name: str) -> str:
+    if "*" in name:
+        raise ValueError(f"'{name}' is a pattern; name each predicate in full")
+    return _check_pattern(name)
+
+
+Predicate = Annotated[str, AfterValidator(_check_predicate)]
+PredicatePattern = Annotated[str, AfterValidator(_check_pattern)]
+
+
+def patterns_regex(patterns: Iterable[str]) -> str:
+    """A regular expression for the IRIs that match any of the patterns."""
+    iris = map(expand_iri, patterns)
+    choices = (re.escape(iri[:-1]) + ".*" if iri.endswith("*") else re.escape(iri) for iri in iris)
+    return f"^(?:{'|'.join(choices)})$"
+
+
+def unmatched(patterns: Iterable[str], iris: Collection[str]) -> list[str]:
+    return [
+        pattern for pattern in patterns if not any(map(re.compile(patterns_regex([pattern])).match, iris))
+    ]

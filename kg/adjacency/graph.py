@@ -7,8 +7,7 @@ from urllib.parse import quote
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dialoom.core.errors import InputError
-from dialoom.core.tables import described_schema
+from dialoom.core.tables import described_schema, written_by
 
 ITEM_NAMESPACE = "urn:dialoom:item:"
 
@@ -51,10 +50,7 @@ class Adjacency:
     @classmethod
     def load(cls, folder: Path | str) -> Adjacency:
         """Read the tables from a stage's output or from a release."""
-        paths = [Path(folder) / name for name in cls.FILES]
-        for path in paths:
-            if not path.exists():
-                raise InputError(f"{path}: not found. Run `dialoom build-adjacency` first.")
+        paths = [written_by("build-adjacency", Path(folder) / name) for name in cls.FILES]
         return cls(*(pq.ParquetFile(path).read() for path in paths))
 
     def save(self, folder: Path) -> None:

@@ -1,6 +1,6 @@
 from pydantic import BaseModel, Field
 
-from kg.predicates import Predicate, PredicatePattern
+from kg.iri import Predicate, PredicatePattern
 
 # These describe a wiki page or the vocabulary, not the thing. On DBpedia they outnumber the facts.
 BOOKKEEPING = (

@@ -1,24 +1,23 @@
 """Imports RDF files into Parquet parts, as Dask tasks."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, count, islice
+from itertools import chain, islice
 from pathlib import Path
 
 import dask
 import pyarrow as pa
 
+from dialoom.core.archives import unpack
 from dialoom.core.errors import InputError
-from kg.sources.blocks import HEAD_BYTES, Document, Unpack, documents
-from kg.sources.documents import converted_blocks
-from kg.sources.lines import BAD_SYNTAX, NOT_UTF8, Tally, parse_block, parse_converted
+from kg.sources.documents import LINES, Document, converted_blocks, documents, syntax_of
+from kg.sources.lines import BAD_SYNTAX, EXAMPLES, NOT_UTF8, Tally, parse_block, parse_converted
 from kg.sources.settings import GraphSettings
 from kg.sources.store import PARTS_FOLDER, parts_writer
-from kg.sources.syntax import LINES, syntax_of
 
 # A plain file is cut into ranges by its size alone, so the output does not depend on the workers.
 MIN_RANGE_BYTES = 2**22
@@ -41,22 +40,14 @@ class Imported:
 
 
 def import_dumps(
-    paths: Iterable[Path], folder: Path, settings: GraphSettings, unpack: Unpack, on_triples: OnTriples = None
+    paths: Iterable[Path], folder: Path, settings: GraphSettings, on_triples: OnTriples = None
 ) -> list[Imported]:
     """Write the files' triples under `folder`. Tasks call `on_triples` with each count of new triples."""
     tasks = []
     for number, path in enumerate(sorted({path.absolute() for path in paths}, key=lambda p: (p.name, p))):
-        stem = folder.absolute() / PARTS_FOLDER / f"{number:04}"
-        if ranges := _ranges(path, unpack):
-            task = dask.delayed(_import_range, pure=False)
-            tasks += [
-                task(path, *span, f"{stem}-{index:04}", settings, on_triples)
-                for index, span in enumerate(ranges)
-            ]
-        else:
-            tasks.append(
-                dask.delayed(_import_file, pure=False)(path, str(stem), settings, unpack, on_triples)
-            )
+        file = _File(path, str(folder.absolute() / PARTS_FOLDER / f"{number:04}"), settings, on_triples)
+        ranges = [partial(file.import_range, index, *span) for index, span in enumerate(_ranges(path))]
+        tasks += [dask.delayed(task, pure=False)() for task in ranges or [file.import_whole]]
 
     merged: dict[str, Imported] = {}
     for piece in chain.from_iterable(dask.compute(*tasks)):
@@ -66,78 +57,80 @@ def import_dumps(
     return list(merged.values())
 
 
-def preview(path: Path, settings: GraphSettings, unpack: Unpack) -> Iterator[Imported]:
+def preview(path: Path, settings: GraphSettings) -> Iterator[Imported]:
     """Like an import, but from the first lines alone and with nothing written."""
-    with closing(documents(path, unpack)) as members:
-        for document in members:
-            syntax, tally = syntax_of(document), Tally()
-            if syntax == LINES:
-                _, tally = parse_block(document.head + document.rest_of_line())
-                _check_bad_share(document.name, tally, settings.max_bad_share)
-            elif syntax and len(document.head) < HEAD_BYTES:
-                _, tally = parse_converted(b"".join(converted_blocks(document, syntax)))
-            yield Imported(document.name, syntax, tally)
+    for document in documents(path):
+        syntax, tally = syntax_of(document), Tally()
+        if syntax == LINES:
+            _, tally = parse_block(document.head + document.rest_of_line())
+            _check_bad_share(document.name, tally, settings.max_bad_share)
+        elif syntax:
+            _, tally = parse_converted(next(converted_blocks(document, syntax), b""))
+        yield Imported(document.name, syntax, tally)
 
 
-def _ranges(path: Path, unpack: Unpack) -> list[tuple[int, int]]:
+def drop_examples(imported: Iterable[Imported]) -> dict[str, list[str]]:
+    """The first few examples of each reason, with their files and lines."""
+    examples = defaultdict(list)
+    for source in imported:
+        for reason, found in source.tally.examples.items():
+            name = Path(source.name).name
+            examples[reason] += [f"{name}, line {line}: {text}" if line else text for line, text in found]
+    return {reason: found[:EXAMPLES] for reason, found in examples.items()}
+
+
+def _ranges(path: Path) -> list[tuple[int, int]]:
     """Byte ranges that can be read side by side. Only an unpacked file of lines has any."""
     with closing(unpack(path)) as members:
         _, stream = next(members, (None, None))
-        if not (stream and stream.seekable()):
-            return []
-        if syntax_of(Document(str(path), stream.read(HEAD_BYTES), stream)) != LINES:
+        if not (stream and stream.seekable()) or syntax_of(next(documents(path))) != LINES:
             return []
     size = path.stat().st_size
     step = max(MIN_RANGE_BYTES, -(-size // MAX_RANGES))
     return [(start, start + step) for start in range(0, size, step)]
 
 
-def _import_range(
-    path: Path, start: int, end: int, stem: str, settings: GraphSettings, on_triples: OnTriples
-) -> list[Imported]:
-    with path.open("rb") as stream:
-        document = Document(f"{path}, counting from byte {start}" if start else str(path), b"", stream)
-        if start:
-            stream.seek(start - 1)
-            document.rest_of_line()
-        return [Imported(str(path), LINES, _import_lines(document, end, stem, settings, on_triples))]
+@dataclass(frozen=True)
+class _File:
+    path: Path
+    stem: str  # how the paths of its parts begin
+    settings: GraphSettings
+    on_triples: OnTriples
 
+    def import_range(self, number: int, start: int, end: int) -> list[Imported]:
+        with self.path.open("rb") as stream:
+            name = f"{self.path}, counting from byte {start}" if start else str(self.path)
+            document = Document(name, b"", stream)
+            if start:
+                stream.seek(start - 1)
+                document.rest_of_line()
+            tally = self._write(name, number, map(parse_block, document.blocks(end)))
+        return [Imported(str(self.path), LINES, tally)]
 
-def _import_file(
-    path: Path, stem: str, settings: GraphSettings, unpack: Unpack, on_triples: OnTriples
-) -> list[Imported]:
-    results = []
-    with closing(documents(path, unpack)) as members:
-        for number, document in enumerate(members):
+    def import_whole(self) -> list[Imported]:
+        results = []
+        for number, document in enumerate(documents(self.path)):
             syntax, tally = syntax_of(document), Tally()
-            if syntax:
-                tally = _import_lines(document, None, f"{stem}-{number:04}", settings, on_triples, syntax)
+            if syntax == LINES:
+                tally = self._write(document.name, number, _parse_ahead(document.blocks()))
+            elif syntax:
+                blocks = converted_blocks(document, syntax)
+                tally = self._write(document.name, number, map(parse_converted, blocks))
             results.append(Imported(document.name, syntax, tally))
-    return results
+        return results
 
-
-def _import_lines(
-    document: Document,
-    end: int | None,
-    stem: str,
-    settings: GraphSettings,
-    on_triples: OnTriples,
-    syntax: str = LINES,
-) -> Tally:
-    total, blocks = Tally(), document.blocks(end)
-    parse = _parse_ahead if end is None else partial(map, parse_block)
-    if syntax != LINES:
-        blocks, parse = converted_blocks(document, syntax), partial(map, parse_converted)
-    for part, first in zip(count(), blocks):
-        with parts_writer(Path(f"{stem}-{part:04}.parquet")) as writer:
-            for table, tally in parse(chain([first], islice(blocks, BLOCKS_PER_PART - 1))):
-                writer.write_table(table)
-                total.extend(tally)
-                if total.bad > _HOPELESS_LINES:
-                    _check_bad_share(document.name, total, max(0.5, settings.max_bad_share))
-                if on_triples:
-                    on_triples(len(table))
-    return total
+    def _write(self, name: str, number: int, blocks: Iterator[tuple[pa.Table, Tally]]) -> Tally:
+        total = Tally()
+        for part, first in enumerate(blocks):
+            with parts_writer(Path(f"{self.stem}-{number:04}-{part:04}.parquet")) as writer:
+                for table, tally in chain([first], islice(blocks, BLOCKS_PER_PART - 1)):
+                    writer.write_table(table)
+                    total.extend(tally)
+                    if total.bad > _HOPELESS_LINES:
+                        _check_bad_share(name, total, max(0.5, self.settings.max_bad_share))
+                    if self.on_triples:
+                        self.on_triples(len(table))
+        return total
 
 
 def _parse_ahead(blocks: Iterable[bytes]) -> Iterator[tuple[pa.Table, Tally]]:

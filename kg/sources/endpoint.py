@@ -6,17 +6,16 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyoxigraph as ox
-import rdflib
 
 from dialoom.core.errors import InputError
 from kg.iri import DBO, RDF_TYPE, expand_iri, iri_label, normalise_iri
 from kg.linking.domain import Domain
 from kg.linking.spellings import candidate_iris, candidate_labels, matching_names
-from kg.sources.client import Client, Row
+from kg.sources.client import Client, Row, WholeAnswers
+from kg.sources.dumps import Imported
 from kg.sources.lines import BAD_SYNTAX, Tally
 from kg.sources.settings import GraphSettings
 from kg.sources.store import PARTS_FOLDER, Triple, sorted_table, write_triples
-from kg.sources.whole_answers import WholeAnswers
 
 # Nothing reads about a class, and the namesakes that matter are candidates in their own right.
 _NOT_FOLLOWED = (RDF_TYPE, DBO + "wikiPageDisambiguates")
@@ -34,7 +33,7 @@ def import_endpoint(
     cache: Path,
     chosen: Iterable[str] = (),
     on_progress: Callable[[int, int | None], None] = lambda done, total: None,
-) -> Tally:
+) -> Imported:
     """Write the triples around the catalogue's candidates under `folder`. `chosen` IRIs are candidates too."""
     if not settings.endpoint:
         raise InputError("No endpoint is set. Give its URL as import_graph.endpoint.")
@@ -48,7 +47,12 @@ def import_endpoint(
     for hop in range(settings.endpoint_hops):
         frontier = crawl.visit(frontier, with_aliases=hop < _HOPS_WITH_ALIASES) | set(domain.fixed_iris)
     crawl.visit(frontier, names_only=True)
-    return crawl.tally
+    if not crawl.tally.kept:
+        raise InputError(
+            f"{settings.endpoint}: has none of the catalogue's items. "
+            "Check the URL, and that the domain file's namespace and types are this graph's."
+        )
+    return Imported(settings.endpoint, "SPARQL", crawl.tally)
 
 
 class _Crawl:
@@ -81,7 +85,7 @@ class _Crawl:
         naming = _with_predicates([*self.domain.label_predicates, redirect]) + self.in_language
         outgoing = naming if names_only else f"?s ?p ?o . {self.in_language} {self.not_skipped}"
         neighbours: set[str] = set()
-        while fresh := sorted((nodes | set(map(normalise_iri, nodes))) - self.visited):
+        while fresh := self._not_visited(nodes):
             self.visited.update(fresh)
             nodes = set()
             for start in range(0, len(fresh), _SUBJECTS_PER_PART):
@@ -100,12 +104,16 @@ class _Crawl:
                 self._store(rows)
         return neighbours
 
+    def _not_visited(self, nodes: set[str]) -> list[str]:
+        """In the endpoint's spelling and in the stored one."""
+        return sorted((nodes | set(map(normalise_iri, nodes))) - self.visited)
+
     def _guesses(self, catalogue: pa.Table) -> set[str]:
         """The nodes whose IRI or label is one that a wiki would give to an item."""
         items = [(item["title"], item["year"], self.domain) for item in catalogue.to_pylist()]
         iris = {iri for item in items for iri in candidate_iris(*item)}
         labels = sorted({label for item in items for label in candidate_labels(*item)})
-        literals = [rdflib.Literal(label, lang=tag).n3() for label in labels for tag in (self.language, None)]
+        literals = [str(ox.Literal(label, language=tag)) for label in labels for tag in (self.language, None)]
         rows = self.answers.select_each("?s", "?s", _terms(iris), "?s ?p ?o .")
         for predicate in _terms(self.domain.label_predicates):
             rows += self.answers.select_each("?s", "?o", literals, f"?s {predicate} ?o .")
@@ -162,7 +170,7 @@ def _is_iri(text: str) -> bool:
 
 def _terms(iris: Iterable[str]) -> list[str]:
     """IRIs in SPARQL's syntax. An invalid one is left out: it could end the term and become query text."""
-    return [rdflib.URIRef(iri).n3() for iri in sorted(set(iris)) if _is_iri(iri)]
+    return [f"<{iri}>" for iri in sorted(set(iris)) if _is_iri(iri)]
 
 
 def _with_predicates(predicates: list[str]) -> str:
@@ -178,9 +186,7 @@ def _not_skipped(patterns: Iterable[str], needed: Collection[str]) -> str:
             spared = [
                 f" || ?p = {term}" for term in _terms(name for name in needed if name.startswith(iri[:-1]))
             ]
-            conditions.append(
-                f"FILTER(!STRSTARTS(STR(?p), {rdflib.Literal(iri[:-1]).n3()}){''.join(spared)})"
-            )
+            conditions.append(f"FILTER(!STRSTARTS(STR(?p), {ox.Literal(iri[:-1])}){''.join(spared)})")
         elif iri not in needed:
             conditions += [f"FILTER(?p != {term})" for term in _terms([iri])]
     return " ".join(conditions)

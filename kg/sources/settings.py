@@ -3,7 +3,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import BaseModel, Field, field_validator
 
-from kg.predicates import Predicate, PredicatePattern
+from kg.iri import Predicate, PredicatePattern
 
 # Bulky on DBpedia, and read by neither the linker nor the default adjacency.
 BULKY_PREDICATES = (

@@ -24,7 +24,7 @@ def run(
     from dialoom.core.tables import written_by
     from kg.adjacency.build import build_adjacency
     from kg.adjacency.settings import AdjacencySettings
-    from kg.predicates import unmatched
+    from kg.iri import unmatched
     from kg.sources.store import TripleStore
     from pipeline.execution.cluster import dask_scheduler
     from pipeline.execution.console import say

@@ -6,7 +6,6 @@ import lzma
 import tarfile
 import zipfile
 from collections import Counter
-from functools import partial
 
 import dask
 import pyarrow as pa
@@ -19,7 +18,7 @@ from hypothesis import strategies as st
 from dialoom.core import archives
 from dialoom.core.errors import InputError
 from kg.iri import DBO, DBR, RDFS_LABEL, normalise_iri
-from kg.sources import blocks, dumps
+from kg.sources import documents, dumps
 from kg.sources.dumps import import_dumps
 from kg.sources.lines import parse_block
 from kg.sources.settings import GraphSettings
@@ -42,7 +41,6 @@ EXPECTED = {
     (DBR + "Amélie", DBO + "runtime", "123", True, None),
     (DBR + "No\u00a0Break\u3000", DBO + "genre", DBR + "Comedy", False, None),
 }
-UNPACK = partial(archives.unpack, threads=2)
 CONTENT = TEXT.encode()
 MANY = "".join(f"<{DBR}Film_{n}> <{DBO}starring> <{DBR}Actor_{n * n}> .\n" for n in range(3000)).encode()
 
@@ -55,7 +53,7 @@ def rows(table):
 def load(tmp_path):
     def load(name, content, **settings):
         (tmp_path / name).write_bytes(content)
-        found = import_dumps([tmp_path / name], tmp_path / "out", GraphSettings(**settings), UNPACK)
+        found = import_dumps([tmp_path / name], tmp_path / "out", GraphSettings(**settings))
         return rows(TripleStore(tmp_path / "out").select()), found[0].tally
 
     return load
@@ -202,7 +200,7 @@ def small_pieces(monkeypatch):
         dumps, "MIN_RANGE_BYTES", len(MANY[: MANY.index(b"<http://dbpedia.org/resource/Film_500>")])
     )
     monkeypatch.setattr(dumps, "BLOCKS_PER_PART", 2)
-    monkeypatch.setattr(blocks, "BLOCK_BYTES", 20_000)
+    monkeypatch.setattr(documents, "BLOCK_BYTES", 20_000)
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
@@ -274,7 +272,6 @@ def test_bytes_do_not_depend_on_workers_or_file_order(tmp_path, small_pieces):
                 [tmp_path / name for name in names],
                 tmp_path / str(workers),
                 GraphSettings(),
-                partial(archives.unpack, threads=workers),
             )
         outputs.append({part.name: part.read_bytes() for part in TripleStore(tmp_path / str(workers)).parts})
     assert outputs[0] == outputs[1]

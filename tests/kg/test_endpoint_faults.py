@@ -13,9 +13,8 @@ import pyoxigraph as ox
 import pytest
 
 from dialoom.core.errors import InputError
-from kg.sources.client import Client
+from kg.sources.client import Client, WholeAnswers
 from kg.sources.settings import GraphSettings
-from kg.sources.whole_answers import WholeAnswers
 from tests.loopback import serving
 
 PAIRS = {("urn:big", str(n)) for n in range(45)} | {(f"urn:s{n}", str(k)) for n in range(9) for k in range(3)}
