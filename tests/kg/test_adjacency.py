@@ -141,6 +141,5 @@ def test_the_documented_loading_code_runs(tmp_path, monkeypatch):
     starring = names["matrices"][DBO + "starring", False]
     assert starring.nnz == len(ONE_HOP) and starring[ids["Heat"], ids["Pacino"]] == 1
     assert (names["matrices"][DBO + "starring", True] != starring.T).nnz == 0
-    assert names["data"].validate()
-    assert names["data"].num_edges == 2 * len(DEFAULT)
-    assert names["vectors"].shape == (len(ids), 16)
+    assert names["edge_index"].shape == (2, len(names["edge_type"])) == (2, 2 * len(DEFAULT))
+    assert [ids["Heat"], ids["Pacino"]] in names["edge_index"].T.tolist()
