@@ -1,105 +1,211 @@
-"""Dialogs and catalogue items as the readers yield them, and the cell values that all formats share."""
+"""Reads a user's files as recommendation dialogs: with ids, splits, and a seeker and a recommender."""
 
-import html
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from urllib.parse import unquote
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+from typing import Any
 
-from corpus.roles import UNSPOKEN_ROLES
-from dialoom.core.delimited import parse_id
+from corpus.dialogs.catalogue import CATALOGUE_FORMAT
+from corpus.dialogs.settings import DialogSettings
+from corpus.formats.conversation import (
+    NO_EXTRAS,
+    SPLITS,
+    UNSPOKEN_ROLES,
+    Conversation,
+    Extras,
+    clean_text,
+    role_of,
+)
+from corpus.formats.sources import FORMATS, find_sources
 from dialoom.core.errors import InputError
+from dialoom.core.formats import Format, Recogniser, Source
+from dialoom.core.records import Records, parse_id
 
 MAX_MESSAGE_CHARS = 100_000
-SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
-    ("valid", "validation", "val", "dev"), "valid"
+SPLIT_ORDER = ("train", "valid", "test")
+SEEKERS = ("seeker", "user", "usr", "customer", "human", "用户")
+RECOMMENDERS = (
+    "recommender",
+    "assistant",
+    "agent",
+    "bot",
+    "gpt",
+    "chatgpt",
+    "model",
+    "ai",
+    "sys",
+    "客服",
+    "助手",
 )
-ROLES = dict.fromkeys(("seeker", "user", "customer", "human"), "seeker") | dict.fromkeys(
-    ("recommender", "assistant", "agent", "bot"), "recommender"
-)
-
-_ENTITY = re.compile(r"&#?\w{1,30};")
-_ESCAPE = re.compile("%(22|23|25|3F)")  # ReDial took its titles from IRIs: "What About Bob%3F"
-_TITLE_AND_YEAR = re.compile(r"(.+?) ?\((\d{4})\)")
-
-
-@dataclass(frozen=True)
-class Item:
-    item_id: str
-    title: str
-    year: int | None
-    place: str = field(default="", compare=False)
+ROLES = dict.fromkeys(SEEKERS, "seeker") | dict.fromkeys(RECOMMENDERS, "recommender")
+# Beside dialogs, such a file is as likely a catalogue without its header, or somebody's notes.
+_ONLY_IF_NAMED = ("two-columns", "blank-lines")
 
 
 @dataclass
 class Dialog:
     dialog_id: str
-    split: str  # empty until it is known
+    split: str
     messages: list[tuple[str, str]]  # role, text
-    liked: dict[str, bool] = field(default_factory=dict)
-    items: list[Item] = field(default_factory=list)  # ReDial repeats the titles in each dialog
-    age_rank: int = 0  # larger is later; equal ranks keep the order of the files
-    place: str = field(default="", compare=False)
+    extras: Extras = NO_EXTRAS
     has_own_id: bool = True
-    file: str = ""
+    source: str = ""
+    place: str = ""
 
 
-def clean_text(text: str) -> str:
-    """HTML entities decoded, and white space as single spaces."""
-    if "&" in text:
-        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
-    return " ".join(text.replace("\0", " ").split())
+def find_dialog_sources(
+    paths: Sequence[Path], settings: DialogSettings
+) -> tuple[list[Source[Any]], list[Source[Any]]]:
+    """The sources of dialogs, and those of the catalogue."""
+    formats: list[Format[Any]] = [
+        replace(format, fits=lambda records: False) if format.name in _ONLY_IF_NAMED else format
+        for format in FORMATS
+    ]
+    recogniser = Recogniser(
+        [*formats, CATALOGUE_FORMAT],
+        "import_dialogs",
+        "messages",
+        settings.files,
+        settings.max_malformed_share,
+        refuses_empty=True,
+    )
+    sources = find_sources(paths, recogniser)
+    dialogs = [source for source in sources if source.format is not CATALOGUE_FORMAT]
+    if not dialogs:
+        named = ", ".join(map(str, paths))
+        raise InputError(f"{named}: found no dialogs. Add ReDial's zip, or a .jsonl or .csv file of dialogs.")
+    return dialogs, [source for source in sources if source.format is CATALOGUE_FORMAT]
 
 
-def parse_messages(turns: Sequence[tuple[object, object, str]]) -> list[tuple[str, str]]:
-    """One dialog's messages, from each one's role, text and place. The importer settles UNSPOKEN_ROLES."""
-    return [_parse_message(*turn) for turn in turns]
+def read_dialogs(
+    source: Source[Conversation], settings: DialogSettings, default_split: str = "train"
+) -> Iterator[Dialog]:
+    """A dialog that names no split takes its sheet's or list's, or the one in its file's name."""
+    records = source.records
+    roles = (
+        {role: role for role in UNSPOKEN_ROLES}
+        | ROLES
+        | {role_of(name): role for name, role in settings.roles.items()}
+    )
+    file_split = _split_in(records.file.name) or default_split
+    for number, conversation in enumerate(_joined(source.read()), 1):
+        place = records.where(conversation.place)
+        split = (
+            _parse_split(conversation.split, place)
+            or _split_in(records.section(conversation.place))
+            or file_split
+        )
+        yield Dialog(
+            conversation.dialog_id or f"{records.name}:{number}",
+            split,
+            _messages(conversation, roles, records),
+            conversation.extras,
+            bool(conversation.dialog_id),
+            str(records),
+            place,
+        )
 
 
-def _parse_message(role: object, text: object, place: str) -> tuple[str, str]:
-    known_role = str(role).strip().lower()
-    if known_role in UNSPOKEN_ROLES:
-        return known_role, clean_text(text[:MAX_MESSAGE_CHARS]) if isinstance(text, str) else ""
-    if text is None and ROLES.get(known_role) == "recommender":  # a chatbot that only calls a tool
-        text = ""
-    if known_role not in ROLES:
-        raise InputError(f"{place}: the role {role!r:.40} is unknown. Write seeker or recommender.")
-    if not isinstance(text, str):
-        raise InputError(f'{place}: a message has no text. Give each one "text" as a string.')
-    if len(text) > MAX_MESSAGE_CHARS:
-        raise InputError(f"{place}: a message is over {MAX_MESSAGE_CHARS:,} characters. Split or remove it.")
-    return ROLES[known_role], clean_text(text)
+def read_distinct(
+    sources: Sequence[Source[Conversation]], settings: DialogSettings
+) -> tuple[list[Dialog], list[Dialog]]:
+    """The dialogs, and their repeats. An id that an earlier file used for another dialog gets its file's name."""
+    dialogs: dict[str, Dialog] = {}
+    repeats = []
+    for source, split in zip(sources, _folder_splits(sources), strict=True):
+        own_ids: set[str] = set()
+        for dialog in _hear_system(list(read_dialogs(source, settings, split))):
+            while (
+                dialog.dialog_id not in own_ids
+                and dialogs.get(dialog.dialog_id, dialog).messages != dialog.messages
+            ):
+                dialog.dialog_id = f"{source.records.name}:{dialog.dialog_id}"
+            first = dialogs.setdefault(dialog.dialog_id, dialog)
+            if first.messages != dialog.messages:
+                raise InputError(
+                    f"{dialog.place}: the id {dialog.dialog_id} is taken by {first.place}. Change one."
+                )
+            if first is dialog:
+                own_ids.add(dialog.dialog_id)
+            else:
+                first.split = max(first.split, dialog.split, key=SPLIT_ORDER.index)
+                repeats.append(dialog)
+    return list(dialogs.values()), repeats
 
 
-def parse_split(value: object, place: str) -> str:
+def _joined(conversations: Iterator[Conversation]) -> Iterator[Conversation]:
+    """Rows of pairs with one id are one dialog."""
+    begun: dict[str, tuple[Conversation, list[str]]] = {}
+    for conversation in conversations:
+        if conversation.is_part:
+            _, texts = begun.setdefault(conversation.dialog_id, (conversation, []))
+            texts += conversation.texts[1:] if texts[-1:] == [conversation.texts[0]] else conversation.texts
+        else:
+            yield conversation
+    yield from (replace(first, texts=texts) for first, texts in begun.values())
+
+
+def _messages(
+    conversation: Conversation, roles: Mapping[str, str], records: Records
+) -> list[tuple[str, str]]:
+    speakers = conversation.roles or ("seeker", "recommender") * len(conversation.texts)
+    messages: list[tuple[str, str]] = []
+    for speaker, text in zip(speakers, conversation.texts, strict=False):
+        if speaker in roles and (len(text) <= MAX_MESSAGE_CHARS or speaker in UNSPOKEN_ROLES):
+            messages.append((roles[speaker], clean_text(text[:MAX_MESSAGE_CHARS])))
+            continue
+        place = records.where(
+            conversation.places[len(messages)] if conversation.places else conversation.place
+        )
+        if speaker in roles:
+            raise InputError(
+                f"{place}: a message is over {MAX_MESSAGE_CHARS:,} characters. Split or remove it."
+            )
+        raise InputError(
+            f"{place}: the role {speaker!r:.40} is unknown. In params.yaml, under import_dialogs, "
+            f"write `roles: {{{speaker!r:.40}: seeker}}`, or recommender, or tool to leave it out."
+        )
+    return messages
+
+
+def _hear_system(dialogs: list[Dialog]) -> list[Dialog]:
+    """Research corpora call the recommender `system`. It is that only in a file where nobody else answers.
+
+    What it says before the seeker has spoken can't be told from a prompt, and stays one.
+    """
+    if any(role == "recommender" for dialog in dialogs for role, _ in dialog.messages):
+        return dialogs
+    for dialog in dialogs:
+        asked = False
+        for position, (role, text) in enumerate(dialog.messages):
+            asked |= role == "seeker"
+            if asked and role == "system":
+                dialog.messages[position] = "recommender", text
+    return dialogs
+
+
+def _parse_split(value: object, place: str) -> str:
     name = str(value or "").strip().lower()
     if name and name not in SPLITS:
         raise InputError(f"{place}: the split {value!r:.40} is unknown. Write train, valid or test.")
     return SPLITS.get(name, "")
 
 
-def parse_position(value: str, place: str) -> int:
-    digits = value.removesuffix(".0") or "0"
-    if not digits.isdecimal() or len(digits) > 30:
-        raise InputError(f"{place}: the position {value!r:.40} is no whole number. Count from 0.")
-    return int(digits)
+def _split_in(name: str) -> str:
+    named = {SPLITS[word] for word in re.findall(r"[a-z]+", name.lower()) if word in SPLITS}
+    return named.pop() if len(named) == 1 else ""
+
+
+def _folder_splits(sources: Sequence[Source[Conversation]]) -> list[str]:
+    """The split that each file's folder names. A `dev` or `test` folder names one only beside a `train`."""
+    files = (source.records.file for source in sources)
+    paths = (PurePosixPath(file.member) if file.member else file.path.absolute() for file in files)
+    named = [SPLITS.get(path.parent.name.lower()) for path in paths]
+    has_train = "train" in named
+    return [split if split and has_train else "train" for split in named]
 
 
 def parse_item_id(value: object, place: str) -> str:
-    item_id = parse_id(str(value).strip().removeprefix("@"), place, "item id")
-    if not item_id or not isinstance(value, str | int | float):
-        raise InputError(f"{place}: an item has no id. Give each item a number or a code.")
-    return item_id
-
-
-def parse_item(item_id: object, title: str, year: str, place: str) -> Item:
-    """The year may have its own cell, or close the title as in `Heat (1995)`."""
-    title = _ESCAPE.sub(lambda escape: unquote(escape[0]), clean_text(title))
-    if not title:
-        raise InputError(f"{place}: item {item_id} has no title. Add it, or remove the row.")
-    if dated := _TITLE_AND_YEAR.fullmatch(title):
-        title, year = dated[1], year or dated[2]
-    digits = re.search(r"(?<!\d)\d{4}(?!\d)|^\d{1,3}$", year)
-    if year and not digits:
-        raise InputError(f"{place}: {year!r:.40} is no year. Write four digits, or leave the cell empty.")
-    return Item(parse_item_id(item_id, place), title, int(digits[0]) if digits else None, place)
+    """Until the overrides are read through dialoom.core.syntaxes."""
+    return parse_id(value, place, "item id")

@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import count
 
-from corpus.dialogs.records import Dialog, Item
+from corpus.dialogs.catalogue import Item
+from corpus.dialogs.records import Dialog
 from corpus.text.personal import PLACEHOLDERS, redact
 
 _BARE_PHONE = re.compile(r"\d{10,11}")

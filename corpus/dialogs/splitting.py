@@ -9,10 +9,9 @@ import pyarrow.compute as pc
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from corpus.dialogs.records import Dialog
+from corpus.dialogs.records import SPLIT_ORDER, Dialog
 from corpus.dialogs.settings import DialogSettings
 
-SPLIT_ORDER = ("train", "valid", "test")
 # A phrase that more dialogs share is a greeting or a template, and no sign of copying.
 MAX_DIALOGS_WITH_PHRASE = 10
 MIN_SHARED_PHRASES = 5
@@ -30,7 +29,7 @@ def assign_splits(
 
     A split that the files give is never added to. Test dialogs stay, and their copies elsewhere go.
     """
-    dialogs = sorted(dialogs, key=lambda dialog: dialog.age_rank)
+    dialogs = sorted(dialogs, key=lambda dialog: dialog.extras.age_rank)
     groups: dict[int, list[Dialog]] = {}
     for label, dialog in zip(copy_groups(dialogs).tolist(), dialogs, strict=True):
         groups.setdefault(label, []).append(dialog)
@@ -60,7 +59,7 @@ def _exported_again(group: Sequence[Dialog]) -> list[Dialog]:
     return [
         dialog
         for dialog in group
-        if first_files.setdefault(tuple(dialog.messages), dialog.file) != dialog.file
+        if first_files.setdefault(tuple(dialog.messages), dialog.source) != dialog.source
         and not dialog.has_own_id
     ]
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,20 +13,21 @@ import dask
 import numpy as np
 import pyarrow as pa
 
-from corpus.pairs.parts import read_part, write_part
-from corpus.pairs.reading import read_source
+from corpus.formats.conversation import Conversation
+from corpus.pairs.reading import PLACES_PER_SOURCE, read_part, read_parts, write_part
 from corpus.pairs.schema import PAIRS_FILE, SPLITS
 from corpus.pairs.screening import Screened, screen_part
 from corpus.pairs.selecting import select_pairs
 from corpus.pairs.settings import PairSettings
-from corpus.pairs.sources import Source
 from corpus.pairs.writing import GROUP_ROWS, build_group, join_groups
 from corpus.text.preparer import TextPreparer
 from corpus.text.removals import KINDS
 from dialoom.core.errors import InputError
+from dialoom.core.formats import Source
 
 EXAMPLES_PER_REASON = 3
 LARGEST_WAVE = 48
+TASK_BYTES = 2**20  # small files are read together, since a task and a part cost more than they do
 
 Task = Callable[[], Any]
 
@@ -34,6 +36,7 @@ Task = Callable[[], Any]
 class ImportSummary:
     """`examples` are places in the input and never its text, which may be what was to be removed."""
 
+    sources: Sequence[Source[Conversation]] = field(repr=False)
     rows_in: int = 0
     dropped: Counter[str] = field(default_factory=Counter)
     examples: dict[str, list[str]] = field(default_factory=dict)
@@ -45,28 +48,34 @@ class ImportSummary:
     def rows_out(self) -> int:
         return self.rows_in - self.dropped.total()
 
-    def drop(self, reason: str, count: int, source: Source, places: Iterable[int]) -> None:
+    def drop(self, reason: str, count: int, places: Iterable[int], cause: str = "") -> None:
         if count:
             self.dropped[reason] += count
-            found = [f"{source.file.name}, {source.unit} {place}" for place in places]
+            found = [self._name(place) + cause for place in islice(places, EXAMPLES_PER_REASON)]
             self.examples[reason] = [*self.examples.get(reason, []), *found][:EXAMPLES_PER_REASON]
 
+    def _name(self, place: int) -> str:
+        records = self.sources[place // PLACES_PER_SOURCE].records
+        return f"{records.name}, {records.unit} {place % PLACES_PER_SOURCE}"
 
-def import_pairs(sources: Sequence[Source], folder: Path, settings: PairSettings) -> ImportSummary:
+
+def import_pairs(
+    sources: Sequence[Source[Conversation]], folder: Path, settings: PairSettings
+) -> ImportSummary:
     """Write pairs.parquet and text.json to `folder`, which a cluster's workers must be able to reach."""
-    summary = ImportSummary()
+    summary = ImportSummary(sources)
     with TemporaryDirectory(prefix=".parts-", dir=folder.absolute(), ignore_cleanup_errors=True) as name:
         scratch = Path(name)
-        parts = _read_and_screen(sources, scratch, settings, summary)
+        parts = _read_and_screen(scratch, settings, summary)
         if not summary.rows_out:
             reasons = ", ".join(f"{count:,} {reason}" for reason, count in summary.dropped.most_common())
             raise InputError(
-                f"{sources[0].file}: no pair is left of {summary.rows_in:,} rows ({reasons or 'none dropped'}). "
+                f"{sources[0].records}: no pair is left of {summary.rows_in:,} rows ({reasons or 'none dropped'}). "
                 "Check that the files hold Chinese posts with their responses."
             )
-        paths = [part.path for _, part in parts]
-        starts = np.cumsum([0, *(part.rows for _, part in parts)])[:-1]
-        _select(parts, starts, scratch / "selection", settings, summary)
+        paths = [part.path for part in parts]
+        starts = np.cumsum([0, *(part.rows for part in parts)])[:-1]
+        _select(parts, scratch / "selection", settings, summary)
         tasks = [
             partial(build_group, scratch / "selection", first, paths, starts, settings.segmenter)
             for first in range(0, summary.rows_out, GROUP_ROWS)
@@ -88,40 +97,38 @@ def _run(tasks: Iterable[Task]) -> tuple[Any, ...]:
     return dask.compute(*(dask.delayed(task, pure=False)() for task in tasks))
 
 
-def _read_and_screen(
-    sources: Sequence[Source], scratch: Path, settings: PairSettings, summary: ImportSummary
-) -> list[tuple[Source, Screened]]:
-    read = _run(
-        partial(read_source, source, scratch / f"part-{number}", settings.max_malformed_share)
-        for number, source in enumerate(sources)
-    )
-    raw_parts = []
-    for source, result in zip(sources, read, strict=True):
-        summary.rows_in += result.rows
-        summary.drop("malformed", result.malformed, source, result.malformed_places)
-        raw_parts += [(source, path) for path in result.paths]
+def _batches(sources: Sequence[Source[Conversation]]) -> Iterator[dict[int, Source[Conversation]]]:
+    batch, size = {}, 0
+    for number, source in enumerate(sources):
+        file = source.records.file
+        batch[number] = source
+        size += file.path.stat().st_size if file.held is None else len(file.held)
+        if size >= TASK_BYTES or number == len(sources) - 1:
+            yield batch
+            batch, size = {}, 0
 
-    screened = _run(partial(screen_part, path, settings) for _, path in raw_parts)
-    parts = []
-    for (source, raw_path), part in zip(raw_parts, screened, strict=True):
+
+def _read_and_screen(scratch: Path, settings: PairSettings, summary: ImportSummary) -> list[Screened]:
+    batches = enumerate(_batches(summary.sources))
+    raw_paths = []
+    for parts in _run(partial(read_parts, batch, scratch / f"part-{number}") for number, batch in batches):
+        raw_paths += parts.paths
+        summary.rows_in += parts.rows + len(parts.damage)
+        for place, cause in parts.damage:
+            summary.drop("malformed", 1, [place], f": {cause}")
+
+    screened = _run(partial(screen_part, path, settings) for path in raw_paths)
+    for raw_path, part in zip(raw_paths, screened, strict=True):
         raw_path.unlink()
         for reason, (count, places) in part.dropped.items():
-            summary.drop(reason, count, source, places)
-        if part.rows:
-            parts.append((source, part))
+            summary.drop(reason, count, places)
     summary.removed = {kind: sum(int(part.removed[at]) for part in screened) for at, kind in enumerate(KINDS)}
-    return parts
+    return [part for part in screened if part.rows]
 
 
-def _select(
-    parts: Sequence[tuple[Source, Screened]],
-    starts: np.ndarray,
-    out: Path,
-    settings: PairSettings,
-    summary: ImportSummary,
-) -> None:
+def _select(parts: Sequence[Screened], out: Path, settings: PairSettings, summary: ImportSummary) -> None:
     def column(name: str) -> np.ndarray:
-        return np.concatenate([read_part(part.path)[name].to_numpy().copy() for _, part in parts])
+        return np.concatenate([read_part(part.path)[name].to_numpy().copy() for part in parts])
 
     selection = select_pairs(column, settings)
     write_part(pa.table({"row": selection.rows, "split": selection.splits}), out)
@@ -129,7 +136,4 @@ def _select(
     summary.near_copies = selection.near_copies
     places = column("place")
     for reason, rows in selection.dropped.items():
-        for (source, _), in_part in zip(
-            parts, np.split(rows, np.searchsorted(rows, starts[1:])), strict=True
-        ):
-            summary.drop(reason, len(in_part), source, np.sort(places[in_part])[:EXAMPLES_PER_REASON])
+        summary.drop(reason, len(rows), map(int, np.sort(places[rows])))

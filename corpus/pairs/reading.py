@@ -1,74 +1,139 @@
-"""Step 1 of the import: stream a source into parts of bounded size."""
+"""Step 1 of the import: turn conversations into pairs, and stream them into parts of bounded size."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby, islice
 from pathlib import Path
+from typing import Any, NamedTuple
+from uuid import uuid4
 
 import numpy as np
 import pyarrow as pa
+from xxhash import xxh3_64_intdigest
 
-from corpus.pairs.parts import write_part
-from corpus.pairs.records import NO_DETAILS, Details, RawPair
+from corpus.formats.conversation import NO_EXTRAS, UNSPOKEN_ROLES, Conversation
+from corpus.formats.sources import FORMATS, find_sources
 from corpus.pairs.schema import PAIRS
-from corpus.pairs.sources import Source
+from corpus.pairs.settings import PairSettings
 from dialoom.core.errors import InputError
+from dialoom.core.formats import Recogniser, Source
 
 PART_ROWS = 100_000
 PART_CHARS = 2_000_000
+PLACES_PER_SOURCE = 2**40  # a part's rows may come from several sources, so a row's place holds both numbers
+_GENDERS = {"male": "男", "m": "男", "男": "男", "female": "女", "f": "女", "女": "女"}
+_NO_PLACE = ("", "其他", "海外", "海外 其他")
+
+
+class Details(NamedTuple):
+    """What only some formats know about a pair. Pairs with one `thread` number share a split."""
+
+    thread: int = 0
+    given_key: str | None = None
+    given_positive: bool | None = None
+    speaker_gender: str | None = None
+    speaker_city: str | None = None
+
+
+NO_DETAILS = Details()
 DETAIL_COLUMNS = Details._fields[1:]
+
+RawPair = tuple[int, str, str, Details]  # place, post, response
 
 
 @dataclass(frozen=True)
-class SourceParts:
+class Parts:
     paths: list[Path]
     rows: int
-    malformed: int
-    malformed_places: list[int]
+    damage: list[tuple[int, str]]  # the place and cause of each record that was left out
 
 
-def read_source(source: Source, prefix: Path, max_malformed_share: float) -> SourceParts:
-    pairs = source.read()
+def find_pair_sources(
+    paths: Iterable[Path], settings: PairSettings | None = None
+) -> list[Source[Conversation]]:
+    settings = settings or PairSettings()
+    paths = [path.absolute() for path in paths]
+    recogniser = Recogniser(FORMATS, "import_pairs", "pairs", settings.files, settings.max_malformed_share)
+    if sources := find_sources(paths, recogniser):
+        return sources
+    raise InputError(
+        f"{', '.join(map(str, paths))}: no pairs here. Add a CSV file with columns post,response."
+    )
+
+
+def read_pairs(source: Source[Conversation], first_place: int = 0) -> Iterator[RawPair]:
+    """Each turn with the next. A dialog of one turn gives a pair without a response."""
+    for conversation in source.read():
+        texts = conversation.texts
+        if (
+            len(texts) == 2
+            and not (conversation.roles or conversation.is_part)
+            and conversation.extras is NO_EXTRAS
+        ):
+            yield first_place + conversation.place, texts[0], texts[1], NO_DETAILS
+        else:
+            yield from _dialog_pairs(conversation, first_place)
+
+
+def _dialog_pairs(conversation: Conversation, first_place: int) -> Iterator[RawPair]:
+    texts, extras = conversation.texts, conversation.extras
+    places = conversation.places or [conversation.place] * len(texts)
+    if conversation.roles:
+        places, texts = _spoken_turns(places, conversation.roles, texts)
+    if len(texts) < 2:
+        yield first_place + conversation.place, "".join(texts), "", NO_DETAILS
+        return
+    name = conversation.dialog_id if conversation.is_part else "\n".join(texts) if len(texts) > 2 else ""
+    thread = xxh3_64_intdigest(name.encode()) if name else 0
+    for turn in range(len(texts) - 1):
+        speaker = _speaker(extras.profiles[turn + 1]) if extras.profiles else (None, None)
+        details = Details(thread, extras.given_key, extras.given_positive, *speaker)
+        yield first_place + places[turn], texts[turn], texts[turn + 1], details
+
+
+def _spoken_turns(
+    places: Sequence[int], roles: Sequence[str], texts: Sequence[str]
+) -> tuple[list[int], list[str]]:
+    """One speaker's messages in a row are one turn: the second is no response to the first."""
+    spoken = [at for at, role in enumerate(roles) if role not in UNSPOKEN_ROLES and texts[at].strip()]
+    runs = [list(run) for _, run in groupby(spoken, roles.__getitem__)]
+    return [places[run[0]] for run in runs], [" ".join(texts[at] for at in run) for run in runs]
+
+
+def _speaker(profile: Any) -> tuple[str | None, str | None]:
+    """Gender and city."""
+    if not isinstance(profile, dict):
+        return None, None
+    place = " ".join(str(profile.get("loc") or "").split())
+    return _GENDERS.get(str(profile.get("gender")).lower()), None if place in _NO_PLACE else place
+
+
+def read_parts(sources: dict[int, Source[Conversation]], prefix: Path) -> Parts:
+    """`sources` are keyed by their numbers."""
+    pairs = (
+        pair for number, source in sources.items() for pair in read_pairs(source, number * PLACES_PER_SOURCE)
+    )
     paths: list[Path] = []
-    rows, malformed, places = 0, 0, list[int]()
-    while True:
-        part, bad_places = _next_part(pairs)
-        if not len(part) and not bad_places:
-            break
-        rows += len(part) + len(bad_places)
-        malformed += len(bad_places)
-        places = (places + bad_places)[:3]
-        if malformed > PART_ROWS:  # no need to read the rest of a large file in the wrong format
-            refuse_if_malformed(source, rows, malformed, places, max_malformed_share)
-        if len(part):
-            paths.append(prefix.with_name(f"{prefix.name}-{len(paths)}"))
-            write_part(part, paths[-1])
-    refuse_if_malformed(source, rows, malformed, places, max_malformed_share)
-    return SourceParts(paths, rows, malformed, places)
+    rows = 0
+    while len(part := _next_part(pairs)):
+        rows += len(part)
+        paths.append(prefix.with_name(f"{prefix.name}-{len(paths)}"))
+        write_part(part, paths[-1])
+    damage = [
+        (number * PLACES_PER_SOURCE + place, cause)
+        for number, source in sources.items()
+        for place, cause in sorted(source.records.damage.items())
+    ]
+    return Parts(paths, rows, damage)
 
 
-def refuse_if_malformed(
-    source: Source, rows: int, malformed: int, places: list[int], max_share: float
-) -> None:
-    if not rows and source.format == "JSON":
-        raise InputError(f"{source.file}: holds no list of records. Each should be {source.expected}.")
-    if malformed > max_share * rows:
-        raise InputError(
-            f"{source.file}, {source.unit} {places[0]}: expected {source.expected}. {malformed:,} of {rows:,} rows "
-            "are unreadable. Fix them, or raise import_pairs.max_malformed_share to skip them."
-        )
-
-
-def _next_part(pairs: Iterator[RawPair]) -> tuple[pa.Table, list[int]]:
+def _next_part(pairs: Iterator[RawPair]) -> pa.Table:
     """Both text columns index one dictionary, so each distinct text is stored and cleaned once."""
     text_ids: dict[str, int] = {}
     numbers: list[int] = []
     detailed: dict[int, Details] = {}
-    bad_places = []
     chars, last_post, post_id = 0, None, 0
-    for _, (place, post, response, details) in zip(range(PART_ROWS), pairs, strict=False):
-        if post is None or response is None:
-            bad_places.append(place)
-            continue
+    for place, post, response, details in islice(pairs, PART_ROWS):
         if post != last_post:  # comparing is quicker than hashing, and a thread repeats its post
             last_post, post_id = post, text_ids.setdefault(post, len(text_ids))
             chars += len(post)
@@ -86,7 +151,7 @@ def _next_part(pairs: Iterator[RawPair]) -> tuple[pa.Table, list[int]]:
         "post": pa.DictionaryArray.from_arrays(posts, texts),
         "response_id": responses,
     }
-    return pa.table(columns | _detail_columns(detailed, len(places))), bad_places
+    return pa.table(columns | _detail_columns(detailed, len(places)))
 
 
 def _detail_columns(detailed: dict[int, Details], rows: int) -> dict[str, pa.Array]:
@@ -98,3 +163,17 @@ def _detail_columns(detailed: dict[int, Details], rows: int) -> dict[str, pa.Arr
         name: pa.array(column, kind).take(choices)
         for name, kind, column in zip(Details._fields, types, values, strict=True)
     }
+
+
+def write_part(table: pa.Table, path: Path) -> None:
+    """Whole or not at all: a cluster may run a task again while another task reads its file."""
+    draft = path.with_name(f"{path.name}.{uuid4().hex}")
+    with pa.OSFile(str(draft), "wb") as sink, pa.ipc.new_file(sink, table.schema) as writer:
+        writer.write_table(table)
+    draft.replace(path)
+
+
+def read_part(path: Path) -> pa.Table:
+    """Mapped, so that only the rows and columns in use take memory."""
+    with pa.memory_map(str(path)) as source:
+        return pa.ipc.open_file(source).read_all()

@@ -9,8 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
-from corpus.pairs.parts import read_part, write_part
-from corpus.pairs.reading import DETAIL_COLUMNS
+from corpus.pairs.reading import DETAIL_COLUMNS, read_part, write_part
 from corpus.pairs.selecting import scramble
 from corpus.pairs.settings import PairSettings
 from corpus.text import filters
@@ -61,14 +60,14 @@ def screen_part(raw_path: Path, settings: PairSettings) -> Screened:
     for reason, fails in failures.items():
         if len(places := raw["place"].to_numpy()[kept & fails]):
             dropped[reason] = len(places), places[:3].tolist()
-            kept &= ~fails
+            kept &= np.logical_not(fails)
 
     hashes = np.fromiter(map(xxh3_64_intdigest, map(str.encode, cleaned.texts)), np.uint64, len(texts))
     letters, post_ends, response_ends = _letter_hashes(texts, hashes)
     rows = np.flatnonzero(kept)
     rows = rows[np.argsort(hashes[posts[rows]], kind="stable")]
     distinct_posts = pa.array(posts[rows]).dictionary_encode()
-    table = raw.select(["place", "dialog", *DETAIL_COLUMNS]).take(rows)
+    table = raw.select(["place", "thread", *DETAIL_COLUMNS]).take(rows)
     columns = {
         "post": pa.DictionaryArray.from_arrays(distinct_posts.indices, texts.take(distinct_posts.dictionary)),
         "response": texts.take(responses[rows]),

@@ -43,7 +43,7 @@ def select_pairs(column: Callable[[str], np.ndarray], settings: PairSettings) ->
     post_ids = np.cumsum(new_post) - 1
     alike = [_links(post_ids, column(name)[order], MAX_POSTS_WITH_ENDS) for name in ("start_key", "end_key")]
     copies = np.hstack([_links(post_ids[new_post], column("letters_key")[order][new_post]), *alike])
-    links = np.hstack([copies, _links(post_ids, column("dialog")[order])])
+    links = np.hstack([copies, _links(post_ids, column("thread")[order])])
     groups = _first_connected_post(links, int(post_ids[-1]) + 1)[post_ids[kept]]
     lots = scramble(posts[new_post][groups] + np.uint64(settings.seed)) / 2.0**64
     splits = np.select(

@@ -3,12 +3,15 @@ import re
 from pydantic import Field, field_validator
 
 from corpus.text.settings import TextSettings
-from dialoom.core.misreading import misreading
+from dialoom.core.records import FileSettings
 
 
 class PairSettings(TextSettings, extra="forbid", frozen=True):
     """Reading, cleaning and splitting Chinese post and response pairs."""
 
+    files: dict[str, FileSettings] = Field(
+        {}, description="For a file's name or a pattern: its format, columns, encoding, separator or quotes."
+    )
     drop_obscene: bool = Field(True, description="Drop pairs with obscene words.")
     blocked_words: tuple[str, ...] = Field((), description="Also drop pairs that hold any of these words.")
     max_chars: int = Field(200, ge=1, le=5000, description="Drop pairs with a longer post or response.")
@@ -24,9 +27,7 @@ class PairSettings(TextSettings, extra="forbid", frozen=True):
 
     @field_validator("blocked_words")
     @classmethod
-    def _read_rightly(cls, words: tuple[str, ...]) -> tuple[str, ...]:
-        if cause := misreading(words):
-            raise ValueError(cause)
+    def _parted(cls, words: tuple[str, ...]) -> tuple[str, ...]:
         # YAML does not split a list at the marks of a Chinese keyboard.
         if joined := next(filter(re.compile("[，、；]").search, words), None):
             raise ValueError(

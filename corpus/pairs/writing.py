@@ -8,8 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from corpus.pairs.parts import read_part, write_part
-from corpus.pairs.reading import DETAIL_COLUMNS
+from corpus.pairs.reading import DETAIL_COLUMNS, read_part, write_part
 from corpus.pairs.schema import PAIRS, SPLITS
 from corpus.text.segmenting import segment_texts
 

@@ -11,6 +11,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Generator, Iterator
+from compression import zstd
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -25,7 +26,7 @@ MAX_EXPANSION = 500
 EXPANSION_ALLOWANCE = 2**26
 SYSTEM_FILES = (".", "__MACOSX", "~$", "Thumbs.db", "desktop.ini")
 COMPRESSION_SUFFIXES = (".gz", ".bz2", ".bzip2", ".xz", ".zst")
-OFFICE_SUFFIXES = (".xlsx", ".ods", ".docx")  # zips, but one document to their users
+OFFICE_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".ods", ".docx")  # zips, but one document to their users
 
 # What editors, patch and unfinished downloads leave beside a file. It holds the text that the user took out.
 _BACKUP_ENDINGS = "old|tmp|temp|save|autosave|rej|sw[a-p]|xlk|wbk|part|crdownload"
@@ -38,7 +39,7 @@ Members = Generator[tuple[str | None, BinaryIO]]
 _ZIP = b"PK\x03\x04", b"PK\x05\x06"
 _TAR = b"ustar\0", b"ustar "
 _BZIP2 = rb"BZh[1-9](1AY|\x17rE)"
-# indexed_bzip2 raises RuntimeError and ValueError. gzip, bz2 and zstd raise OSError.
+# indexed_bzip2 raises RuntimeError and ValueError. gzip and bz2 raise OSError.
 _DAMAGE: tuple[Any, ...] = (  # Any: the stubs of isal declare its error as an instance
     EOFError,
     OSError,
@@ -49,6 +50,7 @@ _DAMAGE: tuple[Any, ...] = (  # Any: the stubs of isal declare its error as an i
     tarfile.TarError,
     zipfile.BadZipFile,
     zlib.error,
+    zstd.ZstdError,
 )
 
 
@@ -87,11 +89,16 @@ def _zip_members(archive: zipfile.ZipFile, path: Path, only: str | None) -> Memb
     # zipfile unpacks the other methods without bound, before a guard can count.
     if any(info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for info in listed):
         raise InputError(f"{path}: this zip is packed by another method than Deflate. Unpack it first.")
-    _Guard(path, lambda: size).count(sum(info.file_size for info in listed))
+    require_proportion(archive, path)
     guard = _Guard(path, lambda: size)
     for name in sorted(archive.namelist()):
         if _is_wanted(name, only):
             yield guard.member(name, archive.open(name))
+
+
+def require_proportion(archive: zipfile.ZipFile, path: Path) -> None:
+    """Refuses a zip, such as a workbook, that says itself that it would expand too far."""
+    _Guard(path, lambda: path.stat().st_size).count(sum(info.file_size for info in archive.infolist()))
 
 
 def _tar_members(content: BinaryIO, guard: _Guard, only: str | None) -> Members:
@@ -136,17 +143,11 @@ def _is_wanted(name: str, only: str | None) -> bool:
     return not any(map(is_clutter, PurePosixPath(name).parts)) and not name.endswith("/")
 
 
-def _open_zstd(raw: Any) -> Any:
-    import pyarrow as pa
-
-    return pa.CompressedInputStream(raw, "zstd")
-
-
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     _BZIP2: bz2.open,
     rb"\x1f\x8b": igzip.open,
     rb"\xfd7zXZ": lzma.open,
-    rb"\x28\xb5\x2f\xfd": _open_zstd,
+    rb"\x28\xb5\x2f\xfd": zstd.open,
 }
 
 

@@ -1,22 +1,24 @@
 """Finds users' files in folders and archives, and opens them as text."""
 
+import codecs
 import io
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-import chardet
-
 from dialoom.core.archives import COMPRESSION_SUFFIXES, is_backup, is_clutter, unpack
 from dialoom.core.errors import InputError
-from dialoom.core.misreading import garbled_line
 
 MAX_LINE_CHARS = 16_000_000
 SAMPLE_BYTES = 200_000
-ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
+MIN_CONFIDENCE = 0.01
+UNDECODED = "\ufdd0"  # a code point that Unicode keeps free for a program's own use
+codecs.register_error("dialoom.mark", lambda error: (UNDECODED, getattr(error, "end")))  # noqa: B009
 # Reaching a member means reading the archive's index, or all that comes before. So small ones are read just once.
 HELD_MEMBER_BYTES, HELD_BYTES = 2**20, 2**28
 _NOTE = re.compile(
@@ -32,17 +34,18 @@ class InputFile:
     path: Path
     member: str | None = None
     held: bytes | None = field(default=None, compare=False, repr=False)
+    known_encoding: str | None = field(default=None, compare=False)
 
     def __str__(self) -> str:
         return f"{self.path}:{self.member}" if self.member else str(self.path)
 
-    @property
+    @cached_property
     def name(self) -> str:
         """The name without folders or compression: `a.csv` for `data/a.csv.gz`."""
         name = PurePosixPath(self.member or self.path.name)
         return name.stem if name.suffix.lower() in COMPRESSION_SUFFIXES else name.name
 
-    @property
+    @cached_property
     def suffix(self) -> str:
         return PurePosixPath(self.name).suffix.lower()
 
@@ -63,42 +66,41 @@ class InputFile:
             yield stream
 
     def encoding(self) -> str:
+        if self.known_encoding:
+            return self.known_encoding
         with self.open_bytes() as stream:
             sample = stream.read(SAMPLE_BYTES)
-        found = chardet.detect(
-            sample, include_encodings=ENCODINGS, no_match_encoding="utf-8", compat_names=False
-        )["encoding"]
-        if found is None:
+        if _is_mostly_utf8(sample):
+            return "utf-8-sig"
+        import chardet
+
+        found = chardet.detect(sample, compat_names=False)
+        if found["encoding"] is None:
             raise InputError(f"{self}: this is not a text file. Save it as UTF-8 text, such as 'CSV UTF-8'.")
-        if line := garbled_line(sample, found):
-            raise InputError(f"{self}, line {line}: can't tell the encoding. Save it as UTF-8.")
-        return "utf-8" if found == "ascii" else found  # an ASCII beginning says nothing about the rest
+        if found["confidence"] < MIN_CONFIDENCE:
+            raise EncodingError(f"{self}: can't tell the encoding. Save it as UTF-8.")
+        return found["encoding"].replace("ascii", "utf-8")  # an ASCII beginning says nothing about the rest
 
     @contextmanager
     def open_text(self) -> Iterator[IO[str]]:
-        """The decoded text, without a byte order mark, and with every line end read as a line feed."""
+        """The text, with every line end read as a line feed, and UNDECODED for bytes that are no character."""
         encoding = self.encoding()
-        try:
-            with self.open_bytes() as stream:
-                yield io.TextIOWrapper(stream, encoding)
-        except UnicodeError:
-            raise InputError(
-                f"{self}, line {self._first_undecodable_line(encoding)}: the file begins as {encoding} "
-                "but this line is not. Save the whole file as UTF-8."
-            ) from None
+        with self.open_bytes() as stream:
+            yield io.TextIOWrapper(stream, encoding, errors="dialoom.mark")
 
-    def lines(self) -> Iterator[str]:
+    def lines(self, keep_undecoded: bool = False) -> Iterator[str]:
         """Every line, blank ones too, without its line end."""
-        for block in self.line_blocks():
-            yield from block
+        return chain.from_iterable(self.line_blocks(keep_undecoded=keep_undecoded))
 
-    def line_blocks(self, chars: int = 100_000) -> Iterator[list[str]]:
-        """The lines, in lists of about `chars` characters."""
+    def line_blocks(self, chars: int = 100_000, keep_undecoded: bool = False) -> Iterator[list[str]]:
+        """The lines, in lists of about `chars` characters. One that holds UNDECODED is an error, unless kept."""
         done = 0
         with self.open_text() as text:
             while block := text.read(chars):
-                rest = "" if block.endswith("\n") else text.readline(MAX_LINE_CHARS)
-                lines = (block + rest).removesuffix("\n").split("\n")
+                block += "" if block.endswith("\n") else text.readline(MAX_LINE_CHARS)
+                if not keep_undecoded:
+                    _require_decoded(self, block, done)
+                lines = block.removesuffix("\n").split("\n")
                 done += len(lines)
                 if len(lines[-1]) > MAX_LINE_CHARS:
                     raise InputError(
@@ -106,13 +108,24 @@ class InputFile:
                     )
                 yield lines
 
-    def _first_undecodable_line(self, encoding: str) -> int:
-        number = 1
-        with self.open_bytes() as stream:
-            text = io.TextIOWrapper(stream, encoding, errors="replace")
-            while (block := text.read(SAMPLE_BYTES)) and "\ufffd" not in block:
-                number += block.count("\n")
-        return number + block.partition("\ufffd")[0].count("\n")
+
+class EncodingError(InputError):
+    """A caller that lets the user name the encoding adds how."""
+
+
+def _is_mostly_utf8(sample: bytes) -> bool:
+    """chardet rules UTF-8 out for one cut-off character, which would garble the whole file."""
+    valid = sample.decode("utf-8", "ignore")
+    valid_bytes = len(valid.encode())
+    return valid_bytes - len(valid.encode("ascii", "ignore")) > 4 * (len(sample) - valid_bytes)
+
+
+def _require_decoded(file: InputFile, text: str, lines_before: int = 0) -> None:
+    if UNDECODED in text:
+        line = lines_before + text.count("\n", 0, text.index(UNDECODED)) + 1
+        raise InputError(
+            f"{file}, line {line}: not in the encoding of the lines before. Save the whole file as UTF-8."
+        )
 
 
 def list_files(paths: Iterable[Path]) -> list[InputFile]:
@@ -129,6 +142,7 @@ def read_text(path: Path) -> str:
         raise InputError(
             f"{path}: over {MAX_LINE_CHARS:,} characters. Check that this is the file you meant."
         )
+    _require_decoded(InputFile(path), text)
     return text
 
 

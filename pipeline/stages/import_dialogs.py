@@ -1,6 +1,6 @@
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -8,6 +8,7 @@ from pipeline.execution.subcommand import Out, ParamsFile, subcommand
 from pipeline.workspace import layout
 
 if TYPE_CHECKING:
+    from dialoom.core.formats import Source
     from pipeline.workspace.params import Params
 
 ROWS_CHECKED = 200
@@ -29,6 +30,7 @@ def run(
     """
     from corpus.dialogs.importer import import_dialogs
     from corpus.dialogs.settings import DialogSettings
+    from corpus.formats.sources import damage_notice
     from pipeline.execution.console import say
     from pipeline.execution.outputs import stage_output, write_metrics
     from pipeline.workspace.downloads import fetch_all
@@ -55,6 +57,8 @@ def run(
             items=len(corpus.catalogue),
             opinions=len(corpus.opinions),
         )
+    if "malformed" in dropped:
+        say(damage_notice(dropped["malformed"], corpus.dropped["malformed"]))
     by_split = ", ".join(f"{size:,} {split}" for split, size in sizes.items())
     say(
         f"Imported {sum(sizes.values()):,} dialogs ({by_split}), {len(corpus.messages):,} messages "
@@ -64,28 +68,30 @@ def run(
 
 def describe(params: Params) -> list[str]:
     """What the first rows of each input hold."""
-    from corpus.dialogs.importer import find_files, read_dialogs
+    from corpus.dialogs.records import find_dialog_sources, read_dialogs
     from corpus.dialogs.settings import DialogSettings
-    from corpus.dialogs.tables import read_catalogue
+    from corpus.formats.sources import describe_sources
     from dialoom.core.errors import InputError
     from dialoom.core.files import list_files
 
-    folder = params.data("dialogs")
-    lines = [f"{url}: to be downloaded" for url in params.section("import_dialogs", DialogSettings).urls]
-    if lines:
+    folder, settings = params.data("dialogs"), params.section("import_dialogs", DialogSettings)
+    if settings.urls:
+        lines = [f"{url}: to be downloaded" for url in settings.urls]
         return lines + [f"{file}: to be read with the downloads" for file in list_files([folder])]
-    dialog_files, catalogue_files = find_files([folder])
-    has_titles = False
-    for file in dialog_files:
-        dialogs = list(islice(read_dialogs(file), ROWS_CHECKED))
-        has_titles |= any(dialog.items for dialog in dialogs)
-        messages = sum(len(dialog.messages) for dialog in dialogs)
-        lines.append(f"{file}: dialogs; the first {len(dialogs)} have {messages} messages")
-    for file in catalogue_files:
-        items = list(islice(read_catalogue(file), ROWS_CHECKED))
-        has_titles |= bool(items)
-        dated = sum(item.year is not None for item in items)
-        lines.append(f"{file}: catalogue; {dated} of the first {len(items)} items have a year")
-    if not has_titles:
+    titles_found = []
+
+    def count_messages(source: Source[Any]) -> str:
+        dialogs = list(islice(read_dialogs(source, settings), ROWS_CHECKED))
+        titles_found.append(any(dialog.extras.titles or dialog.extras.adds_items for dialog in dialogs))
+        return f"the first {len(dialogs)} dialogs have {sum(len(dialog.messages) for dialog in dialogs)} messages"
+
+    def count_years(source: Source[Any]) -> str:
+        items = list(islice(source.read(), ROWS_CHECKED))
+        titles_found.append(bool(items))
+        return f"{sum(item.year is not None for item in items)} of the first {len(items)} items have a year"
+
+    dialogs, catalogues = find_dialog_sources([folder], settings)
+    lines = describe_sources(dialogs, count_messages) + describe_sources(catalogues, count_years)
+    if not any(titles_found):
         raise InputError(f"{folder}: found no catalogue. Add a CSV file of item_id,title,year rows.")
     return lines

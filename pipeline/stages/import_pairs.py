@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -7,6 +7,7 @@ from pipeline.execution.subcommand import Out, ParamsFile, subcommand
 from pipeline.workspace import layout
 
 if TYPE_CHECKING:
+    from dialoom.core.formats import Source
     from pipeline.workspace.params import Params
 
 ROWS_TO_CHECK = 1000
@@ -24,9 +25,10 @@ def run(
 
     Example: dialoom import-pairs --pairs chats.csv more-chats/ --out artifacts/pairs
     """
+    from corpus.formats.sources import damage_notice
     from corpus.pairs.importing import import_pairs
+    from corpus.pairs.reading import find_pair_sources
     from corpus.pairs.settings import PairSettings
-    from corpus.pairs.sources import find_sources
     from pipeline.execution.cluster import dask_scheduler
     from pipeline.execution.console import say
     from pipeline.execution.outputs import stage_output, write_metrics
@@ -35,7 +37,7 @@ def run(
     given = Params(params)
     settings = given.section("import_pairs", PairSettings)
     paths = pairs or [given.data("pairs")]
-    sources = find_sources(paths)
+    sources = find_pair_sources(paths, settings)
     # The record goes into the release, and a blocked word may be somebody's name.
     recorded = settings.model_copy(update={"blocked_words": ("*",) * len(settings.blocked_words)})
     with stage_output(out, "import-pairs", recorded, sources=paths) as folder:
@@ -52,6 +54,8 @@ def run(
             near_copies=summary.near_copies,
         )
     dropped = ", ".join(f"{count:,} {reason}" for reason, count in summary.dropped.most_common())
+    if "malformed" in summary.dropped:
+        say(damage_notice(summary.dropped["malformed"], summary.examples["malformed"]))
     say(f"Kept {summary.rows_out:,} of {summary.rows_in:,} pairs. Dropped: {dropped or 'none'}.")
 
 
@@ -59,16 +63,14 @@ def describe(params: Params) -> list[str]:
     """Each source's format, from its first rows."""
     from itertools import islice
 
-    from corpus.pairs.reading import refuse_if_malformed
+    from corpus.formats.sources import describe_sources
+    from corpus.pairs.reading import find_pair_sources, read_pairs
     from corpus.pairs.settings import PairSettings
-    from corpus.pairs.sources import find_sources
+
+    def summarise(source: Source[Any]) -> str:
+        count = len(list(islice(read_pairs(source), ROWS_TO_CHECK)))
+        source.require_mostly_whole(count + len(source.records.damage))
+        return f"{count:,} pairs{' or more' if count == ROWS_TO_CHECK else ''}"
 
     settings = params.section("import_pairs", PairSettings)
-    lines = []
-    for source in find_sources([params.data("pairs")]):
-        rows = list(islice(source.read(), ROWS_TO_CHECK))
-        bad = [place for place, post, *_ in rows if post is None]
-        refuse_if_malformed(source, len(rows), len(bad), bad, settings.max_malformed_share)
-        count = f"{len(rows):,} pairs{' or more' if len(rows) == ROWS_TO_CHECK else ''}"
-        lines.append(f"{source.file.name}: {source.format}; {count}")
-    return lines
+    return describe_sources(find_pair_sources([params.data("pairs")], settings), summarise)

@@ -54,21 +54,23 @@ def test_western_windows_text_is_read(tmp_path, titles):
 
 
 @pytest.mark.parametrize(
-    "content",
+    ("text", "encoding"),
     [
-        "I’m not there".encode("gbk"),
-        "I’m not there".encode("mac_roman"),
-        "Война и мир".encode("cp1251"),
-        "Człowiek z żelaza".encode("cp1250"),
-        "Café Élysée\n".encode() + "3,Léon".encode("cp1252"),
-        ("你住在哪裡，我今天也不在台北\n" * 300).encode("big5"),
+        ("你住在哪裡，我今天也不在台北", "big5"),
+        ("오늘 저녁에 무슨 영화를 볼까요", "cp949"),
+        ("今夜はどんな映画を見ましょうか", "shift_jis"),
+        ("Какой фильм посмотрим сегодня вечером", "cp1251"),
     ],
-    ids=["gbk", "mac", "cyrillic", "polish", "mixed", "big5"],
 )
-def test_text_that_would_be_garbled_is_refused(tmp_path, content):
-    (tmp_path / "a.csv").write_bytes(FILMS.encode() + b"2," + content + b"\n")
-    with pytest.raises(InputError, match=r"a\.csv, line 202: .*Save it as UTF-8"):
-        read_text(tmp_path / "a.csv")
+def test_legacy_encodings_are_read(tmp_path, text, encoding):
+    (tmp_path / "a.csv").write_text(f"id,text\n1,{text}\n", encoding)
+    assert read_text(tmp_path / "a.csv") == f"id,text\n1,{text}\n"
+
+
+def test_a_cut_off_character_leaves_the_other_lines_as_they_are(tmp_path):
+    (tmp_path / "a.txt").write_bytes(TEXT.encode() + "好".encode()[:2] + b"\n" + TEXT.encode())
+    lines = list(InputFile(tmp_path / "a.txt").lines(keep_undecoded=True))
+    assert lines == [*TEXT.splitlines(), files.UNDECODED, *TEXT.splitlines()]
 
 
 def test_a_file_name_in_gbk_is_refused(tmp_path):

@@ -116,6 +116,6 @@ def test_a_json_list_reads_as_its_lines_do(tmp_path_factory, indent):
     assert from_list == from_lines
 
 
-def test_a_cut_off_json_list_names_its_line(tmp_path):
-    with pytest.raises(InputError, match=r"d\.json, line 3, column \d+: not JSON"):
+def test_a_cut_off_json_list_names_its_record(tmp_path):
+    with pytest.raises(InputError, match=r"d\.json, record 2: .*Fix the JSON"):
         read(tmp_path, {"d.json": f"[\n{dialog(1, 'a').strip()},\n{{oops"})

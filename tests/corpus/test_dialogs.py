@@ -165,32 +165,35 @@ def test_csv_and_json_lines_give_the_text_that_was_written(tmp_path_factory, tex
     [
         ({}, "found no dialogs"),
         ({"d.csv": ""}, "d.csv: the file is empty"),
-        ({"d.jsonl": "\n"}, "hold no message"),
+        ({"d.jsonl": dialog(1, " ")}, "hold no message"),
         ({"d.jsonl": dialog(1, "a"), "catalogue.csv": "item_id,title\n"}, "found no catalogue"),
         ({"test.jsonl": dialog(1, "a")}, "no dialog is for training"),
-        ({"d.jsonl": dialog(1, "a") + '{"turns": ['}, r"d.jsonl, line 2, column \d+: not JSON"),
-        ({"d.jsonl": "[" * 100_000}, "line 1.*not JSON"),
-        ({"d.jsonl": "[{}]"}, "line 1: expected a JSON object"),
-        ({"d.jsonl": '{"turns": [{"role": "A", "text": "a"}]}'}, "role 'A' is unknown"),
-        ({"d.jsonl": '{"turns": [{"role": "user"}]}'}, "has no text"),
+        ({"d.jsonl": dialog(1, "a") + '{"turns": [\n' * 2}, "d.jsonl, line 2: not JSON.*2 of 3 lines"),
+        ({"d.jsonl": "[" * 100_000}, "nested over 32 deep"),
+        ({"d.jsonl": "[{}]"}, "fits no format"),
+        ({"d.jsonl": '{"turns": [{"role": "A", "text": "a"}]}'}, "role 'a' is unknown"),
+        (
+            {"d.jsonl": dialog(1, "a") * 4 + '{"turns": [{"role": "user"}]}\n' * 4},
+            "line 5: a turn has no text",
+        ),
         ({"d.jsonl": dialog(1, "a", split="half")}, "split 'half' is unknown"),
         ({"d.jsonl": dialog(1, "a", liked="12")}, '"liked" is no list'),
         ({"d.jsonl": dialog(1, "a") + dialog(1, "b")}, "line 2: the id 1 is taken by .*line 1"),
         ({"d.jsonl": dialog(1, "a" * (MAX_MESSAGE_CHARS + 1))}, "over 100,000 characters"),
         ({"d.jsonl": redial(1, messages=[{"text": "a"}])}, "'senderWorkerId' is missing"),
-        ({"d.csv": "a,seeker,hello\n"}, "d.csv: found no header row"),
+        ({"d.csv": "x,seeker,hello\n"}, "d.csv: fits no format.*dialog_id: ITS_NAME"),
         (
             {"d.csv": TABLE, "catalogue.csv": "book_id,title\n1,Emma\n"},
-            "line 1: the header has title but no item_id",
+            "book_id.*columns: {item_id: ITS_NAME}",
         ),
         ({"d.csv": TABLE + "1.23457E+17,seeker,hi\n"}, r"line 4: the dialog id 1.23457E\+17 is a rounded"),
-        ({"d.jsonl": dialog(1.2345678901234568e17, "a")}, "line 1: the dialog id .* is a rounded"),
+        ({"d.jsonl": dialog(1.2345678901234568e17, "a")}, "1: the dialog id .* is a rounded"),
         ({"d.csv": TABLE, "catalogue.csv": "id;title\n9,78014E+12;Emma\n"}, "the item id 9,78014E"),
         ({"d.csv": TABLE * 2}, "line 4: a second header"),
         ({"d.csv": NUMBERED + "a,1,user,Hey\n"}, "line 4: dialog a comes to position 1 a second time"),
         ({"d.csv": NUMBERED + "a,,user,Thanks\n"}, "line 4: the position is empty"),
-        ({"d.csv": TABLE + ",seeker,hi\n"}, "line 4: the dialog_id is empty"),
-        ({"d.csv": TABLE + "a,seeker,hi, you\n"}, "line 4: 4 cells"),
+        ({"d.csv": TABLE + ",seeker,hi\n"}, "line 4: the dialog id is empty"),
+        ({"d.csv": TABLE + "a,seeker,hi, you\n" * 4}, "line 4: 4 cells"),
         ({"d.csv": TABLE, "catalogue.csv": CATALOGUE + "1,Other,\n"}, "line 5: the id 1 is taken"),
         ({"d.csv": TABLE, "catalogue.csv": CATALOGUE + "4,Other,soon\n"}, "line 5: 'soon' is no year"),
         ({"d.csv": TABLE, "catalogue.csv": CATALOGUE + "4,,\n"}, "line 5: item 4 has no title"),
@@ -210,4 +213,6 @@ def test_the_stage_counts_what_it_drops_and_check_describes_the_files(tmp_path, 
     metrics = json.loads((tmp_path / "artifacts/dialogs/metrics.json").read_text())
     assert (metrics["rows_in"], metrics["rows_out"]) == (5, 3)
     assert metrics["dropped"] == {"empty_message": 1, "repeated_dialog": 1}
-    assert stage.describe(Params())[1].endswith("c.csv: catalogue; 2 of the first 3 items have a year")
+    assert stage.describe(Params())[1].endswith(
+        "item_id in 'item_id', title in 'title'); 2 of the first 3 items have a year"
+    )

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpus.pairs import json_formats
-from corpus.pairs.records import Details
-from corpus.pairs.sources import find_sources
+from corpus.pairs.reading import Details, find_pair_sources, read_pairs
+from corpus.pairs.settings import PairSettings
+from dialoom.core import documents
 from dialoom.core.errors import InputError
 
 PAIRS = [("你住在哪里", "我住在泉州"), ("你多大了", "十九岁"), ("今天天气怎么样", "下雨了")]
@@ -44,11 +44,15 @@ FORMATS = {
 }
 
 
-def read(folder, files, encoding="utf-8", compress=False):
+def read(folder, files, /, encoding="utf-8", compress=False, **settings):
     for name, text in files.items():
         data = text.encode(encoding)
         (folder / (name + ".gz" * compress)).write_bytes(gzip.compress(data) if compress else data)
-    return [pair[1:] for source in find_sources([folder]) for pair in source.read()]
+    return [
+        pair[1:]
+        for source in find_pair_sources([folder], PairSettings(**settings))
+        for pair in read_pairs(source)
+    ]
 
 
 @pytest.mark.parametrize("name", FORMATS)
@@ -91,7 +95,7 @@ def test_personaldialog_gives_each_response_its_speaker(tmp_path):
         "responder_profile": {"loc": "海南", "gender": ""},
     }
     found = read(tmp_path, {"a.json": dumps(record)})
-    assert [(post, response, details._replace(dialog=0)) for post, response, details in found] == [
+    assert [(post, response, details._replace(thread=0)) for post, response, details in found] == [
         ("在吗", "在", Details(speaker_gender="女", speaker_city="福建 泉州")),
         ("在", "哪里人", Details(speaker_gender="男")),
         ("哪里人", "海南的", Details(speaker_city="海南")),
@@ -112,7 +116,7 @@ def test_half_an_emoji_does_not_stop_a_json_document(tmp_path):
 
 def test_a_json_array_streams(tmp_path):
     (tmp_path / "a.json").write_text(dumps(PAIRS * 40_000)[:-9], "utf-8")
-    pairs = find_sources([tmp_path])[0].read()
+    pairs = read_pairs(find_pair_sources([tmp_path])[0])
     assert next(pairs)[1:3] == PAIRS[0]
     with pytest.raises(InputError, match=r"a\.json, record 120000"):
         list(pairs)
@@ -125,8 +129,8 @@ def test_a_json_array_streams(tmp_path):
         ({"a.post": "你好\n"}, r"no \.resp file"),
         ({"a.post": lines("{0}"), "a.resp": "好\n"}, r"a\.resp: ends at line 1"),
         (FORMATS["parallel"] | {"a.keys": "yes age\n" * 3}, r"a\.keys, line 1: write 'positive KEY'"),
-        ({"a.csv": lines("1,{},{}")}, "3 columns, and no header"),
-        ({"a.csv": "reply,tweet\n" + lines("{1},{0}")}, "line 1: can't tell whether 'reply' and 'tweet'"),
+        ({"a.csv": lines("1,{},{}")}, "fits no format.*split by ',', its line 1 is"),
+        ({"a.csv": "reply,tweet\n" + lines("{1},{0}")}, "'reply', 'tweet'.*columns: {post: ITS_NAME}"),
         (
             {"a.csv": "微博,评论,回复\n" + lines("{0},{1},好")},
             r"a\.csv: both '评论' and '回复' could be the response",
@@ -139,7 +143,7 @@ def test_a_json_array_streams(tmp_path):
             {"a.json": dumps([{"input": "在吗", "src": "知乎", "reply": "在"}])},
             r"a\.json: both 'input' and 'src'",
         ),
-        ({"a.csv": "role,content\n" + lines("user,{0}")}, "line 1: can't tell whether 'role'"),
+        ({"a.csv": "role,content\n" + lines("user,{0}")}, "dialog_id: ITS_NAME"),
         (
             {"a.csv": "post,response\n在吗,在\nresponse,post\n好,你好\n"},
             "line 3: a header with other columns",
@@ -148,16 +152,16 @@ def test_a_json_array_streams(tmp_path):
             {"a.json": dumps([{"instruction": "在吗", "input": "", "output": "在"}])},
             "both 'instruction' and 'input'",
         ),
-        ({"a.txt": lines("{0}") * 20}, "neither two columns nor blank lines"),
+        ({"a.txt": lines("{0}") * 20}, "fits no format"),
         ({"a.json": "[" * 5000}, "nested over 32 deep"),
         ({"a.json": '[["' + "x" * 3_000_000}, "record 1: over 2,000,000 characters"),
         ({"a.parquet": "PAR1 and no more"}, "not a whole Parquet file"),
-        ({"a.xlsx": ""}, "Save the sheet as"),
+        ({"a.xlsx": ""}, "not a readable workbook"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_doubtful_files_get_a_message(tmp_path, monkeypatch, files, message):
-    monkeypatch.setattr(json_formats, "MAX_LINE_CHARS", 2_000_000)
+    monkeypatch.setattr(documents, "MAX_LINE_CHARS", 2_000_000)
     with pytest.raises(InputError, match=message):
         read(tmp_path, files)
 
@@ -165,5 +169,35 @@ def test_doubtful_files_get_a_message(tmp_path, monkeypatch, files, message):
 def test_parquet_in_an_archive(tmp_path):
     with zipfile.ZipFile(tmp_path / "pairs.zip", "w") as archive, archive.open("a.parquet", "w") as member:
         pq.write_table(pa.table({"post": ["你多大"], "response": ["十九"]}), member)
-    (source,) = find_sources([tmp_path / "pairs.zip"])
-    assert [pair[1:3] for pair in source.read()] == [("你多大", "十九")]
+    (source,) = find_pair_sources([tmp_path / "pairs.zip"])
+    assert [pair[1:3] for pair in read_pairs(source)] == [("你多大", "十九")]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "settings"),
+    [
+        ("a.csv", "reply,tweet\n" + lines("{1},{0}"), {"columns": {"post": "tweet"}}),
+        ("a.csv", lines("7,{1},{0}"), {"columns": {"post": 3, "response": 2}}),
+        ("a.jsonl", lines('{{"x": "{}", "y": "{}"}}'), {"columns": {"post": "x", "response": "y"}}),
+        ("a.log", lines("{}\n{}\n"), {"format": "blank-lines"}),
+        ("a.dat", lines("{}#{}"), {"separator": "#"}),
+    ],
+)
+def test_a_file_that_fits_no_format_is_read_once_the_user_says_how(tmp_path, name, text, settings):
+    with pytest.raises(InputError, match=f'fits no format.*files: {{"{name}"'):
+        read(tmp_path, {name: text})
+    assert [pair[:2] for pair in read(tmp_path, {}, files={name: settings})] == PAIRS
+
+
+def test_settings_name_an_encoding_and_skip_files_by_pattern(tmp_path):
+    (tmp_path / "notes.log").write_text("Some notes")
+    settings = {"*.log": {"format": "skip"}, "a.csv": {"encoding": "utf-7"}}
+    assert [pair[:2] for pair in read(tmp_path, FORMATS["csv"], "utf-7", files=settings)] == PAIRS
+
+
+@pytest.mark.parametrize(("quotes", "count"), [(True, 1), (False, 3)])
+def test_the_user_settles_doubtful_quotes(tmp_path, quotes, count):
+    text = 'post,response\n你好,"在\n几岁,十八\n多大,五十五"\n'
+    with pytest.raises(InputError, match="`quotes: true`"):
+        read(tmp_path, {"a.csv": text})
+    assert len(read(tmp_path, {}, files={"a.csv": {"quotes": quotes}})) == count

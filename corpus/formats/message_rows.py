@@ -1,0 +1,106 @@
+"""A message a row, with its dialog's id and its speaker."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from corpus.formats.conversation import (
+    DIALOG_ID_NAMES,
+    SPLITS,
+    Conversation,
+    Extras,
+    annotations_of,
+    role_of,
+    text_of,
+)
+from corpus.formats.turn_lists import TURN
+from dialoom.core.errors import InputError
+from dialoom.core.formats import Format
+from dialoom.core.records import Records, cell_text, parse_id
+
+COLUMNS = TURN | {
+    "dialog_id": (*DIALOG_ID_NAMES, "dialog", "id"),
+    "position": ("turn", "turn_id"),
+    "split": (),
+}
+REQUIRED = ("dialog_id", "role", "text")
+
+
+class _Message(NamedTuple):
+    position: int | None
+    place: int
+    role: str
+    text: str
+    split: str
+    items: Any
+
+
+def gather_messages(records: Records, rows: Iterable[tuple[int, dict[str, Any]]]) -> Iterator[Conversation]:
+    """Dialogs in the order of their first rows. A dialog's rows need not be adjacent."""
+    dialogs: dict[str, list[_Message]] = defaultdict(list)
+    for place, row in rows:
+        if (text := text_of(row["text"])) is None:
+            records.skip(place, "the message has no text")
+            continue
+        where = records.where(place)
+        position = _position(row["position"], where) if "position" in row else None
+        split = role_of(row.get("split"))
+        message = _Message(
+            position, place, role_of(row["role"]), text, SPLITS.get(split, split), row.get("items")
+        )
+        dialogs[parse_id(row["dialog_id"], where, "dialog id")].append(message)
+    if len(dialogs) > 2 and all(len(messages) == 1 for messages in dialogs.values()):
+        raise InputError(
+            f"{records}: no two rows have the same dialog_id, so that column seems to number the messages. "
+            "Give the name dialog_id to the column that a dialog's rows share."
+        )
+    for dialog_id, messages in dialogs.items():
+        yield _conversation(records, dialog_id, messages)
+
+
+def _conversation(records: Records, dialog_id: str, messages: list[_Message]) -> Conversation:
+    first_place = messages[0].place
+    if any(message.position is not None for message in messages):
+        _require_one_order(records, dialog_id, messages)
+        messages.sort(key=lambda message: message[:2])
+    _, places, roles, texts, splits, items = zip(*messages, strict=True)
+    if len(set(splits) - {""}) > 1:
+        raise InputError(
+            f"{records.where(first_place)}: dialog {dialog_id} is in more than one split. Give all its rows one."
+        )
+    annotations = [
+        found for turn, named in enumerate(items) if named for found in annotations_of(turn, named)
+    ]
+    return Conversation(
+        first_place, texts, roles, dialog_id, max(splits), places, extras=Extras(annotations=annotations)
+    )
+
+
+def _position(value: Any, where: str) -> int | None:
+    digits = cell_text(value).strip().removesuffix(".0")
+    if digits and (not digits.isdecimal() or len(digits) > 30):
+        raise InputError(f"{where}: the position {value!r:.40} is no whole number. Count from 0.")
+    return int(digits) if digits else None
+
+
+def _require_one_order(records: Records, dialog_id: str, messages: list[_Message]) -> None:
+    """Both speakers of a turn may share a position, but none may come round again."""
+    first_runs: dict[tuple[int | None, str], int] = {}
+    for run, (position, alike) in enumerate(groupby(messages, lambda message: message.position)):
+        for message in alike:
+            where = records.where(message.place)
+            if position is None:
+                raise InputError(f"{where}: the position is empty. Number every row of the dialog.")
+            if first_runs.setdefault((position, message.role), run) != run:
+                raise InputError(
+                    f"{where}: dialog {dialog_id} comes to position {position} a second time. "
+                    "Give each dialog an id of its own."
+                )
+
+
+def _read(records: Records) -> Iterator[Conversation]:
+    return gather_messages(records, records.select(COLUMNS, REQUIRED))
+
+
+MESSAGES = Format.of_columns("messages", COLUMNS, REQUIRED, _read, wins_over=("catalogue", "blank-lines"))
