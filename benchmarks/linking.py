@@ -13,9 +13,9 @@ from spacy.matcher import PhraseMatcher
 
 from benchmarks.harness import Result, main, seconds
 from kg.iri import DBO, DBR
+from kg.languages.english import EVERYDAY_WORDS
 from kg.linking.build import link_messages
 from kg.linking.linker import Linker
-from kg.linking.usage import EVERYDAY_WORDS
 from pipeline.execution.cluster import dask_scheduler
 from pipeline.execution.subcommand import subcommand
 from pipeline.stages import import_dialogs, import_graph, link_entities

@@ -9,18 +9,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dialoom.core.errors import InputError
+from kg.languages.english import ENGLISH
+from kg.languages.language import MARK
 from kg.linking.catalogue import link_catalogue
 from kg.linking.domain import Domain
-from kg.linking.lexicon import FORMAT, Lexicon
+from kg.linking.lexicon import FORMAT, MENTIONS, Lexicon
 from kg.linking.linker import Linker, Mention
-from kg.linking.marks import MARK
 from kg.linking.names import gather_names
-from kg.linking.odds import names_table
-from kg.linking.partitions import partition_size
-from kg.linking.schemas import MENTIONS
+from kg.linking.priors import names_table
 from kg.linking.settings import LinkSettings
-from kg.linking.usage import Usage
-from kg.linking.words import fold_name
+from kg.linking.usage import Usage, partition_size
 from kg.sources.store import TripleStore
 
 
@@ -34,8 +32,9 @@ def build_linker(
 ) -> Linker:
     """Only the messages of the training split are learnt from."""
     settings = settings or LinkSettings()
+    language = ENGLISH
     training = messages.filter(pc.field("split") == "train")["text"]
-    usage = Usage(training, set(catalogue["item_id"].to_pylist()))
+    usage = Usage(training, set(catalogue["item_id"].to_pylist()), language)
     item_links = link_catalogue(catalogue, store, domain, overrides or {}, settings, usage.marks)
     iris = dict(zip(item_links["item_id"].to_pylist(), item_links["iri"].to_pylist(), strict=True))
     if not any(iris.values()):
@@ -43,13 +42,13 @@ def build_linker(
             f"None of the catalogue's {len(iris):,} items, such as {catalogue['title'][0].as_py()!r}, is in the "
             "graph. Check that the graph holds them and that the domain file's types and predicates are the graph's."
         )
-    names = gather_names(catalogue, iris, usage.marks, store, domain)
+    names = gather_names(catalogue, iris, usage.marks, store, domain, language)
     config = {
         "format": FORMAT,
         "min_confidence": settings.min_confidence,
         "misspellings": settings.misspellings,
-        "nouns": sorted(map(fold_name, domain.nouns)),
-        "wishes": sorted(map(fold_name, domain.wishes)),
+        "nouns": sorted(map(language.fold_name, domain.nouns)),
+        "wishes": sorted(map(language.fold_name, domain.wishes)),
     }
     return Linker(Lexicon(item_links, names_table(names, usage), usage.words_table(domain), config))
 

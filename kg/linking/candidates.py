@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from kg.iri import iri_label, split_qualifier
+from kg.languages.english import ENGLISH
 from kg.linking.domain import Domain, Signs
 from kg.linking.nodes import Facts, describe, find_named, objects
 from kg.linking.spellings import catalogue_keys, title_keys
-from kg.linking.words import fold_name
 from kg.sources.store import TripleStore
 
 REDIRECT_FIT = 0.9
@@ -35,7 +35,8 @@ def find_candidates(catalogue: pa.Table, store: TripleStore, domain: Domain) -> 
     """By item id. Nodes of another kind, such as a film's soundtrack, are left out."""
     named = find_named(store, catalogue_keys(catalogue), domain)
     nodes = describe(store, {iri for found in named.values() for iri, _ in found}, domain)
-    targets = {iri: min(to) for iri, facts in nodes.items() if (to := facts.get(domain.redirect_predicate))}
+    redirect = domain.redirect_predicate
+    targets = {iri: min(facts[redirect]) for iri, facts in nodes.items() if redirect in facts}
     if unread := set(targets.values()) - nodes.keys():
         nodes |= describe(store, unread, domain)
     candidates = {}
@@ -82,7 +83,7 @@ def _name_fit(title: str, name: str) -> float:
     names = (name, split_qualifier(name)[0])
     if title in names:
         return 1.0
-    if fold_name(title) in map(fold_name, names):
+    if ENGLISH.fold_name(title) in map(ENGLISH.fold_name, names):
         return 0.9
     return 0.85 if title.lower().endswith((", the", ", a", ", an")) else 0.6
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 from dialoom.core.tables import rows_table
 from kg.linking.candidates import Candidate, find_candidates
 from kg.linking.domain import Domain
-from kg.linking.schemas import ITEM_LINKS
+from kg.linking.lexicon import ITEM_LINKS
 from kg.linking.settings import LinkSettings
 from kg.sources.store import TripleStore
 
@@ -104,7 +104,8 @@ def _eras(scores: Scores, years: Years, min_score: float) -> dict[str, float]:
     eras = {}
     for candidate in {c for scored in scores.values() for c in scored if not c.years}:
         others = ([year for iri, year in careers[who] if iri != candidate.iri] for who in candidate.people)
-        if len(middles := [median(career) for career in others if career]) >= MIN_COLLEAGUES:
+        middles = [median(career) for career in others if career]
+        if len(middles) >= MIN_COLLEAGUES:
             eras[candidate.iri] = median(middles)
     return eras
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
+from dialoom.core.yaml_files import read_yaml, validate
 from kg.iri import DBR, RDF_TYPE, RDFS_LABEL, REDIRECT, expand_iri
 
 FILMS = Path(__file__).with_name("films.yaml")
@@ -110,3 +111,9 @@ class Domain(BaseModel, extra="forbid", frozen=True):
         )
         naming = (*self.label_predicates, self.type_predicate, self.redirect_predicate)
         return {*signs, *naming, *self.year_predicates, *self.neighbour_predicates, *self.group_predicates}
+
+
+def load_domain(path: Path | None = None) -> Domain:
+    """The domain file at `path`, else the built-in one for films."""
+    path = path or FILMS
+    return validate(Domain, read_yaml(path, numbers_as_text=True), path)

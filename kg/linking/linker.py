@@ -5,10 +5,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from kg.linking.lexicon import CONFIG, TABLES, Entry, Lexicon
-from kg.linking.marks import MARK, MarkFinder
+from kg.languages.language import MARK, Text, key_of
+from kg.linking.lexicon import CONFIG, ITEM, TABLES, Entry, Lexicon
+from kg.linking.marks import MarkFinder
 from kg.linking.spotter import Spot, Spotter, settled_words, year_after, years_apart
-from kg.linking.words import ITEM, POSSESSIVES, Text, first_and_last, key_of
 
 REMEMBERED_MESSAGES = 256
 
@@ -29,6 +29,7 @@ class Linker:
 
     def __init__(self, lexicon: Lexicon) -> None:
         self.lexicon = lexicon
+        self.language = lexicon.language
         self.marks = MarkFinder(lexicon.item_iris)
         self._spotter = Spotter(lexicon)
         # A chat sends its earlier messages again with every turn.
@@ -52,7 +53,7 @@ class Linker:
             mentions = self._marks(message) if MARK in message else []
             for spot in spots:
                 if spot.entry.form == "person":
-                    people.update(dict.fromkeys(first_and_last(spot.entry.words), spot.entry))
+                    people.update(dict.fromkeys(self.language.first_and_last(spot.entry.words), spot.entry))
             if people and not people.keys().isdisjoint(text.words):
                 spots = self._with_people(text, spots, people)
             if spots:
@@ -92,8 +93,8 @@ class Linker:
             first, stop = offsets[2 * start], offsets[2 * end - 1]
             if entry.item_id:
                 entry = self._namesake(entry, year_after(text, end), named)
-            elif text.typed[end - 1].endswith(POSSESSIVES):
-                stop -= len("'s")
+            else:
+                stop -= self.language.ending_length(text.typed[end - 1])
             mentions.append(Mention(first, stop, entry.iri, entry.item_id, entry.kind, False))
         return mentions
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-MARK = "@"
+from kg.languages.language import MARK
+
 # Anything written like a mark, whether or not it names an item. For those who drop marks from text.
 MARK_PATTERN = r"@[A-Za-z0-9]+(?:[-_.:/][A-Za-z0-9]+)*"
 # No price, time or quantity has so many digits.
@@ -44,7 +45,8 @@ class MarkFinder:
             follows_mark = bool(marks) and marks[-1].end == start
             if item_id and _is_mark(text, start, item_id, follows_mark):
                 marks.append(Mark(start, start + 1 + len(item_id), item_id))
-            start = text.find(MARK, marks[-1].end if marks and marks[-1].start == start else start + 1)
+                start += len(item_id)
+            start = text.find(MARK, start + 1)
         return marks
 
     def count_unknown(self, text: str) -> int:

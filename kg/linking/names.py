@@ -1,6 +1,5 @@
 """Gathers the names that speakers may use, from the catalogue, its neighbourhood and the domain file."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
@@ -10,23 +9,17 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from kg.iri import iri_label, split_qualifier
+from kg.languages.language import Forms, Language
 from kg.linking.domain import Domain, Group
+from kg.linking.lexicon import ITEM
 from kg.linking.nodes import Facts, describe, objects, redirects_to
-from kg.linking.words import GENERATIONS, ITEM, first_and_last, fold_name
 from kg.sources.store import TripleStore
 
-ARTICLES = ("the ", "a ", "an ")
 # In ReDial, roughly how often a title is typed out for each time that it is marked, and one of its people named.
 TYPED_PER_MARK = 0.02
 NAMED_PER_MARK = 0.002
 # Being in the catalogue at all counts as some marks: this many shared by all items, up to a limit for one.
 BASE_MARKS, MOST_BASE_MARKS = 70_000, 150
-
-_SUBTITLE = re.compile(r": | [–—-] ")
-_COUNTING_WORD = re.compile(r"\b(part|vol|volume|chapter|episode) (?=\d|i$)")
-
-# Gives the ways to write a name, each with its share: how likely a speaker is to choose it.
-Forms = Callable[[str], Iterator[tuple[str, float]]]
 
 
 class Name(NamedTuple):
@@ -47,6 +40,7 @@ def gather_names(
     marks: Counter[str],
     store: TripleStore,
     domain: Domain,
+    language: Language,
 ) -> list[Name]:
     """`iris` has each item's entity, and `marks` how often the training dialogs mark it."""
     base_marks = min(MOST_BASE_MARKS, BASE_MARKS // len(catalogue) + 1)
@@ -59,7 +53,7 @@ def gather_names(
     neighbours = {iri for facts in items.values() for iri in objects(facts, onward)}
     nodes = describe(store, neighbours, domain) | items
     other_names = redirects_to(store, nodes, domain)
-    names = list(_aliases(store, nodes, domain))
+    names = list(_aliases(store, nodes, domain, language))
 
     credits = _credits(nodes, domain)
     for iri in sorted(credits.keys() - items.keys()):
@@ -68,7 +62,9 @@ def gather_names(
         group = domain.groups[role]
         expected = NAMED_PER_MARK * sum(fame.get(work, 1) for work in credits[iri][role])
         entity = Name(iri, group.kind, "person" if group.people else "name", expected)
-        forms: Forms = _person_forms if group.people else partial(_entity_forms, group=group)
+        forms = (
+            language.person_forms if group.people else partial(_entity_forms, group=group, language=language)
+        )
         for label in sorted(objects(nodes.get(iri, {}), domain.label_predicates)) or [iri_label(iri)]:
             names += _variants(entity, split_qualifier(label)[0], other_names.get(iri, set()), forms)
 
@@ -81,15 +77,15 @@ def gather_names(
         title = title._replace(
             item_id=item["item_id"], year=item["year"], renown=sqrt((marked + 1) * (careers + 5))
         )
-        names += _variants(title, item["title"], other_names.get(linked, set()), _title_forms)
+        names += _variants(title, item["title"], other_names.get(linked, set()), language.title_forms)
     return names
 
 
-def name_parts(uses: Mapping[Name, float]) -> Iterator[Name]:
+def name_parts(uses: Mapping[Name, float], language: Language) -> Iterator[Name]:
     """The surnames and first names that one person all but owns, as Hitchcock does."""
     bearers: dict[str, dict[Name, float]] = defaultdict(dict)
     for person, used in uses.items():
-        for part, share in zip(first_and_last(person.words), (0.5, 1.0), strict=False):
+        for part, share in zip(language.first_and_last(person.words), (0.5, 1.0), strict=False):
             bearers[part][person] = share * used
         if person.words.count(" ") == 2:
             bearers[person.words.partition(" ")[2]][person] = used
@@ -111,17 +107,23 @@ def _credits(nodes: Mapping[str, Facts], domain: Domain) -> dict[str, dict[int, 
     return credits
 
 
-def _aliases(store: TripleStore, nodes: Mapping[str, Facts], domain: Domain) -> Iterator[Name]:
+def _aliases(
+    store: TripleStore, nodes: Mapping[str, Facts], domain: Domain, language: Language
+) -> Iterator[Name]:
     present = set(store.select(subjects=domain.fixed_iris, columns=["subject"])["subject"].to_pylist())
     present |= {value for facts in nodes.values() for values in facts.values() for value in values}
     for kind, aliases in domain.aliases.items():
         for alias in aliases:
             iri = next((iri for iri in alias.iris if iri in present), alias.iris[0])
             for form, phrases in (("alias", alias.names), ("adjective", alias.adjectives)):
-                yield from (Name(iri, kind, form, 1.0, words) for words in map(fold_name, phrases) if words)
+                yield from (
+                    Name(iri, kind, form, 1.0, words) for words in map(language.fold_name, phrases) if words
+                )
 
 
-def _variants(base: Name, name: str, other_names: set[str], forms_of: Forms) -> Iterator[Name]:
+def _variants(
+    base: Name, name: str, other_names: set[str], forms_of: Callable[[str], Forms]
+) -> Iterator[Name]:
     spellings = {split_qualifier(other)[0]: 0.2 for other in sorted(other_names)} | {name: 1.0}
     shares: dict[str, float] = {}
     for spelling, weight in spellings.items():
@@ -133,36 +135,10 @@ def _variants(base: Name, name: str, other_names: set[str], forms_of: Forms) -> 
             yield base._replace(words=words, share=share, expected=base.expected * share)
 
 
-def _title_forms(title: str) -> Iterator[tuple[str, float]]:
-    """Whole, before or after its colon, without `part` or the article, and as its first two words."""
-    head, *subtitles = map(fold_name, _SUBTITLE.split(title))
-    forms = [(fold_name(title), 1.0)]
-    if subtitles:
-        forms += [(head, 0.4), (subtitles[-1], 0.3 if " " in subtitles[-1] else 0.05)]
-    for words, share in forms:
-        for short in dict.fromkeys((words, _COUNTING_WORD.sub("", words))):
-            yield short, share
-            if short.startswith(ARTICLES):
-                rest = short.partition(" ")[2]
-                yield rest, share * (0.6 if " " in rest or rest.endswith("s") else 0.3)
-    opening = head.removeprefix("the ").split(" ")
-    if len(opening) > 2 and min(map(len, opening[:2])) > 2 and not {"and", "the", "for"} & set(opening[:2]):
-        yield " ".join(opening[:2]), 0.1
-
-
-def _person_forms(name: str) -> Iterator[tuple[str, float]]:
-    """Whole, and without middle initials or `Jr.`"""
-    whole = fold_name(name)
-    yield whole, 1.0
-    short = [word for word in whole.split(" ") if len(word) > 1 and word not in GENERATIONS]
-    if len(short) > 1:
-        yield " ".join(short), 0.5
-
-
-def _entity_forms(name: str, group: Group) -> Iterator[tuple[str, float]]:
-    words = fold_name(name).split(" ")
+def _entity_forms(name: str, group: Group, language: Language) -> Forms:
+    words = language.fold_name(name).split(" ")
     yield " ".join(words), 1.0
-    suffixes = set(map(fold_name, group.suffixes))
+    suffixes = set(map(language.fold_name, group.suffixes))
     while len(words) > 1 and words[-1] in suffixes:
         words.pop()
         yield " ".join(words), 0.1 if len(words) > 1 else 0.5

@@ -8,28 +8,31 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable
 from functools import partial
 from math import log
-from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import dask
 import numpy as np
 import pyarrow as pa
 
 from dialoom.core.tables import rows_table
+from kg.languages.language import MARK, Language
 from kg.linking.domain import Domain
-from kg.linking.marks import MARK, MarkFinder
-from kg.linking.partitions import partition_size
-from kg.linking.schemas import WORDS
-from kg.linking.words import Text, fold, fold_name
+from kg.linking.lexicon import WORDS
+from kg.linking.marks import MarkFinder
 
-EVERYDAY_WORDS = Path(__file__).with_name("everyday_words.txt")
 CUE_WEIGHT = 1.2
 # Occurrences after which what the dialogs show of a word counts as much as what was assumed.
 PRIOR_COUNT = 30
 # Below this share of all words, there are too few marks or capitals to learn from.
 MIN_SHARE = 0.005
+FEWEST_MESSAGES = 20_000
+CLUSTER_PARTITIONS = 32
 
-Counts = TypeVar("Counts")
+
+def partition_size(messages: int) -> int:
+    """One partition for each local worker, since each must unpack the names that it looks for."""
+    workers = dask.config.get("num_workers", None) or CLUSTER_PARTITIONS
+    return max(FEWEST_MESSAGES, -(-messages // workers))
 
 
 class Tallies(NamedTuple):
@@ -43,7 +46,8 @@ class Tallies(NamedTuple):
 class Usage:
     """Counts of the words in some messages. A message that is repeated counts once."""
 
-    def __init__(self, messages: pa.ChunkedArray, item_ids: Iterable[str]) -> None:
+    def __init__(self, messages: pa.ChunkedArray, item_ids: Iterable[str], language: Language) -> None:
+        self.language = language
         self.messages = messages.unique()
         totals = [
             sum(parts, Counter[str]())
@@ -55,21 +59,21 @@ class Usage:
         self.has_marks = self.marks.total() > enough
         self.has_capitals = sum(count for word, count in inside.items() if word[0].isupper()) > enough
         # Lower case counts for a word being everyday, and a capital six times against it.
-        balance: Counter[str] = Counter()
+        lower_case_lead: Counter[str] = Counter()
         for word, count in inside.items() if self.has_capitals else ():
-            balance[fold(word)] += -6 * count if word[0].isupper() else count
-        self.listed = set(EVERYDAY_WORDS.read_text("utf-8").split())
-        self.everyday = self.listed | {word for word, lead in balance.items() if lead >= 4}
+            lower_case_lead[language.fold(word)] += -6 * count if word[0].isupper() else count
+        self.listed = language.everyday_words()
+        self.everyday = self.listed | {word for word, lead in lower_case_lead.items() if lead >= 4}
 
-    def shapes(self, keys: Container[str], openings: Container[str]) -> dict[str, list[int]]:
+    def shapes(self, keys: Container[str], prefixes: Container[str]) -> dict[str, list[int]]:
         """How often each key occurs in each shape, outside longer names."""
         shapes: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
-        for (key, shape), count in sum(self._in_parts(_count_shapes, keys, openings), Counter()).items():
+        for (key, shape), count in sum(self._in_parts(_count_shapes, keys, prefixes), Counter()).items():
             shapes[key][shape] = count
         return shapes
 
     def words_table(self, domain: Domain) -> pa.Table:
-        cues = set(map(fold_name, domain.title_cues))
+        cues = set(map(self.language.fold_name, domain.title_cues))
         mark_rate = self.marks.total() / max(1, self.counts.total())
 
         def weight(word: str, beside_mark: Counter[str], assumed: float) -> float:
@@ -91,19 +95,21 @@ class Usage:
         ]
         return rows_table(rows, WORDS)
 
-    def _in_parts(self, count: Callable[..., Counts], *known: object) -> tuple[Counts, ...]:
+    def _in_parts[Counts](self, count: Callable[..., Counts], *known: object) -> tuple[Counts, ...]:
         total, size = len(self.messages), partition_size(len(self.messages))
         # A slice would be sent to a worker with all the text that it is a part of.
         parts = (
             self.messages.take(np.arange(at, min(at + size, total))) for at in range(0, total or 1, size)
         )
-        return dask.compute(*(dask.delayed(partial(count, part, *known), pure=False)() for part in parts))
+        return dask.compute(
+            *(dask.delayed(partial(count, part, self.language, *known), pure=False)() for part in parts)
+        )
 
 
-def _tally(messages: pa.Array, finder: MarkFinder) -> Tallies:
+def _tally(messages: pa.Array, language: Language, finder: MarkFinder) -> Tallies:
     found = Tallies(*(Counter() for _ in Tallies._fields))
     for message in messages.to_pylist():
-        text = Text(message)
+        text = language.read(message)
         found.words.update(text.words)
         found.inside.update(
             [word for gap, word in zip(text.parts[::2], text.typed, strict=False) if gap == " "]
@@ -120,13 +126,13 @@ def _tally(messages: pa.Array, finder: MarkFinder) -> Tallies:
 
 
 def _count_shapes(
-    messages: pa.Array, keys: Container[str], openings: Container[str]
+    messages: pa.Array, language: Language, keys: Container[str], prefixes: Container[str]
 ) -> Counter[tuple[str, int]]:
     found: Counter[tuple[str, int]] = Counter()
     for message in messages.to_pylist():
-        text = Text(message)
+        text = language.read(message)
         longest = {at: (at + 1, word) for at, word in enumerate(text.words) if word in keys}
-        longest |= {start: (end, key) for start, end, key in text.phrases(keys, openings)}
+        longest |= {start: (end, key) for start, end, key in text.phrases(keys, prefixes)}
         covered = 0
         for start, (end, key) in sorted(longest.items()):
             if end > covered:

@@ -30,20 +30,23 @@ def run(
 
     from dialoom.core.tables import written_by
     from kg.linking.build import build_linker, count_unknown_marks, link_messages
+    from kg.linking.domain import load_domain
+    from kg.linking.overrides import load_overrides
     from kg.linking.settings import LinkSettings
     from kg.sources.store import TripleStore
     from pipeline.execution.cluster import dask_scheduler
     from pipeline.execution.console import say
     from pipeline.execution.outputs import stage_output, write_metrics
-    from pipeline.workspace.linking_files import load_domain, load_overrides
     from pipeline.workspace.params import Params
 
     parameters = Params(params)
     settings = parameters.section("link_entities", LinkSettings)
     messages = pq.read_table(written_by("import-dialogs", dialogs / "messages.parquet"))
     catalogue, store = pq.read_table(dialogs / "catalogue.parquet"), TripleStore(graph)
-    knowledge = load_domain(parameters, domain)
-    decided = load_overrides(parameters, overrides, set(catalogue["item_id"].to_pylist()))
+    knowledge = load_domain(parameters.config_file("domain", domain))
+    decided = load_overrides(
+        parameters.config_file("overrides", overrides), set(catalogue["item_id"].to_pylist())
+    )
     with (
         stage_output(out, "link-entities", settings, reads=[dialogs, graph]) as folder,
         dask_scheduler(parameters, "Linking", python_bound=True),
@@ -93,11 +96,12 @@ def run(
 
 def describe(params: Params) -> list[str]:
     """What the domain and overrides files hold."""
-    from pipeline.workspace.linking_files import load_domain, load_overrides
+    from kg.linking.domain import load_domain
+    from kg.linking.overrides import load_overrides
 
-    domain = load_domain(params)
+    domain = load_domain(params.config_file("domain", None))
     kinds = sorted({*domain.aliases, *(group.kind for group in domain.groups)})
     return [
         f"domain: {len(domain.items.types)} item types; links titles, {', '.join(kinds) or 'and nothing else'}",
-        f"overrides: {len(load_overrides(params))} items",
+        f"overrides: {len(load_overrides(params.config_file('overrides', None)))} items",
     ]

@@ -4,11 +4,10 @@ import pyarrow as pa
 
 from kg.iri import DBR, expand_iri, resource_iri
 from kg.linking.build import build_linker
+from kg.linking.domain import load_domain
 from kg.sources.store import TripleStore, triples_table, write_triples
-from pipeline.workspace.linking_files import load_domain
-from pipeline.workspace.params import Params
 
-FILMS = load_domain(Params())
+FILMS = load_domain()
 
 
 def triple(subject, predicate, value):

@@ -2,8 +2,7 @@ import pytest
 
 from dialoom.core.errors import InputError
 from kg.iri import DBR
-from pipeline.workspace.linking_files import load_overrides
-from pipeline.workspace.params import Params
+from kg.linking.overrides import load_overrides
 from tests.kg.film_world import film, make_linker, messages_table, page
 
 
@@ -144,7 +143,7 @@ def test_overrides_win_and_bring_their_people(tmp_path):
     (tmp_path / "o.csv").write_text(
         "Item ID;IRI\r\n1;https://dbpedia.org/page/Heat_%28novel%29\r\n\r\n@2;\r\n", "utf-16"
     )
-    overrides = load_overrides(Params(), tmp_path / "o.csv", {"1", "2"})
+    overrides = load_overrides(tmp_path / "o.csv", {"1", "2"})
     facts = [*film("Heat (film)"), *film("Up (film)"), ("Heat (novel)", "dbo:author", "William Goldman")]
     linker = make_linker(tmp_path, facts, [("Heat", 1995), ("Up", 2009)], overrides=overrides)
     assert [page(m.iri) for m in linker.link("@1 @2 william goldman")] == [
@@ -166,7 +165,7 @@ def test_overrides_win_and_bring_their_people(tmp_path):
 def test_a_bad_overrides_file_is_named(tmp_path, content, message):
     (tmp_path / "o.csv").write_text(content)
     with pytest.raises(InputError, match=message):
-        load_overrides(Params(), tmp_path / "o.csv", {"1"})
+        load_overrides(tmp_path / "o.csv", {"1"})
 
 
 def test_a_catalogue_with_no_link_is_refused(tmp_path):

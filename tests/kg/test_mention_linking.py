@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from spacy.tokens import Span
 
 from dialoom.core.errors import InputError
-from kg.linking import build, partitions
+from kg.languages.english import ENGLISH
+from kg.linking import build, usage
 from kg.linking.linker import Linker
 from kg.linking.settings import LinkSettings
 from kg.linking.usage import Usage
@@ -175,7 +176,7 @@ def test_offsets_index_the_text_as_given(linker, before, after, name):
 def test_partitions_keep_dialogs_whole(linker, monkeypatch):
     messages = messages_table([["Peter Jackson", "hm", "jackson and @2"], ["jackson"], ["no", "horror"]])
     whole = build.link_messages(linker, messages)
-    monkeypatch.setattr(partitions, "FEWEST_MESSAGES", 1)
+    monkeypatch.setattr(usage, "FEWEST_MESSAGES", 1)
     assert build.link_messages(linker, messages) == whole
     assert [(row["dialog_id"], row["position"], row["start"], row["kind"]) for row in whole.to_pylist()] == [
         ("train0", 0, 0, "person"),
@@ -188,10 +189,10 @@ def test_partitions_keep_dialogs_whole(linker, monkeypatch):
 def test_partitions_do_not_change_what_is_learnt(monkeypatch):
     messages = pa.chunked_array([["I like @1 and Heat", "see @1", "see @1"], ["the heat", "In Heat, see @2"]])
     for size in (1, 100):
-        monkeypatch.setattr(partitions, "FEWEST_MESSAGES", size)
-        usage = Usage(messages, {"1"})
-        assert (usage.marks, usage.before_mark) == ({"1": 2}, {"like": 1, "see": 1})
-        assert (usage.counts["heat"], usage.shapes({"heat"}, set())) == (3, {"heat": [1, 0, 2]})
+        monkeypatch.setattr(usage, "FEWEST_MESSAGES", size)
+        learnt = Usage(messages, {"1"}, ENGLISH)
+        assert (learnt.marks, learnt.before_mark) == ({"1": 2}, {"like": 1, "see": 1})
+        assert (learnt.counts["heat"], learnt.shapes({"heat"}, set())) == (3, {"heat": [1, 0, 2]})
 
 
 def test_marks_outside_the_catalogue_are_counted(linker):

@@ -1,4 +1,4 @@
-"""Gives each name its likeliest meaning, and the odds that a speaker who types it means that.
+"""Gives each name its likeliest meaning, and the log odds that a speaker who types it means that.
 
 Speakers capitalise a name about half the time and other words hardly ever, so the capitals of a phrase in
 the training dialogs show how many of its uses are as a name. The rest are as ordinary words.
@@ -11,12 +11,12 @@ from math import log
 import pyarrow as pa
 
 from dialoom.core.tables import rows_table
+from kg.languages.language import NAME_LIKE, PLAIN, UNCLEAR, key_of, prefixes_of
+from kg.linking.lexicon import NAMES
 from kg.linking.names import Name, name_parts
-from kg.linking.schemas import NAMES
 from kg.linking.usage import Usage
-from kg.linking.words import CAPITAL, INITIAL, LOWER, key_of, openings_of
 
-# Shares of the shapes LOWER, INITIAL and CAPITAL among the uses of a name, and of other words.
+# Shares of the shapes PLAIN, UNCLEAR and NAME_LIKE among the uses of a name, and of other words.
 NAME_SHAPES = (0.35, 0.1, 0.55)
 OTHER_SHAPES = (0.85, 0.12, 0.03)
 CERTAIN = (9.0, 9.0, 9.0)
@@ -36,22 +36,22 @@ def names_table(names: list[Name], usage: Usage) -> pa.Table:
     people = [name for name in names if _is_own_name(name) and name.words not in titles]
     possible = {name.words for name in names}
     possible |= {part for name in people for part in (*name.words.split(" "), name.words.partition(" ")[2])}
-    shapes = usage.shapes(set(map(key_of, possible)), openings_of(possible))
+    shapes = usage.shapes(set(map(key_of, possible)), prefixes_of(possible))
     uses = {name: name.expected + sum(shapes.get(key_of(name.words), UNSEEN)) for name in people}
     meanings = defaultdict(list)
-    for name in (*names, *name_parts(uses)):
+    for name in (*names, *name_parts(uses, usage.language)):
         meanings[key_of(name.words)].append(name)
 
-    estimator = _Estimator(usage)
+    estimator = _PriorEstimator(usage)
     rows = []
     for key, rivals in sorted(meanings.items()):
         chosen = _likeliest(rivals)
-        used, odds = estimator.estimate(chosen, shapes.get(key, UNSEEN))
+        used, logits = estimator.estimate(chosen, shapes.get(key, UNSEEN))
         if chosen[0].share < OWN_SHARE and used < MIN_USES and key not in shapes:
             continue  # a full graph has hundreds of thousands of redirects that nobody types
         for name in chosen:
             rows.append(
-                (name.words, name.iri, name.item_id, name.year, name.kind, name.form, round(used, 3), *odds)
+                (name.words, name.iri, name.item_id, name.year, name.kind, name.form, round(used, 3), *logits)
             )
     return rows_table(rows, NAMES)
 
@@ -73,10 +73,10 @@ def _likeliest(rivals: list[Name]) -> list[Name]:
     return [*([] if best.item_id else [best]), *first_of_item.values()]
 
 
-class _Estimator:
+class _PriorEstimator:
     def __init__(self, usage: Usage) -> None:
         self.usage = usage
-        self.thinness = HALF_VOCABULARY / (HALF_VOCABULARY + usage.counts.total())
+        self.sparsity = HALF_VOCABULARY / (HALF_VOCABULARY + usage.counts.total())
 
     def estimate(self, meanings: list[Name], seen: Sequence[int]) -> tuple[float, Sequence[float]]:
         """The uses as a name, and for each shape the log odds that an occurrence is one of them."""
@@ -91,8 +91,8 @@ class _Estimator:
         if not self.usage.has_capitals and (unusual and len(words) > 1):
             seen = UNSEEN  # all in lower case, which then says nothing against a name
 
-        stray = OTHER_SHAPES[CAPITAL] * (seen[LOWER] + seen[CAPITAL])
-        uses = max(expected, (seen[CAPITAL] - stray) / NAME_SHAPES[CAPITAL])
+        stray = OTHER_SHAPES[NAME_LIKE] * (seen[PLAIN] + seen[NAME_LIKE])
+        uses = max(expected, (seen[NAME_LIKE] - stray) / NAME_SHAPES[NAME_LIKE])
         # Where items are not marked, the expectation knows nothing of a title's fame.
         if (len(words) == 1 or name.share < 0.2) and (self.usage.has_marks or name.form != "title"):
             uses = min(uses, MOST_GAIN * expected)
@@ -100,18 +100,20 @@ class _Estimator:
         other = [max(0.0, count - share) for count, share in zip(seen, named, strict=True)]
         if len(words) > 1 and any(2 * sum(seen) > self.usage.counts[word] for word in unusual):
             other = [0.2 * count for count in other]  # one of its words is hardly used outside it
-        strays = OTHER_SHAPES[CAPITAL] ** min(2, len(words)) * (other[LOWER] + other[INITIAL])
-        other[CAPITAL] = max(other[CAPITAL], strays)
+        strays = OTHER_SHAPES[NAME_LIKE] ** min(2, len(words)) * (other[PLAIN] + other[UNCLEAR])
+        other[NAME_LIKE] = max(other[NAME_LIKE], strays)
         unseen = self._unseen_uses(words, unusual)
-        odds = [log(n / (o + unseen * share)) for n, o, share in zip(named, other, OTHER_SHAPES, strict=True)]
-        return uses, [round(min(value, odds[CAPITAL]), 2) for value in odds]
+        logits = [
+            log(n / (o + unseen * share)) for n, o, share in zip(named, other, OTHER_SHAPES, strict=True)
+        ]
+        return uses, [round(min(value, logits[NAME_LIKE]), 2) for value in logits]
 
     def _unseen_uses(self, words: list[str], unusual: list[str]) -> float:
         """Uses as ordinary words to assume beyond those seen, so that few dialogs give no false certainty."""
         if len(words) > 1:
             return (
-                2.0 * 0.2 ** (len(words) - 2) * (0.15 ** len(unusual) if unusual else 1 + 3 * self.thinness)
+                2.0 * 0.2 ** (len(words) - 2) * (0.15 ** len(unusual) if unusual else 1 + 3 * self.sparsity)
             )
         if words[0] in self.usage.listed or words[0].isdigit() or len(words[0]) == 1:
-            return 10 + 60 * self.thinness
-        return (1 if unusual else 3) + (1 if len(words[0]) >= LONG_WORD else 20) * self.thinness
+            return 10 + 60 * self.sparsity
+        return (1 if unusual else 3) + (1 if len(words[0]) >= LONG_WORD else 20) * self.sparsity

@@ -1,0 +1,125 @@
+"""English: words are parted by spaces, and capitals show a name."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+
+from kg.languages.language import MARK, NAME_LIKE, PLAIN, UNCLEAR, Forms, Language, Text
+
+EVERYDAY_WORDS = Path(__file__).with_name("english_words.txt")
+ARTICLES = ("the ", "a ", "an ")
+GENERATIONS = ("jr", "sr", "2", "3")
+POSSESSIVES = ("'s", "’s", "`s", "'S", "’S")
+INFLECTIONS = ("ed", "ing", "ly")
+
+_AMPERSAND = r"&#?\w+;|&"
+_LETTERS = r"[^\W_]"
+_APOSTROPHE_OR_ACCENT = "['’`\u0300-\u036f]"
+_WORD = re.compile(rf"({_AMPERSAND}|@?{_LETTERS}+(?:{_APOSTROPHE_OR_ACCENT}+{_LETTERS}*)*(?<!['’`]))")
+_SENTENCE_END = re.compile(r"[.!?\n]")
+_CLAUSE_END = re.compile(r"[.!?,;\n]")
+_SUBTITLE = re.compile(r": | [–—-] ")
+_COUNTING_WORD = re.compile(r"\b(part|vol|volume|chapter|episode) (?=\d|i$)")
+_NUMERALS = {"ii": "2", "iii": "3", "iv": "4", "vi": "6", "vii": "7", "viii": "8"}
+_SAME_WORD = _NUMERALS | {"&": "and", "&amp;": "and", "versus": "vs", "doctor": "dr", "mister": "mr"}
+
+
+@lru_cache(maxsize=2**17)
+def fold_word(word: str) -> str:
+    """Lower case, without accents, apostrophes or a possessive ending."""
+    if word[0] == MARK:
+        return MARK
+    word = (word[:-2] if word.endswith(POSSESSIVES) else word).casefold()
+    return _SAME_WORD.get(word) or "".join(filter(str.isalnum, unicodedata.normalize("NFKD", word))) or word
+
+
+class EnglishText(Text):
+    __slots__ = ()
+
+    def adjoins(self, at: int) -> bool:
+        return 0 < at < len(self.words) and self.parts[2 * at].isspace()
+
+    def holds_together(self, start: int, end: int) -> bool:
+        """Punctuation parts words, unless capitals or an abbreviation show that it belongs to the name."""
+        for at in range(start + 1, end):
+            if _CLAUSE_END.search(self.gap(at)) and len(self.typed[at - 1]) > 3:
+                return self.shape(start, end) == NAME_LIKE
+        return True
+
+    def shape(self, start: int, end: int) -> int:
+        """Capitals say little at the start of a sentence, or among other capitals."""
+        first = self.typed[start]
+        if end - start > 1:
+            later = [word for word in self.typed[start + 1 : end] if word[0].isalpha() and word != "I"]
+            if later and later[-1][0].isupper():
+                return UNCLEAR if self._is_shouted(start, end) else NAME_LIKE
+            if later:
+                return UNCLEAR if first[0].isupper() else PLAIN
+        if not first[0].isupper():
+            return PLAIN
+        starts_sentence = start == 0 or _SENTENCE_END.search(self.gap(start))
+        return UNCLEAR if starts_sentence or first == "I" or self._is_shouted(start, end) else NAME_LIKE
+
+    def is_quoted(self, start: int, end: int) -> bool:
+        return self.gap(start).endswith(('"', "“")) and self.gap(end).startswith(('"', "”"))
+
+    def _is_shouted(self, start: int, end: int) -> bool:
+        around = "".join(self.typed[max(0, start - 2) : start] + self.typed[end : end + 2])
+        return len(around) > 2 and around.isupper()
+
+
+class English(Language):
+    code = "en"
+
+    def read(self, message: str, fold: Callable[[str], str] | None = None) -> Text:
+        return EnglishText(_WORD.split(message), fold or fold_word)
+
+    def fold(self, word: str) -> str:
+        return fold_word(word)
+
+    def fold_name(self, name: str) -> str:
+        return " ".join(map(fold_word, _WORD.findall(name.replace(MARK, " "))))
+
+    def everyday_words(self) -> frozenset[str]:
+        return frozenset(EVERYDAY_WORDS.read_text("utf-8").split())
+
+    def title_forms(self, title: str) -> Forms:
+        """Whole, before or after its colon, without `part` or the article, and as its first two words."""
+        head, *subtitles = map(self.fold_name, _SUBTITLE.split(title))
+        forms = [(self.fold_name(title), 1.0)]
+        if subtitles:
+            forms += [(head, 0.4), (subtitles[-1], 0.3 if " " in subtitles[-1] else 0.05)]
+        for words, share in forms:
+            for short in dict.fromkeys((words, _COUNTING_WORD.sub("", words))):
+                yield short, share
+                if short.startswith(ARTICLES):
+                    rest = short.partition(" ")[2]
+                    yield rest, share * (0.6 if " " in rest or rest.endswith("s") else 0.3)
+        opening = head.removeprefix("the ").split(" ")
+        if len(opening) > 2 and all(
+            len(word) > 2 and word not in ("and", "the", "for") for word in opening[:2]
+        ):
+            yield " ".join(opening[:2]), 0.1
+
+    def person_forms(self, name: str) -> Forms:
+        """Whole, and without middle initials or `Jr.`"""
+        whole = self.fold_name(name)
+        yield whole, 1.0
+        short = [word for word in whole.split(" ") if len(word) > 1 and word not in GENERATIONS]
+        if len(short) > 1:
+            yield " ".join(short), 0.5
+
+    def first_and_last(self, words: str) -> list[str]:
+        parts = [word for word in words.split(" ") if word not in GENERATIONS]
+        return [parts[0], parts[-1]] if len(parts) > 1 and parts[0] != "the" else []
+
+    def ending_length(self, typed: str) -> int:
+        return len("'s") if typed.endswith(POSSESSIVES) else 0
+
+    def is_inflection(self, word: str, of: str) -> bool:
+        return word.endswith(INFLECTIONS) and word[-3:] != of[-3:]
+
+
+ENGLISH = English()
