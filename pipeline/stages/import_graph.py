@@ -108,13 +108,14 @@ def _read_endpoint(
     import pyarrow.parquet as pq
 
     from dialoom.core.tables import written_by
+    from kg.linking.domain import load_domain
+    from kg.linking.overrides import load_overrides
     from kg.sources.endpoint import import_endpoint
     from pipeline.execution.console import progress
-    from pipeline.workspace.linking_files import load_domain, load_overrides
 
     catalogue = pq.read_table(written_by("import-dialogs", dialogs / "catalogue.parquet"))
-    knowledge = load_domain(params, domain)
-    chosen = [iri for iri in load_overrides(params, overrides).values() if iri]
+    knowledge = load_domain(params.config_file("domain", domain))
+    chosen = [iri for iri in load_overrides(params.config_file("overrides", overrides)).values() if iri]
     with progress("Asking the endpoint", " queries") as on_progress:
         return import_endpoint(
             catalogue, knowledge, folder, settings, layout.ENDPOINT_CACHE, chosen, on_progress
