@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -20,9 +21,10 @@ from torch import Tensor, nn
 from benchmarks.harness import Result, main, seconds
 from train.devices import reduced_precision
 from train.recommender.catalogue import Catalogue
-from train.recommender.data import PAPER_BASES, build_network, prepare
+from train.recommender.data import prepare
+from train.recommender.network import PAPER_BASES, build_network
 from train.recommender.settings import RecommenderSettings
-from train.recommender.task import RankingTask
+from train.recommender.training import RankingTask
 from train.turns import Dialog, Mention, Turn
 
 BATCH = 1024
@@ -72,7 +74,9 @@ def step_cost(layer: str, data: Path | None) -> tuple[float, float]:
 
 class PeerLayer(nn.Module):
     def __init__(self, name: str, catalogue: Catalogue, wanted: Tensor) -> None:
-        import torch_geometric.nn
+        # torch-geometric 2.8 calls torch.jit.script while it is imported, and torch no longer has it.
+        with patch("torch.jit.script", lambda unscripted: unscripted, create=True):
+            import torch_geometric.nn
 
         super().__init__()
         layer = getattr(torch_geometric.nn, name)

@@ -1,5 +1,6 @@
-"""The one training loop: early stopping, mixed precision, curves and resuming."""
+"""The one training loop: early stopping, mixed precision, curves and checkpoints."""
 
+import json
 import math
 import time
 from collections.abc import Callable, Iterable
@@ -10,16 +11,91 @@ from typing import Any, Protocol
 
 import numpy as np
 import torch
+from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
+from xxhash import xxh3_128
 
 from dialoom.core.errors import InputError
-from train.checkpoint import TrainingState
 from train.devices import pick_device, reduced_precision, unusable_cards
 from train.loop_settings import LoopSettings
-from train.progress import OnProgress, silently
+from train.saving import write_tensors
 
 WARM_UP_SHARE = 0.05
 Curve = list[dict[str, float]]
+OnProgress = Callable[[int, int | None], None]
+"""Takes the count done, and the total if that is known."""
+
+
+def silently(done: int, total: int | None) -> None:
+    pass
+
+
+@dataclass
+class TrainingState:
+    """Everything that training needs to go on after a kill. It is saved as one safetensors file."""
+
+    model: nn.Module
+    optimizer: torch.optim.Optimizer
+    scaler: torch.amp.GradScaler
+    curve: list[dict[str, float]] = field(default_factory=list)
+    best: dict[str, Tensor] = field(default_factory=dict)
+    step: int = 0
+    epoch_step: int = 0
+    epoch_loss: float = 0.0
+
+    def save(self, path: Path) -> None:
+        groups = {
+            "model": self.model.state_dict(),
+            "best": self.best,
+            "random": {"cpu": torch.get_rng_state()},
+        }
+        groups |= {str(index): state for index, state in self.optimizer.state_dict()["state"].items()}
+        tensors = {
+            f"{group}/{name}": tensor for group, members in groups.items() for name, tensor in members.items()
+        }
+        counters = json.dumps(
+            [self.curve, self.step, self.epoch_step, self.epoch_loss, self.scaler.state_dict()]
+        )
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_suffix(".draft")
+        try:
+            write_tensors(draft, tensors, {"counters": counters, "checksum": _checksum(tensors, counters)})
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)  # on a full disk, give the room back
+
+    def load(self, path: Path) -> bool:
+        """Go on from a checkpoint. If it is damaged, change nothing and return False."""
+        try:
+            with safe_open(path, "pt") as file:
+                metadata = file.metadata() or {}
+                tensors = {key: file.get_tensor(key).clone() for key in file.keys()}  # noqa: SIM118 (no dict)
+        except SafetensorError:
+            return False
+        counters = metadata.get("counters", "")
+        if metadata.get("checksum") != _checksum(tensors, counters):
+            return False
+        groups: dict[str, dict[str, Tensor]] = {}
+        for key, tensor in tensors.items():
+            group, name = key.split("/", 1)
+            groups.setdefault(group, {})[name] = tensor
+        self.curve, self.step, self.epoch_step, self.epoch_loss, scaler = json.loads(counters)
+        self.scaler.load_state_dict(scaler)
+        self.model.load_state_dict(groups.pop("model"))
+        self.best = groups.pop("best", {})
+        torch.set_rng_state(groups.pop("random")["cpu"])
+        moments = {int(index): state for index, state in groups.items()}
+        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+        return True
+
+
+def _checksum(tensors: dict[str, Tensor], counters: str) -> str:
+    """A power cut can leave zeros in a file of the right length, which safetensors would read."""
+    digest = xxh3_128(counters.encode())
+    for name, tensor in sorted(tensors.items()):
+        digest.update(name.encode())
+        digest.update(tensor.cpu().contiguous().view(-1).view(torch.uint8).numpy().data)
+    return digest.hexdigest()
 
 
 class Task(Protocol):
@@ -124,7 +200,9 @@ def fit(
 def best_epoch(curve: Curve, maximise: bool) -> int:
     """The number, from 1, of the epoch whose weights `fit` keeps. The earliest wins a tie."""
     scores = [list(row.values())[2] for row in curve if len(row) > 2]  # after "epoch" and "train_loss"
-    return scores.index((max if maximise else min)(scores)) + 1 if scores else len(curve)
+    if not scores:
+        return len(curve)
+    return scores.index(max(scores) if maximise else min(scores)) + 1
 
 
 def _epochs_since_best(curve: Curve, maximise: bool) -> int:

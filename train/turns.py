@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import pyarrow.parquet as pq
 from pydantic import Field
 
-from dialoom.core.requests import BaseRequest
+from dialoom.core.requests import BaseRequest, parse_request
 
 if TYPE_CHECKING:
     from kg.linking.linker import Linker
@@ -28,6 +28,16 @@ class TurnsRequest(BaseRequest, frozen=True):
     """A conversation so far, oldest message first."""
 
     turns: list[Message] = Field(max_length=MAX_MESSAGES)
+
+
+type Conversation = str | Sequence[Message | Mapping[str, str]]
+"""What the seeker says, or messages with a role and a text, oldest first."""
+
+
+def as_messages(conversation: Conversation) -> list[Message]:
+    if isinstance(conversation, str):
+        return [Message(role="seeker", text=conversation)]
+    return parse_request(TurnsRequest, {"turns": conversation}).turns
 
 
 class Mention(NamedTuple):

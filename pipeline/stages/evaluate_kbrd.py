@@ -23,11 +23,12 @@ def run(
 
     Example: dialoom evaluate kbrd --no-replies --out reports/recommender-only
     """
+    from dialoom.core.provenance import METRICS
     from pipeline.execution.console import progress, say
-    from pipeline.execution.outputs import METRICS, stage_output, write_json
+    from pipeline.execution.outputs import stage_output, write_json
     from pipeline.release.verify import require_intact
     from pipeline.workspace.params import Params
-    from train.recommender.evaluation import evaluate_recommendations
+    from train.recommender.evaluation import baselines, evaluate_rankers
     from train.recommender.recommender import Recommender
     from train.recommender.settings import KbrdEvaluationSettings
     from train.responder.evaluation import evaluate_replies
@@ -35,8 +36,8 @@ def run(
 
     settings = Params(params).section("evaluate_kbrd", KbrdEvaluationSettings)
     content_id = require_intact(release)
-    for model in [recommender, responder] if replies else [recommender]:
-        _require_trained_on(content_id, model, release)
+    for trained in [recommender, responder] if replies else [recommender]:
+        _require_trained_on(content_id, trained, release)
     dialogs = read_dialogs(release)
     test = [dialog for dialog in dialogs if dialog.split == "test"]
     training = [dialog for dialog in dialogs if dialog.split != "test"]
@@ -46,9 +47,9 @@ def run(
         )
     with stage_output(out, "evaluate-kbrd", settings) as folder:
         with progress("recommendations", "turn") as on_progress:
-            ranking = evaluate_recommendations(
-                Recommender.load(recommender), test, training, settings, on_progress
-            )
+            model = Recommender.load(recommender)
+            rankers = {"model": model, **baselines(model.catalogue, training)}
+            ranking = evaluate_rankers(rankers, model.catalogue, test, settings, on_progress)
         with progress("replies", "reply") as on_progress:
             figures, samples = (
                 evaluate_replies(

@@ -83,13 +83,13 @@ def test_training_on_a_full_disk_keeps_the_model_and_leaves_no_half_checkpoint(f
 def test_killed_training_keeps_the_model_and_resumes_to_the_same_weights(folder, stage):
     before = hashes(folder / stage.out)
     script = """
-import os, types, train.checkpoint, train.loop, pipeline.cli
-save = train.checkpoint.TrainingState.save
+import os, types, train.loop, pipeline.cli
+save = train.loop.TrainingState.save
 def save_and_die(state, path):
     if state.step >= 7:
         save(state, path)
         os.kill(os.getpid(), 9)
-train.checkpoint.TrainingState.save = save_and_die
+train.loop.TrainingState.save = save_and_die
 train.loop.time = types.SimpleNamespace(monotonic=iter(range(0, 10**12, 100)).__next__)
 pipeline.cli.main()
 """

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from scipy.stats import norm
 from sklearn.metrics import ndcg_score
 
-from train.recommender.metrics import ranking_metrics, target_ranks, top_columns
+from train.recommender.evaluation import ranking_metrics, target_ranks
+from train.recommender.matrices import top_columns
 
 
 def test_worked_example():

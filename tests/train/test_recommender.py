@@ -16,10 +16,10 @@ from tests.conftest import run
 from train.loop import Run
 from train.profile.bot import ProfileBot
 from train.recommender.answers import Request, answer, readable
-from train.recommender.cases import find_cases
-from train.recommender.evaluation import evaluate_recommendations
+from train.recommender.data import find_cases
+from train.recommender.evaluation import baselines, evaluate_rankers
 from train.recommender.recommender import Recommender
-from train.recommender.settings import KbrdEvaluationSettings, RecommenderSettings
+from train.recommender.settings import RecommenderSettings
 from train.recommender.training import train_recommender
 from train.responder.responder import Responder
 from train.turns import Message, read_dialogs
@@ -68,6 +68,12 @@ def horror_share(recommender, *texts):
     )
 
 
+def evaluated(model, dialogs):
+    test, training = ([d for d in dialogs if d.split == split] for split in ("test", "train"))
+    rankers = {"model": model, **baselines(model.catalogue, training)}
+    return evaluate_rankers(rankers, model.catalogue, test)["new_items"]["masked"]
+
+
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
@@ -75,6 +81,19 @@ def contents(folder):
 def test_a_wish_in_everyday_words_gets_fitting_films(recommender):
     assert horror_share(recommender, "something scary for tonight") > 0.6
     assert horror_share(recommender, "something to make me laugh") < 0.1
+
+
+def test_recommend_takes_a_string_or_turns_and_agrees_with_the_command(sample_workspace):
+    model, text = Recommender.load(str(sample_workspace / "models/recommender")), "I loved Alien"
+    items = model.recommend(text, k=3)
+    assert [item._asdict() for item in items] == ask(model, text, k=3)["items"]
+    assert items == model.recommend([{"role": "seeker", "text": text}], k=3)
+    assert items == model.recommend((Message(role="seeker", text=text),), k=3)
+    assert "128 items" in repr(model) and items[0].title in repr(items)
+    with pytest.raises(InputError, match=r"turns\.0\.role"):
+        model.recommend([{"role": "user", "text": text}])
+    with pytest.raises(InputError, match="k is 0"):
+        model.recommend(text, k=0)
 
 
 def test_hating_is_not_loving(recommender):
@@ -109,7 +128,7 @@ def test_scores_are_a_distribution_whatever_else_is_in_the_batch(recommender, re
     alone = torch.cat([recommender.item_log_probs([context], mask_named) for context in contexts])
     torch.testing.assert_close(together, alone, atol=1e-4, rtol=0)
     torch.testing.assert_close(together.exp().sum(1), torch.ones(len(contexts)))
-    assert torch.equal(together.isinf(), recommender.named(contexts) & mask_named)
+    assert torch.equal(together.isinf(), torch.from_numpy(recommender.catalogue.named(contexts)) & mask_named)
 
 
 def test_explain_shows_attention_and_paths(recommender):
@@ -153,8 +172,7 @@ def test_the_paper_variant_learns_and_sees_only_a_set_of_entities(release, tmp_p
         paper, "I hated Toy Story and The Shining"
     )
     dialogs = read_dialogs(release)
-    test, training = ([d for d in dialogs if d.split == split] for split in ("test", "train"))
-    found = evaluate_recommendations(paper, test, training, KbrdEvaluationSettings())["new_items"]["masked"]
+    found = evaluated(paper, dialogs)
     assert found["model"]["recall@10"] > 1.5 * found["popularity"]["recall@10"]
 
 
@@ -198,8 +216,7 @@ def test_dialogs_that_only_type_their_titles_train_and_are_scored(release, tmp_p
 
     typed = changed(release, tmp_path / "release", "mentions.parquet", unmark)
     model, dialogs = train(typed, tmp_path / "model"), read_dialogs(typed)
-    test, training = ([d for d in dialogs if d.split == split] for split in ("test", "train"))
-    found = evaluate_recommendations(model, test, training, KbrdEvaluationSettings())["new_items"]["masked"]
+    found = evaluated(model, dialogs)
     assert found["model"]["recall@10"] > 1.5 * found["popularity"]["recall@10"] > 0
 
 
@@ -279,5 +296,5 @@ def test_a_text_encoder_is_used_and_travels_with_the_model(release, tmp_path):
 def test_the_documented_python_example_runs(sample_workspace, monkeypatch, capsys):
     page = (Path(__file__).parents[2] / "docs/recommender.md").read_text("utf-8")
     monkeypatch.chdir(sample_workspace)
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
+    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
     assert re.match(r".+ \(\d{4}\)", capsys.readouterr().out)

@@ -8,15 +8,15 @@ import pytest
 import torch
 
 from dialoom.core.errors import InputError
-from train.cross_entropy import cross_entropies
-from train.recommender.blend import PRIOR_WEIGHTS, fit_blend
+from train.recommender.answers import graph_paths
 from train.recommender.catalogue import Catalogue
-from train.recommender.contexts import ContextReader, Examples
-from train.recommender.data import build_network, prepare
-from train.recommender.evaluation import evaluate_recommendations
-from train.recommender.explain import Attended, graph_paths
+from train.recommender.data import ContextReader, Examples, prepare
+from train.recommender.evaluation import baselines, evaluate_rankers
 from train.recommender.matrices import Ragged
-from train.recommender.settings import KbrdEvaluationSettings, RecommenderSettings
+from train.recommender.network import build_network
+from train.recommender.recommender import Attended
+from train.recommender.settings import RecommenderSettings
+from train.recommender.signals import PRIOR_WEIGHTS, fit_blend
 from train.turns import Dialog, Mention, Turn
 
 LABELS = ["Alien", "Aliens", "Heat", "Weaver", "Horror"]
@@ -60,8 +60,9 @@ def test_a_context_lists_who_named_what_and_when():
 
 
 def test_naming_a_film_names_all_its_ids():
-    named = read(turns("@c"), [], turns("Weaver", "@a")).named(CATALOGUE).toarray() > 0
-    assert named.tolist() == [[0, 0, 1, 1], [0, 0, 0, 0], [1, 0, 0, 0]]
+    contexts, expected = [turns("@c"), [], turns("Weaver", "@a")], [[0, 0, 1, 1], [0, 0, 0, 0], [1, 0, 0, 0]]
+    assert (read(*contexts).named(CATALOGUE).toarray() > 0).tolist() == expected
+    assert CATALOGUE.named(contexts).tolist() == expected
 
 
 def test_the_paper_variant_computes_the_published_equations():
@@ -86,21 +87,6 @@ def test_the_default_learns_new_items_only_and_counts_repeats():
     assert data.repeat_log_odds[8] == pytest.approx(np.log(1.1 / 12), abs=1e-3)
 
 
-def test_cross_entropy_equals_torchs():
-    logits = torch.randn(4, 9, generator=torch.manual_seed(0))
-    logits[0, 1] = -torch.inf
-    rows, columns = torch.tensor([0, 0, 1, 3]), torch.tensor([2, 5, 2, 8])
-    logits.requires_grad_()
-    ours, expected = (
-        cross_entropies(logits, rows, columns).mean(),
-        torch.nn.functional.cross_entropy(logits[rows], columns),
-    )
-    torch.testing.assert_close(ours, expected)
-    torch.testing.assert_close(
-        torch.autograd.grad(3 * ours, logits), torch.autograd.grad(3 * expected, logits)
-    )
-
-
 def test_the_blend_recovers_the_weights_that_drew_the_targets():
     rng, cases, items = np.random.default_rng(0), 512, 600
     network, title = 2 * rng.normal(size=(2, cases, items))
@@ -115,7 +101,7 @@ def test_the_blend_recovers_the_weights_that_drew_the_targets():
 
 
 def test_the_blend_weighs_a_bounded_sample_of_many_cases(monkeypatch):
-    monkeypatch.setattr("train.recommender.blend.MOST_CASES", 30)
+    monkeypatch.setattr("train.recommender.signals.MOST_CASES", 30)
     valid = Examples(read(*[[]] * 99), Ragged.of([[0]] * 99), np.arange(99), np.ones(99, bool))
     weighed = []
 
@@ -137,14 +123,10 @@ def test_paths_follow_the_graph_most_specific_first():
 
 
 def test_evaluation_on_a_worked_example():
-    always_a_b_c_d = SimpleNamespace(
-        catalogue=CATALOGUE,
-        item_log_probs=lambda contexts: -torch.arange(4.0).expand(len(contexts), 4),
-        named=lambda contexts: torch.from_numpy(read(*contexts).named(CATALOGUE).toarray() > 0),
-    )
+    always_a_b_c_d = SimpleNamespace(scores=lambda contexts: [[3, 2, 1, 0]] * len(contexts))
     test = [Dialog("1", "test", turns("@a", "@a or @b, yes @b", "@c?", "no item", "ok", "@c"))]
     training = [Dialog("2", "train", turns("@a @a", "@c"))]
-    report = evaluate_recommendations(always_a_b_c_d, test, training, KbrdEvaluationSettings())
+    report = evaluate_rankers({"model": always_a_b_c_d, **baselines(CATALOGUE, training)}, CATALOGUE, test)
     standard, new = report["standard"], report["new_items"]
     assert (standard["turns"], standard["targets"], new["turns"], new["targets"]) == (2, 3, 1, 1)
     # The targets are a, b and c, and only b is new.
@@ -160,11 +142,21 @@ def test_evaluation_on_a_worked_example():
 
 
 def test_no_test_dialogs_give_counts_and_no_figures():
-    report = evaluate_recommendations(SimpleNamespace(catalogue=CATALOGUE), [], [], KbrdEvaluationSettings())
+    report = evaluate_rankers(baselines(CATALOGUE, []), CATALOGUE, [])
     assert report == {"new_items": {"turns": 0, "targets": 0}, "standard": {"turns": 0, "targets": 0}}
 
 
 def test_dialogs_of_another_catalogue_get_a_clear_message():
     dialogs = [Dialog("1", "test", turns("Hello", "@z"))]
     with pytest.raises(InputError, match="item z, which the recommender lacks"):
-        evaluate_recommendations(SimpleNamespace(catalogue=CATALOGUE), dialogs, [], KbrdEvaluationSettings())
+        evaluate_rankers({}, CATALOGUE, dialogs)
+
+
+@pytest.mark.parametrize("scores", [[[1, 2]], [[1, 2, 3, np.nan]]])
+def test_a_ranker_that_breaks_the_protocol_is_named(scores):
+    with pytest.raises(InputError, match="ranker 'mine' must give"):
+        evaluate_rankers(
+            {"mine": SimpleNamespace(scores=lambda _: scores)},
+            CATALOGUE,
+            [Dialog("1", "test", turns("Hi", "@a"))],
+        )

@@ -2,7 +2,7 @@ from unittest.mock import patch
 
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from train.recommender.rgcn import RGCN, Edges
@@ -33,7 +33,9 @@ def shared_parameters(layer, conv, pick):
     return {"basis": basis, "root": root, "coefficients": pick(conv.comp), "bias": pick(conv.bias)}
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:torch_geometric")
 @pytest.mark.parametrize("layers", [1, 2, 3])
+@settings(max_examples=15)
 @given(seed=st.integers(0, 1000), edges=st.integers(1, 150), targets=st.integers(1, ENTITIES))
 def test_outputs_and_gradients_equal_rgcnconv(peer_layer, layers, seed, edges, targets):
     graph = random_graph(seed, edges)

@@ -1,5 +1,6 @@
 """The items that can be recommended, and the graph that they are nodes of."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,8 @@ import numpy as np
 import pyarrow.parquet as pq
 from scipy import sparse
 
-from train.turns import Mention, read_rows
+from train.recommender.matrices import Ragged
+from train.turns import Mention, Turn, read_rows
 
 
 @dataclass(frozen=True)
@@ -92,3 +94,9 @@ class Catalogue:
         if mention.item_id in self.index:
             return int(self.item_entities[self.index[mention.item_id]])
         return self.entity_index.get(mention.iri or "")
+
+    def named(self, contexts: Sequence[Sequence[Turn]]) -> np.ndarray:
+        """True for the items that a context names, under any of their ids, [contexts, items]."""
+        mentions = ([mention for turn in context for mention in turn.mentions] for context in contexts)
+        entities = Ragged.of([list(set(map(self.entity_of, named)) - {None}) for named in mentions])
+        return (entities.counts(len(self.iris)) @ self.entity_items).astype(bool).toarray()

@@ -1,4 +1,4 @@
-"""Ragged arrays, and the reweighting of sparse matrices."""
+"""Ragged arrays, the reweighting of sparse matrices, and the best of a row of scores."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -66,3 +66,10 @@ def shared_features(rows: Sequence[set[str]], at_least: int) -> sparse.csr_array
         feature: column for column, feature in enumerate(sorted(f for f in counts if counts[f] >= at_least))
     }
     return Ragged.of([sorted(ids[f] for f in row if f in ids) for row in rows]).counts(len(ids))
+
+
+def top_columns(scores: np.ndarray, k: int) -> np.ndarray:
+    """The best `k` columns of one row of scores, best first, without masked ones."""
+    k = min(k, len(scores))
+    candidates = np.flatnonzero((scores >= np.partition(scores, -k)[-k]) & (scores > -np.inf))
+    return candidates[np.argsort(-scores[candidates], kind="stable")[:k]]

@@ -7,11 +7,13 @@ from torch import Tensor, nn
 from torch.nn.functional import dropout
 
 from train.recommender.catalogue import Catalogue
-from train.recommender.contexts import AGES, DISLIKE_WEIGHT, Contexts
-from train.recommender.rgcn import RGCN
+from train.recommender.data import AGES, DISLIKE_WEIGHT, Contexts, Examples, TrainingData
+from train.recommender.matrices import shared_features, unit_rows
+from train.recommender.reading import words_of
+from train.recommender.rgcn import RGCN, Edges, row_offsets, weighted_sums
 from train.recommender.settings import RecommenderSettings
-from train.recommender.sparse import SparsePattern, row_offsets, weighted_sums
 
+PAPER_BASES = 8
 WORD_DROPOUT = 0.4
 MENTION_DROPOUT = 0.2
 
@@ -20,24 +22,25 @@ class DescribedEntities(nn.Module):
     """The R-GCN's vectors plus, for an item, what its title, its year and the text encoder say."""
 
     item_rows: Tensor
+    columns: Tensor
+    offsets: Tensor
     shares: Tensor
     sentences: Tensor
 
     def __init__(
-        self, rgcn: RGCN, item_rows: Tensor, features: sparse.coo_array, sentences: np.ndarray, width: int
+        self, rgcn: RGCN, item_rows: Tensor, features: sparse.csr_array, sentences: np.ndarray, width: int
     ) -> None:
         super().__init__()
-        rows, columns = (torch.from_numpy(side).long() for side in features.coords)
-        self.rgcn, self.features = rgcn, SparsePattern(rows, columns, features.shape)
-        self.register_buffer("item_rows", item_rows, persistent=False)
-        self.register_buffer("shares", torch.from_numpy(features.data), persistent=False)
-        self.register_buffer("sentences", torch.from_numpy(sentences), persistent=False)
+        self.rgcn = rgcn
+        arrays = {"columns": features.indices, "offsets": features.indptr, "shares": features.data}
+        for name, array in {**arrays, "item_rows": item_rows, "sentences": sentences}.items():
+            self.register_buffer(name, torch.as_tensor(array), persistent=False)
         self.table = nn.Parameter(torch.zeros(features.shape[1], width))
         self.from_sentence = nn.Parameter(torch.zeros(sentences.shape[1], width))
 
     def forward(self) -> Tensor:
-        described = self.features(self.shares, self.table) + self.sentences @ self.from_sentence
-        return self.rgcn().index_add(0, self.item_rows, described)
+        described = weighted_sums(self.columns, self.offsets, self.shares, self.table)
+        return self.rgcn().index_add(0, self.item_rows, described + self.sentences @ self.from_sentence)
 
 
 class FixedVectors(nn.Module):
@@ -157,9 +160,8 @@ class RichUserModel(UserModel):
     def _standing(self, mentions: np.ndarray) -> tuple[Tensor, Tensor]:
         seeker, item, disliked = (self._tensor(mentions[name]) for name in ("seeker", "item", "disliked"))
         age, rank = (self._tensor(mentions[name].clip(max=AGES - 1)) for name in ("age", "rank"))
-        return self.mention_prior[seeker, item, age] + self.rank_prior[rank], torch.where(
-            disliked > 0, DISLIKE_WEIGHT, 1.0
-        )
+        prior = self.mention_prior[seeker, item, age] + self.rank_prior[rank]
+        return prior, torch.where(disliked > 0, DISLIKE_WEIGHT, 1.0)
 
 
 def user_model(
@@ -181,3 +183,43 @@ class Network(nn.Module):
         entities = self.encoder()
         items = entities.index_select(0, self.user.item_rows)
         return torch.addmm(self.user.item_bias, self.user(entities, contexts), items.T)
+
+
+def build_network(data: TrainingData, train: Examples, settings: RecommenderSettings) -> Network:
+    """A new network with vectors for the items and for the entities that `train` names."""
+    catalogue, paper = data.catalogue, settings.variant == "paper"
+    targets = torch.from_numpy(np.union1d(catalogue.item_entities, train.contexts.mentions.values["entity"]))
+    entity_rows = torch.full((len(catalogue.iris),), -1).index_copy(0, targets, torch.arange(len(targets)))
+    user = user_model(
+        entity_rows, catalogue, settings, len(data.reader.vocabulary), data.item_sentences.shape[1]
+    )
+    heads, relations, tails = torch.from_numpy(catalogue.edges)
+    edges = Edges(tails, relations, heads)
+    if not paper and settings.layers == 1:
+        edges = _from_shared_neighbours(edges.into(targets))
+    bases = settings.bases or (PAPER_BASES if paper else 1)
+    rgcn = RGCN(edges, targets, max(len(catalogue.relations), 1), settings.width, bases, settings.layers)
+    if paper:
+        return Network(rgcn, user)
+    # Started near zero, as in the paper, the neighbours' share is learnt only after the items' own vectors overfit.
+    torch.nn.init.constant_(rgcn.get_parameter("layers.0.coefficients"), 1 / bases)
+    encoder = DescribedEntities(
+        rgcn, user.item_rows, _item_features(catalogue), data.item_sentences, settings.width
+    )
+    return Network(encoder, user)
+
+
+def _from_shared_neighbours(edges: Edges) -> Edges:
+    """A neighbour of a single entity says nothing that the entity's own vector cannot."""
+    sources = torch.stack([edges.source, edges.target], 1).numpy()
+    sources, counts = np.unique(np.unique(sources, axis=0)[:, 0], return_counts=True)
+    return edges.where(torch.isin(edges.source, torch.from_numpy(sources[counts > 1])))
+
+
+def _item_features(catalogue: Catalogue) -> sparse.csr_array:
+    """Each item's title words and period, where another item has the same."""
+    described = [
+        {*words_of(name), *([f"decade {year // 10}", f"year {year}"] if year else ["no year"])}
+        for name, year in zip(catalogue.names, catalogue.years, strict=True)
+    ]
+    return unit_rows(shared_features(described, at_least=2), 2)

@@ -15,11 +15,12 @@ ITEM = "_item"
 DISLIKED = "not:"
 
 _WORD = re.compile(r"\w+(?:'\w+)?")
-_CLAUSE_END = re.compile(
-    r"[.!?;\n]+|\b(?:but|though|although|however|whereas|while|because|so(?= i\b)|instead(?! of))\b"
-    r"|(?:,|\band\b)(?= *(?:i|i'm|im|we|my|it|do|can|could|have|any|what|how|maybe|just|something|more|please"
-    r"|not|no|nothing|lov\w+|liked?|enjoy\w*|prefer\w*|hated?)\b)"
+_CONTRAST = r"\b(?:but|though|although|however|whereas|while|because|so(?= i\b)|instead(?! of))\b"
+_CLAUSE_START = (
+    r"(?:i|i'm|im|we|my|it|do|can|could|have|any|what|how|maybe|just|something|more|please"
+    r"|not|no|nothing|lov\w+|liked?|enjoy\w*|prefer\w*|hated?)\b"
 )
+_CLAUSE_END = re.compile(rf"[.!?;\n]+|{_CONTRAST}|(?:,|\band\b)(?= *{_CLAUSE_START})")
 _NOT = r"(?:\bnot|n'?t|\bnever|\bno longer|\bcannot)"
 _FILLER = (
     r"(?: (?:really|much|very|too|so|that|all|an?|the|even|ever|been|get|particularly|usually|big|biggest|huge"
@@ -29,13 +30,14 @@ _PRAISE = (
     r"like|liked|love|loved|enjoy|enjoyed|care for|cared for|care much for|fan|into|keen|fond|crazy about|stand"
     r"|interested|in the mood|want(?! to)|good|great|my (?:thing|type|style|favou?rite|cup of tea|kind)|for me"
 )
-# These turn down what follows them, or what precedes them if nothing follows: "X? I hated it."
-_REJECTS = re.compile(
-    rf"{_NOT}{_FILLER} (?:{_PRAISE})\b|(?P<plain>\b(?:hate[ds]?|dislike[ds]?|detest(?:ed)?|loathed?|despised?"
-    r"|sucks|sucked|(?:tired|sick) of|waste of time|let me down"
-    rf"|(?:was|is|were|are|it's|its|found \w+){_FILLER}"
-    r" (?:terrible|awful|horrible|boring|dull|lame|bad|disappointing|overrated|garbage|rubbish|the worst))\b)"
+_HATES = (
+    r"hate[ds]?|dislike[ds]?|detest(?:ed)?|loathed?|despised?|sucks|sucked"
+    r"|(?:tired|sick) of|waste of time|let me down"
 )
+_IS = r"(?:was|is|were|are|it's|its|found \w+)"
+_BAD = r"(?:terrible|awful|horrible|boring|dull|lame|bad|disappointing|overrated|garbage|rubbish|the worst)"
+# These turn down what follows them, or what precedes them if nothing follows: "X? I hated it."
+_REJECTS = re.compile(rf"{_NOT}{_FILLER} (?:{_PRAISE})\b|(?P<plain>\b(?:{_HATES}|{_IS}{_FILLER} {_BAD})\b)")
 # These turn down only what follows them: "anything but horror".
 _EXCLUDES = re.compile(
     r"\b(?:anything(?:_but| except| other than)|instead of|avoid|nothing (?:too|like|with)"

@@ -1,30 +1,29 @@
 """A trained recommender: ranks items for dialog prefixes, and lives in a self-contained folder."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import torch
 from pydantic import BaseModel
-from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from dialoom.core.errors import InputError
 from kg.linking.linker import Linker
-from train.folders import reading_model, write_config, write_tensors
 from train.recommender.catalogue import Catalogue
-from train.recommender.contexts import BATCH, Context, ContextReader, Contexts
-from train.recommender.explain import Attended
+from train.recommender.data import BATCH, Context, ContextReader, Contexts
+from train.recommender.matrices import top_columns
 from train.recommender.network import FixedVectors, Network, user_model
 from train.recommender.settings import RecommenderSettings
 from train.recommender.signals import Memory, Signals
 from train.recommender.text_encoder import TextEncoder
-from train.turns import Message, Turn, link_turns
+from train.saving import ModelFiles
+from train.turns import Conversation, Turn, as_messages, link_turns
 
-CONFIG = "config.json"
-WEIGHTS = "weights.safetensors"
 MEMORY = "memory.safetensors"
 TEXT_ENCODER = "text_encoder"
 
@@ -37,6 +36,25 @@ class Config(BaseModel, frozen=True):
     repeat_log_odds: list[float]
     """Of naming an item again against naming a new one, by `Contexts.named`'s kind."""
     vocabulary: list[str]
+
+
+FILES = ModelFiles("recommender", Config)
+
+
+class Item(NamedTuple):
+    """`score` is the probability that the item is named next, among those not yet named."""
+
+    id: str
+    title: str
+    score: float
+
+
+class Attended(NamedTuple):
+    """An entity that the dialog named. A dislike has a negative weight, an entity without a vector has 0."""
+
+    entity: int
+    weight: float
+    disliked: bool
 
 
 @dataclass(frozen=True)
@@ -69,12 +87,11 @@ class Recommender:
 
     @classmethod
     def load(cls, folder: Path | str) -> Recommender:
-        with reading_model(Path(folder, CONFIG), "recommender") as config:
-            return cls._assemble(Path(folder), Config.model_validate_json(config))
+        with FILES.loading(folder) as (config, tensors):
+            return cls._assemble(Path(folder), config, tensors)
 
     @classmethod
-    def _assemble(cls, folder: Path, config: Config) -> Recommender:
-        tensors = load_file(folder / WEIGHTS)
+    def _assemble(cls, folder: Path, config: Config, tensors: dict[str, Tensor]) -> Recommender:
         settings = config.settings
         catalogue = Catalogue.load(folder, settings.graph)
         item_sentences = tensors.pop("item_sentences").numpy()
@@ -103,14 +120,38 @@ class Recommender:
     def save(self) -> None:
         """Write all but the catalogue's and the linker's files, which come from the release."""
         signals = self.scorer.signals
-        write_config(self.folder / CONFIG, self.config)
         item_sentences = torch.from_numpy(signals.item_sentences) if signals else torch.zeros(0, 0)
         tensors = {**nn.ModuleList(self.scorer.networks).state_dict(), "item_sentences": item_sentences}
-        write_tensors(self.folder / WEIGHTS, tensors)
+        FILES.save(self.folder, self.config, tensors)
         if signals:
             signals.memory.save(self.folder / MEMORY)
         if self.reader.encoder:
             self.reader.encoder.save(self.folder / TEXT_ENCODER)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Recommender {self.folder}: {len(self.catalogue):,} items, {len(self.catalogue.iris):,} entities, "
+            f'{self.config.settings.variant} variant. Try .recommend("I loved {self.catalogue.names[0]}", k=3)>'
+        )
+
+    def recommend(self, conversation: Conversation, k: int = 10) -> list[Item]:
+        """The best `k` items that the conversation has not named."""
+        if k < 1:
+            raise InputError(f"k is {k}, but at least one item must be asked for.")
+        log_probs = self.item_log_probs([self.link(conversation)], mask_named=True)
+        return self.best_items(log_probs[0].numpy(), k)
+
+    def best_items(self, log_probs: np.ndarray, k: int) -> list[Item]:
+        """The top of one row of `item_log_probs`, without the items at -inf."""
+        ids, titles = self.catalogue.ids, self.catalogue.titles
+        return [
+            Item(ids[column], titles[column], round(math.exp(log_probs[column]), 6))
+            for column in top_columns(log_probs, k)
+        ]
+
+    def scores(self, contexts: Sequence[Context]) -> np.ndarray:
+        """Makes the recommender a `Ranker`."""
+        return self.item_log_probs(contexts).numpy()
 
     @property
     def catalogue(self) -> Catalogue:
@@ -124,8 +165,8 @@ class Recommender:
     def linker(self) -> Linker:
         return Linker.load(self.folder)
 
-    def link(self, messages: Sequence[Message]) -> list[Turn]:
-        return link_turns(self.linker, messages)
+    def link(self, conversation: Conversation) -> list[Turn]:
+        return link_turns(self.linker, as_messages(conversation))
 
     @torch.no_grad()
     def user_vectors(self, contexts: Sequence[Context]) -> Tensor:
@@ -136,11 +177,6 @@ class Recommender:
     def item_log_probs(self, contexts: Sequence[Context], mask_named: bool = False) -> Tensor:
         """log P_rec, [contexts, items]. With `mask_named`, the items that a context names get -inf."""
         return torch.cat([self._log_probs(batch, mask_named) for batch in self._batches(contexts)])
-
-    def named(self, contexts: Sequence[Context]) -> Tensor:
-        """True for the items that a context names, as `@id` or by title, [contexts, items]."""
-        named = self.reader.read(contexts, encode=False).named(self.catalogue)
-        return torch.from_numpy(named.astype(bool).toarray())
 
     @torch.no_grad()
     def attention(self, context: Context) -> list[Attended]:

@@ -11,8 +11,24 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import embedding_bag
 
-from train.recommender.sparse import SparsePattern
+
+def row_offsets(rows: Tensor, count: int) -> Tensor:
+    """Where each row starts once the entries are sorted by row, and where the last one ends."""
+    return torch.cat([rows.new_zeros(1), torch.bincount(rows, minlength=count).cumsum(0)])
+
+
+def weighted_sums(columns: Tensor, offsets: Tensor, values: Tensor, dense: Tensor) -> Tensor:
+    """A compressed-row matrix times `dense`."""
+    return embedding_bag(
+        columns,
+        dense,
+        offsets,
+        mode="sum",
+        per_sample_weights=values.to(dense.dtype),
+        include_last_offset=True,
+    )
 
 
 class Edges(NamedTuple):
@@ -38,6 +54,10 @@ class RelationalLayer(nn.Module):
     sources: Tensor
     targets: Tensor
     message_relations: Tensor
+    basis_rows: Tensor
+    basis_offsets: Tensor
+    edge_messages: Tensor
+    edge_offsets: Tensor
     shares: Tensor
 
     def __init__(
@@ -57,13 +77,6 @@ class RelationalLayer(nn.Module):
 
         # An entity sends the same message along all its edges of one relation, so that is computed once.
         messages, message_row = (source_row * relations + edges.relation).unique(return_inverse=True)
-        basis_rows = (messages // relations)[:, None] * bases + torch.arange(bases)
-        self.compose = SparsePattern(
-            torch.arange(len(messages)).repeat_interleave(bases),
-            basis_rows.flatten(),
-            (len(messages), len(sources) * bases),
-        )
-        self.gather = SparsePattern(target_row, message_row, (len(targets), len(messages)))
         _, group, sizes = (target_row * relations + edges.relation).unique(
             return_inverse=True, return_counts=True
         )
@@ -75,6 +88,10 @@ class RelationalLayer(nn.Module):
             "sources": sources,
             "targets": targets,
             "message_relations": messages % relations,
+            "basis_rows": ((messages // relations)[:, None] * bases + torch.arange(bases)).flatten(),
+            "basis_offsets": torch.arange(len(messages) + 1) * bases,
+            "edge_messages": message_row,
+            "edge_offsets": row_offsets(target_row, len(targets)),
             "shares": 1 / sizes[group],
         }.items():
             self.register_buffer(name, tensor, persistent=False)
@@ -89,9 +106,10 @@ class RelationalLayer(nn.Module):
         root: Tensor = self.root  # [targets, width]
         if features is not None:
             basis, root = features[self.sources] @ basis.flatten(1), features[self.targets] @ root
-        coefficients = self.coefficients.index_select(0, self.message_relations)
-        messages = self.compose(coefficients.flatten(), basis.view(-1, len(self.bias)))
-        return self.gather(self.shares, messages) + root + self.bias
+        coefficients = self.coefficients.index_select(0, self.message_relations).flatten()
+        basis = basis.float().view(-1, len(self.bias))
+        messages = weighted_sums(self.basis_rows, self.basis_offsets, coefficients, basis)
+        return weighted_sums(self.edge_messages, self.edge_offsets, self.shares, messages) + root + self.bias
 
 
 class RGCN(nn.Module):

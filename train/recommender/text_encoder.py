@@ -8,8 +8,8 @@ import torch
 
 from dialoom.core.errors import InputError
 from train.devices import pick_device, reduced_precision
+from train.loop import OnProgress, silently
 from train.loop_settings import LoopSettings
-from train.progress import OnProgress, silently
 from train.recommender.catalogue import Catalogue
 
 MAX_TOKENS = 96

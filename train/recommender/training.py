@@ -1,28 +1,79 @@
 """Trains a recommender on a knowledge release."""
 
-import shutil
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from dialoom.core.errors import InputError
 from kg.linking.linker import Linker
 from train.loop import Curve, Run, best_epoch, fit
-from train.recommender.blend import fit_blend
 from train.recommender.catalogue import Catalogue
-from train.recommender.contexts import Examples
-from train.recommender.data import TrainingData, build_network, prepare
-from train.recommender.network import FixedVectors, Network
+from train.recommender.data import Examples, TrainingData, prepare
+from train.recommender.network import FixedVectors, Network, build_network
 from train.recommender.recommender import Config, Recommender, Scorer
 from train.recommender.settings import RecommenderSettings
-from train.recommender.signals import Memory, Signals
-from train.recommender.task import RankingTask
+from train.recommender.signals import Memory, Signals, fit_blend
+from train.saving import copy_files
 from train.turns import read_dialogs
 
 SEEDS_PER_RUN = 1000
 """Keeps the members of runs with neighbouring seeds apart."""
+FEWEST_STEPS = 40
+"""Batches shrink until an epoch has this many steps, or a small corpus would hardly train."""
+
+
+@dataclass
+class RankingTask:
+    """Cross-entropy over all items. With `mask_named`, those that the context names are out of the running."""
+
+    network: Network
+    catalogue: Catalogue
+    train: Examples
+    valid: Examples
+    batch_size: int
+    mask_named: bool
+
+    @property
+    def steps_per_epoch(self) -> int:
+        return min(len(self.train), max(FEWEST_STEPS, math.ceil(len(self.train) / self.batch_size)))
+
+    def batches(self, epoch: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        # Whole dialogs are shuffled, so that a batch embeds each of their turns once.
+        places = rng.permutation(self.train.dialogs.max() + 1)[self.train.dialogs]
+        yield from np.array_split(places.argsort(kind="stable"), self.steps_per_epoch)
+
+    def loss(self, batch: np.ndarray) -> Tensor:
+        examples = self.train.take(batch)
+        log_probs = self._logits(examples).log_softmax(1)
+        return -log_probs[examples.targets.rows, examples.targets.values].float().mean()
+
+    def validate(self) -> dict[str, float]:
+        if not len(self.valid):
+            return {}
+        losses, hits = [], []
+        for examples in self.valid.batches():
+            log_probs, targets = self._logits(examples).log_softmax(1), examples.targets
+            of_targets = log_probs[targets.rows, targets.values]
+            losses.append(-of_targets)
+            hits.append(of_targets >= log_probs.topk(min(50, len(self.catalogue))).values[targets.rows, -1])
+        return {
+            "valid_loss": torch.cat(losses).mean().item(),
+            "valid_recall@50": torch.cat(hits).float().mean().item(),
+        }
+
+    def _logits(self, examples: Examples) -> Tensor:
+        logits = self.network(examples.contexts)
+        if self.mask_named:
+            # A masked item's gradient is zero anyway, so autograd need not copy the logits.
+            with torch.no_grad():
+                logits[examples.contexts.named(self.catalogue).coords] = -torch.inf
+        return logits
 
 
 def train_recommender(
@@ -73,8 +124,7 @@ def train_recommender(
     Recommender(
         folder, config, data.reader, Scorer(networks, _signals(data, final) if default else None)
     ).save()
-    for name in {*Catalogue.FILES, *Linker.FILES}:
-        shutil.copyfile(release / name, folder / name)
+    copy_files(release, folder, {*Catalogue.FILES, *Linker.FILES})
     return {
         "rows_in": len(data.examples) + data.only_repeats,
         "rows_out": len(final),
