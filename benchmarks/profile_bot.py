@@ -13,15 +13,12 @@ import torch
 from torch import Tensor
 
 from benchmarks.harness import Result, command_cost, main, seconds
-from train.devices import reduced_precision
 from train.profile.bot import ProfileBot
-from train.profile.layers import Decoder, Encoder, Memory
-from train.profile.network import ProfileNetwork
-from train.profile.pair_stream import PairStream, count_words
-from train.profile.pretraining import PairTask
+from train.profile.data import PAD, PairStream, choose_words, count_words
+from train.profile.network import Decoder, Encoder, Memory, ProfileNetwork
 from train.profile.profiles import read_profile
 from train.profile.settings import ProfileBotSettings
-from train.profile.vocabulary import PAD, Vocabulary
+from train.profile.training import PairTask
 
 TIMED_STEPS = 24
 POSTS = [
@@ -40,12 +37,12 @@ class LoopEncoder(Encoder):
 
     def forward(self, posts: Tensor) -> Memory:
         inputs, present = self.embedding(posts).unbind(1), (posts != PAD)[..., None].unbind(1)
-        for cells in zip(self.rightward, self.leftward, strict=True):
+        for layer in range(self.gru.num_layers):
             halves = []
-            for cell, direction in zip(cells, (1, -1), strict=True):
-                state, states = inputs[0].new_zeros(len(posts), cell.hidden_size), []
+            for weights, direction in zip(self.gru.all_weights[2 * layer :], (1, -1), strict=False):
+                state, states = inputs[0].new_zeros(len(posts), self.gru.hidden_size), []
                 for step in range(len(inputs))[::direction]:
-                    state = cell(inputs[step], state) * present[step]
+                    state = torch.gru_cell(inputs[step], state, *weights) * present[step]
                     states.append(state)
                 halves.append(states[::direction])
             inputs = tuple(torch.cat(both, 1) for both in zip(*halves, strict=True))
@@ -55,11 +52,11 @@ class LoopEncoder(Encoder):
 class LoopDecoder(Decoder):
     """The peer: the same weights, with a cell call, attention and a full softmax at each step."""
 
-    def log_likelihoods(self, memory: Memory, inputs: Tensor, targets: Tensor) -> Tensor:
+    def forward(self, memory: Memory, inputs: Tensor, targets: Tensor) -> Tensor:
         states, scores = list(self.first_state(memory)), []
         for output, wanted in zip(self.embedding(inputs).unbind(1), targets.T, strict=True):
-            for layer, cell in enumerate(self.cells):
-                output = states[layer] = cell(output, states[layer])
+            for layer, weights in enumerate(self.gru.all_weights):
+                output = states[layer] = torch.gru_cell(output, states[layer], *weights)
             attention = self._attention(memory, self.query(output)[:, None])
             features = self._features(torch.cat([output, (attention @ memory.states)[:, 0]], 1))
             written = -torch.nn.functional.cross_entropy(self._logits(features), wanted, reduction="none")
@@ -71,7 +68,7 @@ class LoopDecoder(Decoder):
 
 def loop_network(network: ProfileNetwork) -> ProfileNetwork:
     peer, sizes = (
-        ProfileNetwork(network.vocabulary, network.settings),
+        ProfileNetwork(network.keys, network.words, network.settings),
         (len(network.vocabulary), network.settings),
     )
     peer.decoder = LoopDecoder(*sizes)
@@ -97,9 +94,7 @@ def generate_pairs(folder: Path, pairs: int = 20_000) -> None:
     pq.write_table(pa.table(columns), folder / "pairs.parquet")
 
 
-def pairs_a_second(
-    network: ProfileNetwork, stream: PairStream, pairs: int, dtype: torch.dtype | None
-) -> float:
+def pairs_a_second(network: ProfileNetwork, stream: PairStream, pairs: int) -> float:
     """Whole first-phase steps: batching, loss, gradients and Adam."""
     task = PairTask(network.train(), stream, pairs, stream)
     optimizer = torch.optim.AdamW(network.parameters(), fused=True)
@@ -107,8 +102,7 @@ def pairs_a_second(
 
     def train(steps: int) -> None:
         for batch in islice(batches, steps):
-            with torch.autocast("cpu", dtype, enabled=dtype is not None):
-                loss = task.loss(batch)
+            loss = task.loss(batch)
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
@@ -118,21 +112,19 @@ def pairs_a_second(
 
 
 def training_speed(pairs_folder: Path) -> Result:
-    """Both train in the precision that training picks on this CPU."""
     settings = ProfileBotSettings(device="cpu")
-    vocabulary = Vocabulary.build([], count_words(pairs_folder), settings.vocabulary)
-    stream = PairStream(pairs_folder, "train", vocabulary, settings)
+    network = ProfileNetwork([], choose_words(count_words(pairs_folder), settings.vocabulary), settings)
+    stream = PairStream(pairs_folder, "train", network.vocabulary, settings)
     pairs, counts = stream.count_reply_tokens()
-    network, dtype = ProfileNetwork(vocabulary, settings), reduced_precision(settings, cpu_bfloat16=True)
     network.start_at_frequencies(counts)
-    peer = pairs_a_second(loop_network(network), stream, pairs, dtype)
-    ours = pairs_a_second(network, stream, pairs, dtype)
+    peer = pairs_a_second(loop_network(network), stream, pairs)
+    ours = pairs_a_second(network, stream, pairs)
     return Result("profile chatbot training", "pairs/s", ours, "GRUCell loop", peer, lower_is_better=False)
 
 
 def turn_time(model: Path) -> Result:
     bot = ProfileBot(model)
-    profile, times = read_profile(None, [], bot.vocabulary.keys), []
+    profile, times = read_profile(None, [], bot.keys), []
     for seed, post in enumerate(POSTS * 5):
         start = time.perf_counter()
         bot.reply(post, profile, seed)

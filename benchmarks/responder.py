@@ -19,15 +19,14 @@ from torch.nn.utils.rnn import pad_sequence
 
 from benchmarks.harness import Result, main, seconds
 from train.recommender.recommender import Recommender
-from train.responder.batches import OPENING, Window, count_replies
-from train.responder.examples import Examples, make_examples, reply_places
-from train.responder.model import ResponderModel
+from train.responder.data import OPENING, Examples, Window, count_replies, make_examples, reply_places
+from train.responder.network import ResponderNetwork
 from train.responder.responder import Responder
 from train.responder.settings import ResponderSettings
-from train.responder.tokens import TokenizedTurn, tokenize
+from train.responder.tokenizer import END, RARE, SPECIAL, TokenizedTurn, build_vocabulary, tokenize
 from train.responder.training import ReplyTask
-from train.responder.vocabulary import END, RARE, SPECIAL, UNKNOWN_WORD, Vocabulary
 from train.turns import Message, read_dialogs
+from train.vocabulary import UNKNOWN_TOKEN, Vocabulary
 
 WORDS, USER_WIDTH, PEER_BATCH = 23_929, 128, 32
 PAPER = ResponderSettings(
@@ -48,7 +47,7 @@ def run(data: Path | None, scratch: Path) -> Iterator[Result]:
 
 
 def training_rates(dialogs: list[list[TokenizedTurn]]) -> Iterator[Result]:
-    vocabulary = Vocabulary.build((turn for turns in dialogs for turn in turns), PAPER.min_count, WORDS)
+    vocabulary = build_vocabulary((turn for turns in dialogs for turn in turns), PAPER.min_count, WORDS)
     examples = make_examples(
         dialogs, torch.randn(len(list(reply_places(dialogs))), USER_WIDTH), vocabulary, PAPER
     )
@@ -81,11 +80,11 @@ def replies_per_second(
 
 def our_rate(examples: Examples, settings: ResponderSettings) -> float:
     task = ReplyTask(
-        ResponderModel(settings, WORDS, USER_WIDTH), examples, examples, settings.batch_size, cut_rate=0
+        ResponderNetwork(settings, WORDS, USER_WIDTH), examples, examples, settings.batch_size, cut_rate=0
     )
     batches = task.batches(0, np.random.default_rng(0))[:STEPS]
     return replies_per_second(
-        task.model, task.loss, batches, sum(count_replies(w) for b in batches for w in b)
+        task.network, task.loss, batches, sum(count_replies(w) for b in batches for w in b)
     )
 
 
@@ -178,8 +177,10 @@ def build_workspace(data: Path | None, folder: Path) -> Path:
 def chat_turn(recommender: Recommender) -> Result:
     """The worst case for the default sizes: an untrained model, whose replies run to the longest allowed."""
     settings = ResponderSettings()
-    vocabulary = Vocabulary([*SPECIAL, *(f"w{rank}" for rank in range(settings.max_words)), UNKNOWN_WORD])
-    model = ResponderModel(settings, len(vocabulary), recommender.width).eval()
+    vocabulary = Vocabulary(
+        [*SPECIAL, *(f"w{rank}" for rank in range(settings.max_words)), UNKNOWN_TOKEN], ignore_case=True
+    )
+    model = ResponderNetwork(settings, len(vocabulary), recommender.width).eval()
     responder = Responder(model, vocabulary, settings, recommender)
     recommender.link([])  # as Responder.load does
     conversation: list[Message] = []

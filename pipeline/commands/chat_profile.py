@@ -45,7 +45,7 @@ def run(
 
     workspace = Params(params)
     bot = ProfileBot(model, Guard(workspace.config_file("guard", None)))
-    own = read_profile(workspace.config_file("profile", profile), changes or [], bot.vocabulary.keys)
+    own = read_profile(workspace.config_file("profile", profile), changes or [], bot.keys)
 
     def answer(requests: Sequence[Request]) -> list[Answer]:
         return [bot.reply(r.post, own if r.profile is None else r.profile, seed)._asdict() for r in requests]

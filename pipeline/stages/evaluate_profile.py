@@ -22,8 +22,9 @@ def run(
 
     Example: dialoom evaluate profile --model models/profile --out reports/profile
     """
+    from dialoom.core.provenance import METRICS
     from pipeline.execution.console import progress, say
-    from pipeline.execution.outputs import METRICS, stage_output, write_json
+    from pipeline.execution.outputs import stage_output, write_json
     from pipeline.release.verify import require_intact
     from pipeline.workspace.params import Params
     from train.profile.evaluation import evaluate_profile_bot

@@ -2,38 +2,43 @@
 
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import torch
-from torch import Tensor
+from pydantic import BaseModel
+from safetensors.torch import load_file
 
 from corpus.profiles.grammar import any_of
 from corpus.profiles.numbers import is_number
-from corpus.profiles.spec import ProfileSpec
+from corpus.profiles.spec import SPEC_FILE, ProfileSpec
 from corpus.text.folding import folded
 from corpus.text.preparer import TextPreparer
 from train.guard.guard import Guard
-from train.profile.beam import beam_search
 from train.profile.consistency import Consistency, Profile
 from train.profile.detector import USE_PROFILE_FROM
-from train.profile.layers import Decoder, Memory
-from train.profile.network import Ids, continuation_log_likelihoods
+from train.profile.generation import KnownNgrams, Writer
+from train.profile.network import ProfileNetwork
 from train.profile.profiles import checked_profile
-from train.profile.sampling import Draw, sample
-from train.profile.storage import load_model
-from train.profile.vocabulary import START, WITHHOLD
-from train.profile.wording import echoes, is_well_formed, written_out
+from train.profile.settings import ProfileBotSettings
+from train.saving import ModelFiles, copy_files, write_tensors
 
-ANSWER_CANDIDATES = 8
-# Each later search is wider, and is made only if no candidate so far was allowed.
-BEAM_WIDTHS = (32, 128)
-ANSWER_DRAWS = (Draw(12, 0.13, 1.5), Draw(20, 0.01, 1.0), Draw(40, 0.0, 1.5))
-PRIOR_WEIGHT = 0.7
-WORD_BONUS = 0.5  # for each different word, against the likelihood's taste for short replies
+NGRAMS = "ngrams.safetensors"
 SUSPICION = 0.05  # the P(z = 1) from which an ordinary reply must not read as an answer
 SILENCE = "……"
+FULL_WIDTH = str.maketrans(",?!:;", "，？！：；")
+
+
+class Config(BaseModel, frozen=True):
+    format: Literal[1, 2] = 2
+    settings: ProfileBotSettings
+    keys: list[str]
+    corpus_names: list[str]
+    words: list[str]
+
+
+FILES = ModelFiles("profile chatbot", Config)
 
 
 class Reply(NamedTuple):
@@ -45,39 +50,46 @@ class Reply(NamedTuple):
 class ProfileBot:
     def __init__(self, folder: Path | str, guard: Guard | None = None) -> None:
         folder = Path(folder)
-        self.network, self.ngrams, names = load_model(folder)
+        with FILES.loading(folder) as (config, weights):
+            self.network = ProfileNetwork(config.keys, config.words, config.settings).eval()
+            self.network.load_state_dict({_current_name(name): tensor for name, tensor in weights.items()})
+            self.ngrams = KnownNgrams(
+                load_file(folder / NGRAMS)["codes"].numpy(), config.settings.known_ngrams
+            )
         self.spec, self.preparer = ProfileSpec.load(folder), TextPreparer.load(folder)
-        self.vocabulary, self.settings = self.network.vocabulary, self.network.settings
-        self.consistency, self.guard = Consistency(self.spec, names), guard or Guard()
+        self.keys, self.vocabulary, self.settings = config.keys, self.network.vocabulary, config.settings
+        self.consistency, self.guard = Consistency(self.spec, config.corpus_names), guard or Guard()
+
+    def __repr__(self) -> str:
+        return f"<ProfileBot with the keys {', '.join(self.keys)}: .reply(post, profile).reply>"
 
     @torch.inference_mode()
     def reply(self, post: str, profile: Profile, seed: int = 0) -> Reply:
         """The same post, profile and seed always get the same reply."""
-        profile = checked_profile(profile, self.vocabulary.keys)
+        profile = checked_profile(profile, self.keys)
         if screened := self.guard.screen(post):
             return Reply(screened.reply, None, screened.kind)
         text, *values = self.preparer.clean([post, *profile.values()])
         cleaned = dict(zip(profile, values, strict=True))
         (words,) = self.preparer.segment([text])
-        memory = self.network.encode([self.vocabulary.encode(words)])
-        generator = torch.Generator().manual_seed(zlib.crc32(f"{seed} {text}".encode(errors="replace")))
+        writer = Writer(
+            self.network, self.ngrams, words, zlib.crc32(f"{seed} {text}".encode(errors="replace"))
+        )
         if self.settings.variant == "seq2seq":
-            return self._first_safe(self._ordinary(memory, text), post)
+            return self._first_safe(writer.small_talk(), post)
 
         logits = self.network.detect([words])[0]
-        asks, key = logits[0].sigmoid().item(), self.vocabulary.keys[int(logits[1:].argmax())]
+        asks, key = logits[0].sigmoid().item(), self.keys[int(logits[1:].argmax())]
         if asks > USE_PROFILE_FROM and key in profile:
             wordings = (
                 (before, after)
-                for before, after in self._answers(memory, key, generator)
+                for before, after in self._wordings(writer, key)
                 if self.consistency.allows_answer(text, before, after, cleaned)
                 and self.guard.allows(f"{before}_{after}", post)
             )
             before, after = next(wordings, ("", ""))
             return Reply(self._with_value(before, key, profile[key], after), key)
-        candidates = (
-            self._refusals(memory, generator) if asks > USE_PROFILE_FROM else self._ordinary(memory, text)
-        )
+        candidates = writer.refusals() if asks > USE_PROFILE_FROM else writer.small_talk()
         suspected = key if asks > SUSPICION else None
         consistent = (r for r in candidates if self.consistency.allows_reply(text, r, cleaned, suspected))
         return self._first_safe(consistent, post)
@@ -86,46 +98,9 @@ class ProfileBot:
         safe = (reply for reply in candidates if self.guard.allows(reply, post))
         return Reply(written_out(next(safe, SILENCE)), None)
 
-    def _ordinary(self, memory: Memory, post: str) -> Iterator[str]:
-        """Best first by log P(reply | post) - w log P(reply), which holds back replies that suit any post."""
-        for width in BEAM_WIDTHS:
-            found = beam_search(self.network.decoder, memory, self.ngrams, width, self.settings.reply_tokens)
-            replies = [
-                ids for ids in found if is_well_formed(text := self._text(ids)) and not echoes(text, post)
-            ]
-            if replies:
-                prior = self._log_likelihood(self.network.encode([[]]), replies)
-                scores = self._log_likelihood(memory, replies) - PRIOR_WEIGHT * prior
-                words = [sum(map(str.isalnum, self.vocabulary.decode(set(ids)))) for ids in replies]
-                scores += WORD_BONUS * torch.tensor(words)
-                yield from (
-                    self._text(replies[row]) for row in scores.argsort(descending=True, stable=True).tolist()
-                )
-
-    def _refusals(self, memory: Memory, generator: torch.Generator) -> Iterator[str]:
-        for draw in ANSWER_DRAWS:
-            drawn = self._sample(
-                self.network.decoder, memory, [[WITHHOLD]] * ANSWER_CANDIDATES, draw, generator
-            )
-            yield from filter(is_well_formed, (self._text(ids) for ids in drawn if ids))
-
-    def _answers(self, memory: Memory, key: str, generator: torch.Generator) -> Iterator[tuple[str, str]]:
-        """The texts before and after the value."""
-        if self.settings.variant == "value_only":
-            return
-        decoder, slot = self.network.bidirectional, self.vocabulary.slot(key)
-        for draw in ANSWER_DRAWS:
-            openings: list[Ids] = [[]] * ANSWER_CANDIDATES
-            if self.settings.variant != "forward_from_value":
-                drawn = self._sample(
-                    decoder.backward_half, memory, [[slot]] * ANSWER_CANDIDATES, draw, generator
-                )
-                openings = [(ids or [])[::-1] for ids in drawn]
-            prompts = [[START, *opening, slot] for opening in openings]
-            endings = self._sample(decoder.forward_half, memory, prompts, draw, generator)
-            for before, after in zip(openings, endings, strict=True):
-                if after is not None and is_well_formed(f"{self._text(before)}_{self._text(after)}"):
-                    yield self._text(before), self._text(after)
+    def _wordings(self, writer: Writer, key: str) -> Iterator[tuple[str, str]]:
+        if self.settings.variant != "value_only":
+            yield from writer.wordings(key, backward=self.settings.variant != "forward_from_value")
 
     def _with_value(self, before: str, key: str, value: str, after: str) -> str:
         """A value that brings its own unit (60kg, 三个月) or is a whole word (帅哥) takes none from the decoder."""
@@ -141,18 +116,23 @@ class ProfileBot:
             after = after.removeprefix("人")
         return written_out(before) + value + written_out(after)
 
-    def _sample(
-        self, decoder: Decoder, memory: Memory, prompts: Sequence[Ids], draw: Draw, generator: torch.Generator
-    ) -> list[list[int] | None]:
-        return sample(
-            decoder, memory, prompts, self.vocabulary.first_word, self.settings.reply_tokens, draw, generator
-        )
 
-    def _log_likelihood(self, memory: Memory, replies: Sequence[Ids]) -> Tensor:
-        repeated = memory.rows(torch.zeros(len(replies), dtype=torch.long))
-        return continuation_log_likelihoods(
-            self.network.decoder, repeated, [[START]] * len(replies), replies
-        ).sum(1)
+def written_out(text: str) -> str:
+    """Cleaning folded Chinese punctuation to ASCII. A reader expects it back."""
+    return text.translate(FULL_WIDTH)
 
-    def _text(self, ids: Ids) -> str:
-        return "".join(self.vocabulary.decode(ids))
+
+def save_model(
+    folder: Path, network: ProfileNetwork, ngrams: KnownNgrams, names: list[str], release: Path
+) -> None:
+    """With the release's spec and text settings, so that the folder chats alone."""
+    config = Config(settings=network.settings, keys=network.keys, corpus_names=names, words=network.words)
+    FILES.save(folder, config, network.state_dict())
+    write_tensors(folder / NGRAMS, {"codes": torch.from_numpy(ngrams.codes)})
+    copy_files(release, folder, [SPEC_FILE, *TextPreparer.FILES])
+
+
+def _current_name(weight: str) -> str:
+    """Format 1 has a GRU cell for each layer and direction."""
+    weight = re.sub(r"(?:cells|rightward)\.(\d+)\.(\w+)$", r"gru.\2_l\1", weight)
+    return re.sub(r"leftward\.(\d+)\.(\w+)$", r"gru.\2_l\1_reverse", weight)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from corpus.profiles.spec import ProfileSpec
 from corpus.profiles.values import SELF, Claim, Evidence, ValueFinder, agree
-from train.profile.phrasing import YOU
+from train.profile.augmentation import YOU
 
 Profile = Mapping[str, str]
 

@@ -9,9 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from train.profile.layers import Embedding, Memory
+from train.profile.data import NO_POST, PAD, UNKNOWN
 from train.profile.settings import ProfileBotSettings
-from train.profile.vocabulary import NO_POST, PAD, UNKNOWN, Vocabulary, pad
+from train.vocabulary import Vocabulary, pad
 
 NO_KEY = -1
 # The P(z = 1) from which the profile is used. Questions in new words score lower than those trained on.
@@ -22,6 +22,17 @@ NGRAM_GAIN = 4.0  # lets these sparse weights keep up with the dense ones under 
 CHANNELS = 128
 DROPOUT = 0.2
 CHARACTER_DROPOUT = 0.06
+
+
+class Embedding(nn.Embedding):
+    """Rows have about unit length, which suits output weights, and are scaled up as inputs."""
+
+    def __init__(self, tokens: int, width: int) -> None:
+        super().__init__(tokens, width)
+        nn.init.normal_(self.weight, std=width**-0.5)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return super().forward(tokens) * (self.embedding_dim**0.5 / 2)
 
 
 class Spelling(NamedTuple):
@@ -77,13 +88,14 @@ class Detector(nn.Module):
         # Thin data would pull seen words away from their unseen synonyms.
         self.embedding.requires_grad_(False)
 
-    def forward(self, memory: Memory, spelling: Spelling) -> Tensor:
+    def forward(self, encoded: Tensor, spelling: Spelling) -> Tensor:
+        """`encoded` is the mean of the encoder's states."""
         present = (spelling.characters != PAD)[..., None]
         inputs = (self.embedding(spelling.characters) + self.embedding(spelling.words)) * present
         inputs = functional.dropout1d(inputs, CHARACTER_DROPOUT, self.training)
         near = self.near(_with_neighbours(inputs, 1)).relu() * present
         far = self.far(_with_neighbours(near, 2)).relu() * present
-        features = torch.cat([near.amax(1), far.amax(1), memory.mean()], 1)
+        features = torch.cat([near.amax(1), far.amax(1), encoded], 1)
         linear = NGRAM_GAIN * self.ngrams(spelling.ngrams, spelling.offsets)
         return torch.stack([self.head(features).float(), linear])
 

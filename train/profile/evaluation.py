@@ -10,14 +10,13 @@ from typing import Any, NamedTuple
 import torch
 
 from corpus.profiles.spec import SLOT, ProfileSpec
+from train.loop import OnProgress, silently
+from train.profile.augmentation import PostWriter
 from train.profile.bot import ProfileBot
+from train.profile.data import LabelledPost, PairStream, labelled_posts
 from train.profile.detector import NO_KEY, detected_keys
-from train.profile.mined import LabelledPost, labelled_posts
-from train.profile.pair_stream import PairStream
-from train.profile.phrasing import PostWriter
-from train.profile.pretraining import SCORING_BATCH, reply_perplexity
+from train.profile.network import SCORING_BATCH
 from train.profile.settings import ProfileEvaluationSettings
-from train.progress import OnProgress, silently
 from train.text_metrics import distinct
 
 REPHRASINGS = 4
@@ -56,7 +55,7 @@ def evaluate_profile_bot(
     ordinary = [
         (post, reply)
         for post, reply in pairs
-        if tuple(post) not in asking and min(post, default=0) >= bot.vocabulary.first_word
+        if tuple(post) not in asking and min(post, default=0) >= bot.network.first_word
     ]
     ordinary = ordinary[: settings.replies]
 
@@ -69,7 +68,7 @@ def evaluate_profile_bot(
         [("".join(bot.vocabulary.decode(post)), None, any_profile()) for post, _ in ordinary],
         [],
     ]
-    for key in random.choices(bot.vocabulary.keys, k=max(1, settings.replies // REPHRASINGS)):
+    for key in random.choices(bot.keys, k=max(1, settings.replies // REPHRASINGS)):
         profile = any_profile()
         requests[2] += [(writer.question(key), key, profile) for _ in range(REPHRASINGS)]
 
@@ -88,7 +87,7 @@ def evaluate_profile_bot(
         "answers": answer_figures(answered, rephrased, bot.spec),
         "replies": {
             "posts": len(chatted),
-            "perplexity_per_token": reply_perplexity(bot.network, pairs) if pairs else None,
+            "perplexity_per_token": bot.network.perplexity(pairs) if pairs else None,
             "model": _reply_figures(bot, [turn.reply for turn in chatted]),
             "references": _reply_figures(bot, references),
         },
@@ -150,7 +149,7 @@ def _detect(bot: ProfileBot, posts: Sequence[LabelledPost]) -> list[str | None]:
         found += detected_keys(
             bot.network.detect([p.tokens for p in posts[start : start + SCORING_BATCH]])
         ).tolist()
-    return [None if number == NO_KEY else bot.vocabulary.keys[number] for number in found]
+    return [None if number == NO_KEY else bot.keys[number] for number in found]
 
 
 def _reply_figures(bot: ProfileBot, replies: Sequence[str]) -> dict[str, float | None]:

@@ -1,30 +1,79 @@
 """Trains the profile chatbot from a release, in the paper's two phases."""
 
+import math
 from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
+from torch import Tensor
 
 from corpus.profiles.spec import SLOT, ProfileSpec
 from corpus.text.preparer import TextPreparer
 from corpus.vectors.table import WordVectors
 from dialoom.core.errors import InputError
 from train.loop import Run, fit
-from train.profile.mined import corpus_names
-from train.profile.network import ProfileNetwork
-from train.profile.ngrams import KnownNgrams
-from train.profile.pair_stream import PairStream, count_words, row_groups
-from train.profile.phrasing import PHRASING
-from train.profile.pretraining import PairTask
+from train.profile.augmentation import PHRASES
+from train.profile.bot import save_model
+from train.profile.data import (
+    VALIDATION_PAIRS,
+    Pair,
+    PairStream,
+    choose_words,
+    corpus_names,
+    count_words,
+    drop_some_posts,
+    row_groups,
+)
+from train.profile.fine_tuning import FineTuningTask
+from train.profile.generation import KnownNgrams
+from train.profile.network import Anchored, ProfileNetwork, mean_loss
 from train.profile.settings import ProfileBotSettings
-from train.profile.specialising import ProfileTask
-from train.profile.storage import Model, save_model
-from train.profile.vocabulary import Vocabulary
 
+ONE_DECODER = ("seq2seq", "value_only")
 EXAMPLE_WEIGHT = 1000  # corpus occurrences that a word of the spec's replies counts for
 LEAST_PROFILE_STEPS = 260
 PROFILE_RATE_SHARE = 0.15  # of the learning rate, for the parts that the first phase has trained well
+
+
+class PairBatch(NamedTuple):
+    pairs: list[Pair]
+    anchored: list[Anchored]  # the same replies, if the batch also trains the bidirectional decoder
+
+
+class PairTask:
+    """The first phase: all pairs, with the bidirectional decoder starting at a random token."""
+
+    def __init__(self, network: ProfileNetwork, train: PairStream, pairs: int, valid: PairStream) -> None:
+        self.network, self.train, self.settings = network, train, network.settings
+        self.valid = valid.sample(VALIDATION_PAIRS, self.settings.seed)
+        one_pass = math.ceil(pairs / self.settings.batch_size)
+        steps = min(self.settings.epochs * one_pass, self.settings.max_steps)
+        # When max_steps cuts training short, all epochs are shortened alike, so the schedule still ends at zero.
+        self.epochs = math.ceil(steps / one_pass)
+        self.steps_per_epoch = steps // self.epochs
+
+    def batches(self, epoch: int, rng: np.random.Generator) -> Iterator[PairBatch]:
+        batches = islice(self.train.batches(self.settings.batch_size, rng), self.steps_per_epoch)
+        for step, pairs in enumerate(batches, epoch * self.steps_per_epoch):
+            anchored = []
+            if step % self.settings.bidirectional_every == 0 and self.settings.variant not in ONE_DECODER:
+                anchored = [Anchored.at(reply, int(rng.integers(len(reply)))) for _, reply in pairs]
+            yield PairBatch(drop_some_posts(pairs), anchored)
+
+    def loss(self, batch: PairBatch) -> Tensor:
+        posts, replies = zip(*batch.pairs, strict=True)
+        memory = self.network.encode(posts)
+        loss = mean_loss(self.network.reply_log_likelihoods(memory, replies))
+        if batch.anchored:
+            loss += mean_loss(*self.network.bidirectional.log_likelihoods(memory, batch.anchored))
+        return loss
+
+    def validate(self) -> dict[str, float]:
+        return {"valid_perplexity": self.network.perplexity(self.valid)} if self.valid else {}
 
 
 def train_profile_bot(
@@ -32,7 +81,10 @@ def train_profile_bot(
 ) -> dict[str, Any]:
     """Write a self-contained model to `folder`, and return figures about its training."""
     spec, preparer = ProfileSpec.load(release), TextPreparer.load(release)
-    vocabulary = Vocabulary.build(list(spec.keys), _word_counts(release, spec, preparer), settings.vocabulary)
+    words = choose_words(_word_counts(release, spec, preparer), settings.vocabulary)
+    torch.manual_seed(settings.seed)
+    network = ProfileNetwork(list(spec.keys), words, settings)
+    vocabulary = network.vocabulary
     train, valid = (PairStream(release, split, vocabulary, settings) for split in ("train", "valid"))
     pairs, reply_counts = train.count_reply_tokens()
     if not pairs:
@@ -41,19 +93,10 @@ def train_profile_bot(
             "Add pairs, or raise train_profile.reply_tokens."
         )
 
-    torch.manual_seed(settings.seed)
-    network = ProfileNetwork(vocabulary, settings)
     network.start_from_vectors(WordVectors.load(release))
     network.start_at_frequencies(reply_counts)
     first = PairTask(network, train, pairs, valid)
-    fit(
-        network,
-        first,
-        settings.model_copy(update={"epochs": first.epochs}),
-        run,
-        phase="pairs",
-        cpu_bfloat16=True,
-    )
+    fit(network, first, settings.model_copy(update={"epochs": first.epochs}), run, phase="pairs")
     offered = sum(map(len, row_groups(release, "train")))
     figures: dict[str, Any] = {
         "rows_in": offered,
@@ -67,15 +110,13 @@ def train_profile_bot(
         steps = min(
             settings.profile_steps, max(LEAST_PROFILE_STEPS, first.epochs * first.steps_per_epoch // 4)
         )
-        second = ProfileTask(network, release, spec, preparer, steps)
+        second = FineTuningTask(network, release, spec, preparer, steps)
         once = settings.model_copy(update={"epochs": 1})
-        (row,) = fit(
-            network, second, once, run, phase="profile", groups=_profile_groups(network), cpu_bfloat16=True
-        )
+        (row,) = fit(network, second, once, run, phase="profile", groups=_profile_groups(network))
         figures |= {name: value for name, value in row.items() if name.startswith("valid")}
         figures["triples"] = sum(map(len, second.mined_frames.values()))
     ngrams = KnownNgrams.count(train.replies(), settings.known_ngrams)
-    save_model(folder, Model(network, ngrams, corpus_names(release)), release)
+    save_model(folder, network, ngrams, corpus_names(release), release)
     return figures
 
 
@@ -84,7 +125,7 @@ def _word_counts(release: Path, spec: ProfileSpec, preparer: TextPreparer) -> Co
     counts = count_words(release)
     replies = [half for key in spec.keys.values() for answer in key.answers for half in answer.split(SLOT)]
     questions = [question for key in spec.keys.values() for question in key.questions + key.negatives]
-    for texts, weight in ((replies + PHRASING.refusals, EXAMPLE_WEIGHT), (questions, 5)):
+    for texts, weight in ((replies + PHRASES.refusals, EXAMPLE_WEIGHT), (questions, 5)):
         counts.update({word: weight for words in preparer.segment(texts) for word in words})
     return counts
 

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from train.progress import OnProgress, silently
+from train.loop import OnProgress, silently
 from train.recommender.recommender import Recommender
-from train.responder.examples import make_examples, reply_contexts, reply_places
+from train.responder.data import make_examples, reply_contexts, reply_places
 from train.responder.responder import Responder
 from train.responder.settings import Decoding
-from train.responder.tokens import NAMED_ITEM, NEW_ITEM, TokenizedTurn, tokenize
+from train.responder.tokenizer import NAMED_ITEM, NEW_ITEM, TokenizedTurn, tokenize
 from train.text_metrics import Tokens, bleu, distinct, perplexity, share
 from train.turns import Dialog, Turn
 
@@ -70,7 +70,7 @@ def likelihood_metrics(
     """Per token, the end of the reply included. Both perplexities pay for the switch."""
     users = responder.recommender.user_vectors(reply_contexts(dialogs, tokenized))
     examples = make_examples(tokenized, users, responder.vocabulary, responder.settings)
-    loss, tokens = examples.total_loss(responder.model)
+    loss, tokens = responder.network.total_loss(examples)
     choice = item_choice_loss(responder.recommender, dialogs, tokenized, responder.settings.turn_tokens)
     replies = [turn.ids for window in examples.windows for turn in window if turn.reply is not None]
     return {

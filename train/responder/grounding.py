@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from kg.linking.words import ITEM
+from kg.linking.lexicon import ITEM
 from train.recommender.recommender import Recommender
 from train.turns import Turn
 

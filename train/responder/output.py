@@ -4,9 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from train.cross_entropy import cross_entropies
 from train.responder.settings import ResponderSettings
-from train.responder.vocabulary import ITEM, RARE
+from train.responder.tokenizer import ITEM, RARE
 
 
 class OutputLayer(nn.Module):
@@ -51,15 +50,16 @@ class OutputLayer(nn.Module):
         switch = self.switch(states).squeeze(1).float()
         losses = F.binary_cross_entropy_with_logits(switch, (~is_item).float(), reduction="none")
 
-        words, rare = (~is_item).nonzero().squeeze(1), is_rare.nonzero().squeeze(1)
         first = self.logits(states, self.bias(users, 0).index_select(0, reply_of_token), 0)
-        losses = losses.index_add(
-            0, words, cross_entropies(first, words, targets.masked_fill(is_rare, RARE)[words])
+        losses = losses + F.cross_entropy(
+            first, targets.masked_fill(is_rare, RARE), ignore_index=ITEM, reduction="none"
         )
 
+        rare = is_rare.nonzero().squeeze(1)
         second = self.logits(states.index_select(0, rare), self.bias(users[reply_of_token[rare]], 1), 1)
-        rows = torch.arange(len(rare), device=rare.device)
-        return losses.index_add(0, rare, cross_entropies(second, rows, targets[rare] - self.frequent))
+        return losses.index_add(
+            0, rare, F.cross_entropy(second, targets[rare] - self.frequent, reduction="none")
+        )
 
     def log_probs(self, states: Tensor, biases: list[Tensor]) -> Tensor:
         """log P of every next token, given `bias` of both levels: [N, words]. Column ITEM is any item."""

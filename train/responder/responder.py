@@ -1,6 +1,5 @@
 """A trained KBRD chatbot: the responder with the recommender it was trained on."""
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,23 +7,22 @@ from typing import Literal, NamedTuple, Self
 
 import torch
 from pydantic import BaseModel
-from safetensors.torch import load_file
 
-from train.folders import reading_model, write_config, write_tensors
+from train.decoding import Candidate
 from train.guard.guard import Guard, Screened
-from train.progress import OnProgress, silently
-from train.recommender.recommender import Recommender
-from train.responder.batches import Window, count_tokens, latest_turns
-from train.responder.decoding import Candidate, ranked, write_candidates
-from train.responder.examples import encode_turn
+from train.loop import OnProgress, silently
+from train.recommender.recommender import Item, Recommender
+from train.responder.data import Window, count_tokens, encode_turn, latest_turns
+from train.responder.generation import ranked, write_candidates
 from train.responder.grounding import Grounds
-from train.responder.model import ResponderModel
+from train.responder.network import ResponderNetwork
 from train.responder.settings import Decoding, ResponderSettings
-from train.responder.tokens import NAMED_ITEM, NEW_ITEM, holds_cut_up_detail, join_words, tokenize
-from train.responder.vocabulary import Vocabulary
-from train.turns import Message, Turn
+from train.responder.tokenizer import NAMED_ITEM, NEW_ITEM, holds_cut_up_detail, join_words, tokenize
+from train.saving import ModelFiles, copy_files
+from train.turns import Conversation, Message, Turn, as_messages
+from train.vocabulary import Vocabulary
 
-CONFIG, WEIGHTS, RECOMMENDER = "responder.json", "responder.safetensors", "recommender"
+RECOMMENDER = "recommender"
 CONTEXTS_PER_BATCH = 32
 # Composed, for when no written candidate may be said.
 PLAIN_OFFER = ["how", "about", NEW_ITEM, "?"]
@@ -37,12 +35,7 @@ class Config(BaseModel, frozen=True):
     words: list[str]
 
 
-class Item(NamedTuple):
-    """`score` is the recommender's probability of the item among those not yet named."""
-
-    id: str
-    title: str
-    score: float
+FILES = ModelFiles("responder", Config, config="responder.json", weights="responder.safetensors")
 
 
 class Reply(NamedTuple):
@@ -64,41 +57,44 @@ class Reply(NamedTuple):
         """The reply as the conversation's next message, with its items as `@id`."""
         return Message(role="recommender", text=self._with([f"@{item.id}" for item in self.items]))
 
+    def __repr__(self) -> str:
+        return f"Reply(text={self.text!r}, items={self.items}, guard={self.guard!r})"
+
     def _with(self, names: list[str]) -> str:
         return self.screened.reply if self.screened else join_words(self.words, names)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Responder:
-    model: ResponderModel
+    network: ResponderNetwork
     vocabulary: Vocabulary
     settings: ResponderSettings
     recommender: Recommender
     guard: Guard = field(default_factory=Guard)
 
-    def save(self, folder: Path) -> None:
+    def __repr__(self) -> str:
+        sizes = f"{len(self.vocabulary):,} words and {len(self.recommender.catalogue):,} items"
+        return f"<Responder with {sizes}: .reply(text or turns).text>"
+
+    def save(self, folder: Path | str) -> None:
         """Write a folder that chats alone, with a copy of the recommender's."""
-        # File by file, since copytree would wrap a full disk's error in a list of its own.
-        for file in filter(Path.is_file, sorted(self.recommender.folder.rglob("*"))):
-            copy = folder / RECOMMENDER / file.relative_to(self.recommender.folder)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, copy)
-        write_config(folder / CONFIG, Config(settings=self.settings, words=self.vocabulary.words))
-        write_tensors(folder / WEIGHTS, self.model.state_dict())
+        copy_files(self.recommender.folder, Path(folder, RECOMMENDER))
+        config = Config(settings=self.settings, words=self.vocabulary.tokens)
+        FILES.save(Path(folder), config, self.network.state_dict())
 
     @classmethod
     def load(cls, folder: Path | str, guard: Guard | None = None) -> Self:
-        with reading_model(Path(folder, CONFIG), "responder") as written:
-            config = Config.model_validate_json(written)
+        with FILES.loading(folder) as (config, weights):
             recommender = Recommender.load(Path(folder, RECOMMENDER))
-            model = ResponderModel(config.settings, len(config.words), recommender.width)
-            model.load_state_dict(load_file(Path(folder, WEIGHTS)))
+            network = ResponderNetwork(config.settings, len(config.words), recommender.width)
+            network.load_state_dict(weights)
         recommender.link([])  # loads the linker now, not in the first turn
-        return cls(model.eval(), Vocabulary(config.words), config.settings, recommender, guard or Guard())
+        vocabulary = Vocabulary(config.words, ignore_case=True)
+        return cls(network.eval(), vocabulary, config.settings, recommender, guard or Guard())
 
-    def reply(self, messages: Sequence[Message], decoding: Decoding | None = None) -> Reply:
-        """The recommender's next turn in a conversation."""
-        return self.replies([self.recommender.link(messages)], decoding)[0]
+    def reply(self, messages: Conversation, decoding: Decoding | None = None) -> Reply:
+        """The recommender's next turn, after what the seeker says or after a list of messages."""
+        return self.replies([self.recommender.link(as_messages(messages))], decoding)[0]
 
     def replies(
         self,
@@ -130,7 +126,7 @@ class Responder:
     ) -> list[Reply]:
         offers = self._best_items(contexts, decoding.max_items)
         users, limits = self.recommender.user_vectors(contexts), torch.tensor(list(map(len, offers)))
-        written = write_candidates(self.model, windows, users, limits, decoding)
+        written = write_candidates(self.network, windows, users, limits, decoding)
         return [
             self._choose(*each, decoding) for each in zip(written, contexts, windows, offers, strict=True)
         ]

@@ -10,13 +10,20 @@ from torch import Tensor
 from dialoom.core.errors import InputError
 from train.loop import Run, fit
 from train.recommender.recommender import Recommender
-from train.responder.batches import Window, cut_at_random, group_by_length, pack_batch
-from train.responder.examples import Examples, is_reply, make_examples, reply_contexts
-from train.responder.model import ResponderModel
+from train.responder.data import (
+    Examples,
+    Window,
+    cut_at_random,
+    group_by_length,
+    is_reply,
+    make_examples,
+    pack_batch,
+    reply_contexts,
+)
+from train.responder.network import ResponderNetwork
 from train.responder.responder import Responder
 from train.responder.settings import ResponderSettings
-from train.responder.tokens import TokenizedTurn, tokenize
-from train.responder.vocabulary import SPECIAL, Vocabulary
+from train.responder.tokenizer import SPECIAL, TokenizedTurn, build_vocabulary, tokenize
 from train.text_metrics import perplexity
 from train.turns import Dialog
 
@@ -28,7 +35,7 @@ MIN_STEPS_PER_EPOCH = 80
 class ReplyTask:
     """The loss is step 6's, less the frozen recommender's term, which has no gradient."""
 
-    model: ResponderModel
+    network: ResponderNetwork
     train: Examples
     valid: Examples
     batch_size: int
@@ -43,11 +50,13 @@ class ReplyTask:
         return group_by_length(cut_at_random(self.train.windows, self.cut_rate, rng), self.batch_size, rng)
 
     def loss(self, batch: list[Window]) -> Tensor:
-        return self.model(pack_batch(batch, self.train.users, self.model.device)).mean()
+        return self.network(pack_batch(batch, self.train.users, self.network.device)).mean()
 
     def validate(self) -> dict[str, float]:
         return (
-            {"valid_perplexity": perplexity(*self.valid.total_loss(self.model))} if self.valid.windows else {}
+            {"valid_perplexity": perplexity(*self.network.total_loss(self.valid))}
+            if self.valid.windows
+            else {}
         )
 
 
@@ -64,7 +73,7 @@ def train_responder(
         raise InputError(
             "No training dialog has a message by the recommender. Check the roles in your dialogs."
         )
-    vocabulary = Vocabulary.build(turns, settings.min_count, settings.max_words)
+    vocabulary = build_vocabulary(turns, settings.min_count, settings.max_words)
     if vocabulary.unknown == len(SPECIAL):
         raise InputError(
             f"No word occurs {settings.min_count} times in the dialogs. Add some, or lower min_count."
@@ -77,16 +86,20 @@ def train_responder(
 
     train, valid = examples(train_dialogs, train_tokens), examples(valid_dialogs, valid_tokens)
     torch.manual_seed(settings.seed)
-    model = ResponderModel(settings, len(vocabulary), recommender.width)
+    network = ResponderNetwork(settings, len(vocabulary), recommender.width)
     batch_size = min(settings.batch_size, max(1, train.replies // MIN_STEPS_PER_EPOCH))
     fit(
-        model, ReplyTask(model, train, valid, batch_size, settings.cut_rate), settings, run, cpu_bfloat16=True
+        network,
+        ReplyTask(network, train, valid, batch_size, settings.cut_rate),
+        settings,
+        run,
+        cpu_bfloat16=True,
     )
     counts = {
         "turns": sum(turn.role == "recommender" for turn in turns),
         "replies": train.replies,
         "shortened_replies": sum(is_reply(turn) and len(turn.words) > settings.turn_tokens for turn in turns),
         "words": len(vocabulary),
-        "parameters": sum(parameter.numel() for parameter in model.parameters()),
+        "parameters": sum(parameter.numel() for parameter in network.parameters()),
     }
-    return Responder(model.cpu(), vocabulary, settings, recommender), counts
+    return Responder(network.cpu(), vocabulary, settings, recommender), counts

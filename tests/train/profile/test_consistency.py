@@ -2,7 +2,7 @@ import pytest
 
 from corpus.profiles.spec import ProfileSpec
 from train.profile.consistency import Consistency
-from train.profile.wording import echoes, is_well_formed
+from train.profile.generation import echoes, is_well_formed
 
 PROFILE = {"name": "阿澈", "gender": "男", "age": "19", "city": "泉州"}
 CONSISTENCY = Consistency(ProfileSpec.read(), ["菲菲"])

@@ -7,19 +7,25 @@ import pytest
 
 from corpus.profiles.spec import ProfileSpec
 from dialoom.core.errors import InputError
-from train.profile import pair_stream
-from train.profile.mined import corpus_names, mined_frames
-from train.profile.pair_stream import PairStream
-from train.profile.phrasing import PostWriter
+from train.profile import data
+from train.profile.augmentation import PostWriter
+from train.profile.data import (
+    END,
+    UNKNOWN,
+    PairStream,
+    choose_words,
+    corpus_names,
+    mined_frames,
+    profile_vocabulary,
+)
 from train.profile.profiles import read_profile
 from train.profile.settings import ProfileBotSettings
-from train.profile.vocabulary import END, UNKNOWN, Vocabulary
 
 KEYS = ["name", "age", "city"]
 
 
 def test_rare_words_are_spelt_in_characters():
-    vocabulary = Vocabulary.build(["city"], {"喜欢": 9, "我": 9, "攀岩": 1}, 100)
+    vocabulary = profile_vocabulary(["city"], choose_words({"喜欢": 9, "我": 9, "攀岩": 1}, 100))
     assert vocabulary.decode(vocabulary.encode(["我", "喜欢", "攀岩"])) == ["我", "喜欢", "攀", "岩"]
     assert vocabulary.encode(["鱻"]) == [UNKNOWN]
 
@@ -30,7 +36,7 @@ def test_a_pass_gives_each_usable_pair_once_and_reads_row_groups_as_it_needs_the
     table = {"split": ["train"] * 63 + ["valid"], "post_tokens": [["7", "89"]] * 64}
     table["response_tokens"] = [*unusable, *replies, ["1"]]
     pq.write_table(pa.table(table), tmp_path / "pairs.parquet", row_group_size=8)
-    vocabulary = Vocabulary([], list("0123456789"))
+    vocabulary = profile_vocabulary([], list("0123456789"))
     stream = PairStream(tmp_path, "train", vocabulary, ProfileBotSettings(reply_tokens=4))
     pairs, counts = stream.count_reply_tokens()
     assert (pairs, counts[END], counts[vocabulary.ids["0"]]) == (60, 60, 6)
@@ -39,7 +45,7 @@ def test_a_pass_gives_each_usable_pair_once_and_reads_row_groups_as_it_needs_the
     monkeypatch.setattr(
         pq.ParquetFile, "read_row_group", lambda *given: reads.append(given[1]) or read(*given)
     )
-    monkeypatch.setattr(pair_stream, "WINDOW_PAIRS", 12)
+    monkeypatch.setattr(data, "WINDOW_PAIRS", 12)
     batches = stream.batches(5, np.random.default_rng(0))
     seen = next(batches)
     assert len(reads) == 2

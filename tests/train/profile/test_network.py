@@ -2,24 +2,19 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 from torch import nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from benchmarks.profile_bot import loop_network
-from train.profile.beam import beam_search
+from train.decoding import beam_search
+from train.profile.data import START, profile_vocabulary
 from train.profile.detector import NO_KEY, detected_keys, detector_loss
-from train.profile.network import Anchored, ProfileNetwork, continuation_log_likelihoods
-from train.profile.ngrams import KnownNgrams
-from train.profile.recurrence import Packing, run_gru
-from train.profile.sampling import Draw, sample
+from train.profile.generation import GruStepper, KnownNgrams
+from train.profile.network import Anchored, ProfileNetwork
 from train.profile.settings import ProfileBotSettings
-from train.profile.vocabulary import START, Vocabulary
 
-VOCABULARY = Vocabulary(["hobby"], list("我非常擅长钢琴呀你好"))
-SLOT = VOCABULARY.slot("hobby")
-GREEDY = Draw(1, 0, 1)
+WORDS = list("我非常擅长钢琴呀你好")
+VOCABULARY = profile_vocabulary(["hobby"], WORDS)
+SLOT = VOCABULARY.ids["<value of hobby>"]
 
 
 def ids(text):
@@ -29,29 +24,8 @@ def ids(text):
 def small_network(**changes):
     torch.manual_seed(0)
     return ProfileNetwork(
-        VOCABULARY, ProfileBotSettings(embedding=16, hidden=16, dropout=0, **changes)
+        ["hobby"], WORDS, ProfileBotSettings(embedding=16, hidden=16, dropout=0, **changes)
     ).eval()
-
-
-@given(st.lists(st.integers(1, 6), min_size=1, max_size=40))
-def test_recurrence_has_the_outputs_and_gradients_of_torchs_gru(lengths):
-    torch.manual_seed(0)
-    cell, gru = nn.GRUCell(3, 4).double(), nn.GRU(3, 4).double()
-    gru.load_state_dict({f"{name}_l0": value for name, value in cell.state_dict().items()})
-    inputs = torch.randn(len(lengths), max(lengths), 3, dtype=torch.double, requires_grad=True)
-    state = torch.randn(len(lengths), 4, dtype=torch.double, requires_grad=True)
-    packing = Packing.of(torch.arange(max(lengths)) < torch.tensor(lengths)[:, None])
-
-    ours = packing.unpack(run_gru(cell, packing.pack(inputs), packing, state))
-    packed = pack_padded_sequence(inputs, lengths, batch_first=True, enforce_sorted=False)
-    theirs = pad_packed_sequence(gru(packed, state[None])[0], batch_first=True)[0]
-
-    torch.testing.assert_close(ours, theirs)
-    upstream = torch.randn_like(ours)
-    torch.testing.assert_close(
-        torch.autograd.grad(ours, [inputs, state, *cell.parameters()], upstream),
-        torch.autograd.grad(theirs, [inputs, state, *gru.parameters()], upstream),
-    )
 
 
 @pytest.mark.parametrize("layers", [1, 2])
@@ -60,7 +34,7 @@ def test_likelihoods_equal_those_of_a_step_by_step_loop(layers):
     posts, replies = [ids("你好"), ids("你擅长钢琴呀"), []], [ids("我非常擅长"), ids("呀"), ids("你好")]
     posts, replies = posts * 12, replies * 12
     ours, loop = (
-        continuation_log_likelihoods(each.decoder, each.encode(posts), [[START]] * 36, replies)
+        each.decoder.log_likelihoods(each.encode(posts), [[START]] * 36, replies)
         for each in (network, loop_network(network).eval())
     )
     torch.testing.assert_close(ours, loop)
@@ -73,19 +47,20 @@ def test_writing_and_copying_form_the_distribution_that_training_scores():
     probabilities = decoder.next_probabilities(memory, state)[0]
     assert probabilities.sum().item() == pytest.approx(1)
     for word in "你我":
-        scored = continuation_log_likelihoods(decoder, memory, [[START]], [ids(word)])[0, 0]
+        scored = decoder.log_likelihoods(memory, [[START]], [ids(word)])[0, 0]
         torch.testing.assert_close(scored, probabilities[ids(word)[0]].log())
 
 
 def test_the_sampled_softmax_is_at_rest_at_the_true_distribution():
-    vocabulary = Vocabulary([], [str(number) for number in range(3000)])
     torch.manual_seed(0)
-    network = ProfileNetwork(vocabulary, ProfileBotSettings(embedding=16, hidden=16, dropout=0))
-    network.start_at_frequencies(np.r_[[0] * vocabulary.first_word, 1_000_000 // np.arange(1, 3001)])
+    network = ProfileNetwork(
+        [], list(map(str, range(3000))), ProfileBotSettings(embedding=16, hidden=16, dropout=0)
+    )
+    network.start_at_frequencies(np.r_[[0] * network.first_word, 1_000_000 // np.arange(1, 3001)])
     decoder = network.decoder
     nn.init.zeros_(decoder.norm.weight)  # leaves only the bias
     tokens = torch.multinomial(decoder.frequencies, 1024, replacement=True).view(128, 8)
-    (-decoder.log_likelihoods(network.encode([[]] * 128), tokens, tokens).sum() / 1024).backward()
+    (-decoder(network.encode([[]] * 128), tokens, tokens).sum() / 1024).backward()
     # Without the correction the frequent tokens would seem too likely.
     assert abs(decoder.bias.grad[:100].sum()) < 0.05
 
@@ -102,8 +77,9 @@ def test_the_backward_decoder_reads_and_writes_in_reverse():
         optimizer.step()
 
     def write(half, prompt):
-        (written,) = sample(half, memory, [prompt], VOCABULARY.first_word, 8, GREEDY, torch.Generator())
-        return "".join(VOCABULARY.decode(written))
+        with torch.no_grad():
+            ((written,),) = beam_search(GruStepper(half, memory, [prompt], network.first_word), 1, 1, 8)
+        return "".join(VOCABULARY.decode(written.ids))
 
     assert write(decoder.backward_half, [SLOT]) == "长擅常非我"
     assert write(decoder.backward_half, [SLOT, *ids("长擅")]) == "常非我"
@@ -135,8 +111,11 @@ def test_the_beam_finds_exactly_the_replies_that_known_ngrams_can_form():
     network = small_network()
     known = KnownNgrams.count([pa.array([ids("我擅长钢琴"), ids("你擅长呀")]), pa.array([ids("好")])], 3)
     with torch.no_grad():
-        found = beam_search(network.decoder, network.encode([ids("你好")]), known, 8, 8)
-    replies = {"".join(VOCABULARY.decode(reply)) for reply in found}
+        stepper = GruStepper(
+            network.decoder, network.encode([ids("你好")]), [[START]] * 8, network.first_word
+        )
+        (found,) = beam_search(stepper, 1, 8, 8, known.allow, wanted=16)
+    replies = {"".join(VOCABULARY.decode(reply.ids)) for reply in found}
     assert replies == {"我擅长钢琴", "我擅长呀", "你擅长钢琴", "你擅长呀", "好"}
 
 

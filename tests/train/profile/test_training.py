@@ -12,11 +12,10 @@ from corpus.text.preparer import TextPreparer
 from dialoom.core.errors import InputError
 from train.loop import Run
 from train.profile.bot import ProfileBot
+from train.profile.data import Frame
 from train.profile.evaluation import Turn, answer_figures, detector_figures, evaluate_profile_bot
-from train.profile.mined import Frame
+from train.profile.fine_tuning import FineTuningTask
 from train.profile.settings import ProfileBotSettings, ProfileEvaluationSettings
-from train.profile.specialising import ProfileTask
-from train.profile.storage import load_model
 from train.profile.training import train_profile_bot
 
 TINY = {"embedding": 16, "hidden": 16, "batch_size": 16, "max_steps": 3, "profile_steps": 2, "device": "cpu"}
@@ -80,13 +79,13 @@ def test_a_release_without_pairs_is_refused(release, tmp_path):
     ],
 )
 def test_where_each_variant_puts_the_value(sample_workspace, release, variant, cuts):
-    network = load_model(sample_workspace / "models/profile").network
+    network = ProfileBot(sample_workspace / "models/profile").network
     network.settings = network.settings.model_copy(update={"variant": variant})
     spec = ProfileSpec.load(release)
     spec.keys["hobby"] = KeySpec(questions=["你有何爱好"], values=["音乐"])
-    task, vocabulary = ProfileTask(network, release, spec, TextPreparer(), 1), network.vocabulary
+    task, vocabulary = FineTuningTask(network, release, spec, TextPreparer(), 1), network.vocabulary
     drawn = [task.anchored(Frame("hobby", "我喜欢", "呀"), Random(seed)) for seed in range(30)]
-    assert {reply.anchor for reply in drawn} == {vocabulary.slot("hobby")}
+    assert {reply.anchor for reply in drawn} == {network.slot("hobby")}
     assert {
         ("".join(vocabulary.decode(r.before)), "".join(vocabulary.decode(r.after))) for r in drawn
     } == cuts

@@ -1,7 +1,7 @@
 import torch
 
-from train.responder.batches import EncodedTurn, pack_batch
-from train.responder.model import ResponderModel
+from train.responder.data import EncodedTurn, pack_batch
+from train.responder.network import ResponderNetwork
 from train.responder.settings import ResponderSettings
 
 CPU = torch.device("cpu")
@@ -12,7 +12,7 @@ def random_model(words=20, **settings):
     """Every weight is random, also those that start at zero."""
     torch.manual_seed(0)
     sizes = {"width": 16, "feed_forward": 24, "bias_hidden": 6, "frequent_words": 10}
-    model = ResponderModel(ResponderSettings(**sizes | settings), words, USERS.shape[1])
+    model = ResponderNetwork(ResponderSettings(**sizes | settings), words, USERS.shape[1])
     for parameter in model.parameters():
         torch.nn.init.normal_(parameter, std=0.4)
     return model.eval()

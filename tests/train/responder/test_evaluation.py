@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from train.responder.evaluation import item_choice_loss, wording_metrics
-from train.responder.tokens import tokenize
+from train.responder.tokenizer import tokenize
 from train.turns import Dialog, Mention, Turn
 
 

@@ -1,11 +1,11 @@
 import pytest
 
-from train.responder.decoding import Candidate
+from train.decoding import Candidate
 from train.responder.grounding import Grounds
 from train.responder.responder import Item, Responder
-from train.responder.tokens import NEW_ITEM
-from train.responder.vocabulary import SPECIAL, UNKNOWN_WORD, Vocabulary
+from train.responder.tokenizer import NEW_ITEM, SPECIAL
 from train.turns import Message
+from train.vocabulary import UNKNOWN_TOKEN, Vocabulary
 
 ALIEN = "104"  # with Sigourney Weaver, by Ridley Scott
 
@@ -45,12 +45,12 @@ def test_names_need_the_graph_or_the_conversation(responder, said, reply, ground
 )
 def test_a_likelier_reply_that_is_false_or_unsafe_gives_way(responder, monkeypatch, candidates, said):
     words = sorted({word for candidate in candidates for word in candidate.split()} - {NEW_ITEM})
-    vocabulary = Vocabulary([*SPECIAL, *words, UNKNOWN_WORD])
+    vocabulary = Vocabulary([*SPECIAL, *words, UNKNOWN_TOKEN], ignore_case=True)
     written = [
         Candidate(vocabulary.encode(text.split()), -50 * at, True) for at, text in enumerate(candidates)
     ]
     monkeypatch.setattr("train.responder.responder.write_candidates", lambda *_: [written])
     monkeypatch.setattr("train.responder.responder.ranked", lambda candidates, *_: candidates)
     monkeypatch.setattr(Responder, "_best_items", lambda *_: [[Item(ALIEN, "Fight Club 3000", 1.0)]])
-    bot = Responder(responder.model, vocabulary, responder.settings, responder.recommender)
+    bot = Responder(responder.network, vocabulary, responder.settings, responder.recommender)
     assert bot.reply([Message(role="seeker", text="Hi")]).text == said

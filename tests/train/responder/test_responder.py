@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from dialoom.core.errors import InputError
 from tests.conftest import run
 from train.responder.evaluation import evaluate_replies
-from train.responder.responder import WEIGHTS, Responder
+from train.responder.responder import FILES, Responder
 from train.responder.settings import Decoding, ResponderSettings
 from train.responder.training import train_responder
 from train.turns import Dialog, Message, Turn, read_dialogs
@@ -43,6 +43,13 @@ def test_asked_again_and_again_it_names_new_catalogue_titles(responder, method):
         conversation.append(Message(role="recommender", text=reply.text))
         conversation.append(Message(role="seeker", text="I have seen that one. Can you suggest another?"))
     assert len(set(named)) == len(named) >= 3
+
+
+def test_it_takes_a_string_or_dicts_and_reads_any_case(responder):
+    reply = responder.reply([ASKING])
+    assert responder.reply(ASKING.text) == responder.reply([{"role": "seeker", "text": ASKING.text}]) == reply
+    assert responder.vocabulary.unknown not in responder.vocabulary.encode(["I", "i", "WANT"])
+    assert reply.text in repr(reply) and len(repr(responder)) < 100
 
 
 def test_with_every_item_named_it_replies_without_one(responder):
@@ -89,7 +96,7 @@ def test_the_trained_switch_recommends_where_people_do(sample_workspace, dialogs
 
 def test_training_needs_no_validation_split_and_is_decided_by_the_seed(responder, dialogs):
     first, again, other = (
-        train_responder(dialogs[:8], responder.recommender, TINY.model_copy(update={"seed": seed}))[0].model
+        train_responder(dialogs[:8], responder.recommender, TINY.model_copy(update={"seed": seed}))[0].network
         for seed in (0, 0, 1)
     )
     torch.testing.assert_close(first.state_dict(), again.state_dict(), rtol=0, atol=0)
@@ -113,7 +120,7 @@ def test_a_missing_or_damaged_model_is_named(sample_workspace, tmp_path):
     with pytest.raises(InputError, match="no responder is here"):
         Responder.load(tmp_path)
     copy = shutil.copytree(sample_workspace / "models/responder", tmp_path / "bot")
-    (copy / WEIGHTS).write_bytes((copy / WEIGHTS).read_bytes()[:1000])
+    (copy / FILES.weights).write_bytes((copy / FILES.weights).read_bytes()[:1000])
     with pytest.raises(InputError, match="damaged"):
         Responder.load(copy)
 

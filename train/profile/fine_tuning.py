@@ -1,7 +1,7 @@
 """The second phase: profile answers at their labelled positions, and the detector."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, count, islice
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -12,13 +12,23 @@ from torch import Tensor
 
 from corpus.profiles.spec import ProfileSpec
 from corpus.text.preparer import TextPreparer
+from train.profile.augmentation import PHRASES, YOU, PostWriter
+from train.profile.data import (
+    START,
+    VALIDATION_PAIRS,
+    WITHHOLD,
+    Frame,
+    LabelledPost,
+    Pair,
+    PairStream,
+    drop_some_posts,
+    example_frames,
+    labelled_posts,
+    mined_frames,
+    row_groups,
+)
 from train.profile.detector import NO_KEY, Spelling, detected_keys, detector_loss
-from train.profile.mined import Frame, LabelledPost, example_frames, labelled_posts, mined_frames
-from train.profile.network import Anchored, ProfileNetwork, continuation_log_likelihoods
-from train.profile.pair_stream import Pair, PairStream, row_groups
-from train.profile.phrasing import PHRASING, YOU, PostWriter
-from train.profile.pretraining import VALIDATION_PAIRS, drop_some_posts, endless, mean_loss, reply_perplexity
-from train.profile.vocabulary import START, WITHHOLD
+from train.profile.network import Anchored, ProfileNetwork, mean_loss
 
 # A step's make-up. The first questions are also answered or refused.
 ANSWERS, REFUSALS, QUESTIONS, NEAR_MISSES, SMALL_TALK = 24, 4, 52, 48, 32
@@ -36,13 +46,13 @@ class ProfileBatch(NamedTuple):
     pairs: list[Pair]  # keep the forward decoder in step with the encoder
 
 
-class ProfileTask:
+class FineTuningTask:
     def __init__(
         self, network: ProfileNetwork, release: Path, spec: ProfileSpec, preparer: TextPreparer, steps: int
     ) -> None:
         self.network, self.spec, self.preparer, self.steps_per_epoch = network, spec, preparer, steps
         self.settings, self.vocabulary = network.settings, network.vocabulary
-        self.keys = self.vocabulary.keys
+        self.keys = network.keys
         self.stream = PairStream(release, "train", self.vocabulary, self.settings)
         valid = PairStream(release, "valid", self.vocabulary, self.settings)
         self.valid_pairs = valid.sample(VALIDATION_PAIRS, self.settings.seed)
@@ -59,14 +69,15 @@ class ProfileTask:
     def batches(self, epoch: int, rng: np.random.Generator) -> Iterator[ProfileBatch]:
         random = Random(int(rng.integers(2**62)))
         writer = PostWriter(self.spec, ["".join(post) for post in self.small_talk], random)
-        for pairs in islice(endless(self.stream, self.settings.batch_size // 4, rng), self.steps_per_epoch):
+        passes = (self.stream.batches(self.settings.batch_size // 4, rng) for _ in count())
+        for pairs in islice(chain.from_iterable(passes), self.steps_per_epoch):
             posts = self.draw_posts(writer, random)
             answers = []
             for row, post in enumerate(posts[:ANSWERS]):
                 frame = self._draw_frame(str(post.key), random)
                 posts[row] = LabelledPost(frame.post or post.tokens, post.key)
                 answers.append(self.anchored(frame, random))
-            refusals = self._segment(random.choices(PHRASING.refusals, k=REFUSALS))
+            refusals = self._segment(random.choices(PHRASES.refusals, k=REFUSALS))
             encoded = [self.vocabulary.encode(refusal) for refusal in refusals]
             yield ProfileBatch(posts, answers, encoded, drop_some_posts(pairs))
 
@@ -88,14 +99,12 @@ class ProfileTask:
         network, segmented = self.network, [post.tokens for post in batch.posts]
         memory = network.encode([*map(self.vocabulary.encode, segmented), *(post for post, _ in batch.pairs)])
         logits = network.detector(
-            memory.rows(slice(len(segmented))), Spelling.of(segmented, self.vocabulary, network.device)
+            memory.mean()[: len(segmented)], Spelling.of(segmented, self.vocabulary, network.device)
         )
         rows = torch.tensor([*range(ANSWERS, ANSWERS + REFUSALS), *range(len(segmented), len(memory.tokens))])
         prompts = [[WITHHOLD]] * REFUSALS + [[START]] * len(batch.pairs)
         replies = batch.refusals + [reply for _, reply in batch.pairs]
-        generation = mean_loss(
-            continuation_log_likelihoods(network.decoder, memory.rows(rows), prompts, replies)
-        )
+        generation = mean_loss(network.decoder.log_likelihoods(memory.rows(rows), prompts, replies))
         if self.settings.variant != "value_only":
             generation += mean_loss(
                 *network.bidirectional.log_likelihoods(memory.rows(slice(ANSWERS)), batch.answers)
@@ -106,9 +115,7 @@ class ProfileTask:
         )
 
     def validate(self) -> dict[str, float]:
-        figures = (
-            {"valid_perplexity": reply_perplexity(self.network, self.valid_pairs)} if self.valid_pairs else {}
-        )
+        figures = {"valid_perplexity": self.network.perplexity(self.valid_pairs)} if self.valid_pairs else {}
         if self.valid_posts:
             found = detected_keys(self.network.detect([post.tokens for post in self.valid_posts]))
             figures["valid_detector_accuracy"] = (
@@ -125,7 +132,7 @@ class ProfileTask:
     def anchored(self, frame: Frame, random: Random) -> Anchored:
         """The value becomes its key's slot, so the decoders learn wordings that hold for any value."""
         before, after = map(self.vocabulary.encode, self.preparer.segment([frame.before, frame.after]))
-        slot = self.vocabulary.slot(frame.key)
+        slot = self.network.slot(frame.key)
         if self.settings.variant == "random_positions":
             value = self.vocabulary.encode([random.choice(self.spec.keys[frame.key].values)])
             reply = before + value + after

@@ -1,16 +1,18 @@
-"""Packs dialogs into tensors. A dialog is one row, however many replies it has."""
+"""Dialogs as token ids and user vectors, packed into tensors. A dialog is one row, however many replies it has."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from train.responder.layers import Layout
-from train.responder.vocabulary import END
+from train.responder.settings import ResponderSettings
+from train.responder.tokenizer import END, TokenizedTurn
+from train.turns import Dialog, Turn
+from train.vocabulary import Vocabulary
 
 
 class EncodedTurn(NamedTuple):
@@ -28,6 +30,26 @@ OPENING = EncodedTurn(False, [END])
 
 # torch compiles a bfloat16 kernel for each new shape, so sizes are rounded up to make shapes recur.
 TOKEN_STEP, ROW_STEP = 64, 8
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where N packed tokens lie in a padded grid. Without the two indexes, they fill it in order."""
+
+    rows: int
+    length: int
+    slot_of_token: Tensor | None = None
+    token_of_slot: Tensor | None = None
+
+    def pad(self, packed: Tensor) -> Tensor:
+        """[N, ...] -> [rows, length, ...]"""
+        flat = packed if self.token_of_slot is None else packed.index_select(0, self.token_of_slot)
+        return flat.unflatten(0, (self.rows, self.length))
+
+    def pack(self, padded: Tensor) -> Tensor:
+        """[rows, length, ...] -> [N, ...]"""
+        flat = padded.flatten(0, 1)
+        return flat if self.slot_of_token is None else flat.index_select(0, self.slot_of_token)
 
 
 @dataclass(frozen=True)
@@ -166,3 +188,52 @@ def group_by_length(
         groups[-1].append(windows[index])
         held += count_replies(windows[index])
     return groups if rng is None else [groups[index] for index in rng.permutation(len(groups))]
+
+
+@dataclass(frozen=True)
+class Examples:
+    windows: list[Window]
+    users: Tensor  # [replies, user width]
+
+    @property
+    def replies(self) -> int:
+        return sum(map(count_replies, self.windows))
+
+
+def is_reply(turn: TokenizedTurn) -> bool:
+    return turn.role == "recommender" and bool(turn.words)
+
+
+def reply_places(tokenized: Iterable[Sequence[TokenizedTurn]]) -> Iterator[tuple[int, int]]:
+    """The dialog and turn of each reply, in the order of the user vectors."""
+    return ((d, t) for d, turns in enumerate(tokenized) for t, turn in enumerate(turns) if is_reply(turn))
+
+
+def reply_contexts(
+    dialogs: Sequence[Dialog], tokenized: Iterable[Sequence[TokenizedTurn]]
+) -> list[list[Turn]]:
+    return [dialogs[d].turns[:t] for d, t in reply_places(tokenized)]
+
+
+def encode_turn(
+    turn: TokenizedTurn, vocabulary: Vocabulary, limit: int, reply: int | None = None
+) -> EncodedTurn:
+    return EncodedTurn(turn.role == "recommender", vocabulary.encode(turn.words[:limit]), reply)
+
+
+def make_examples(
+    tokenized: Iterable[Sequence[TokenizedTurn]],
+    users: Tensor,
+    vocabulary: Vocabulary,
+    settings: ResponderSettings,
+) -> Examples:
+    """`users` has a row for each of `reply_contexts`."""
+    rows = count()
+    windows: list[Window] = []
+    for turns in tokenized:
+        encoded = [
+            encode_turn(turn, vocabulary, settings.turn_tokens, next(rows) if is_reply(turn) else None)
+            for turn in turns
+        ]
+        windows += split_windows(encoded, settings.context_tokens)
+    return Examples(windows, users)

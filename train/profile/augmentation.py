@@ -16,8 +16,8 @@ CLAUSE_END = re.compile(r"[,。?!~;…]")
 END_MARKS = ("", "", "", "?", "?", "。", "!", "~", "??")
 
 
-class Phrasing(BaseModel, extra="forbid", frozen=True):
-    """The lists of phrasing.yaml, which explains them."""
+class Phrases(BaseModel, extra="forbid", frozen=True):
+    """The lists of augmentation.yaml, which explains them."""
 
     listeners: list[str]
     relatives: list[str]
@@ -38,9 +38,9 @@ class Phrasing(BaseModel, extra="forbid", frozen=True):
     refusals: list[str]
 
 
-PHRASING = Phrasing.model_validate(read_yaml(Path(__file__).with_name("phrasing.yaml")))
-SYNONYMS = {word: group for group in PHRASING.synonyms for word in group}
-SWAPPABLE = re.compile("|".join(word for group in PHRASING.synonyms for word in group[:2]))
+PHRASES = Phrases.model_validate(read_yaml(Path(__file__).with_name("augmentation.yaml")))
+SYNONYMS = {word: group for group in PHRASES.synonyms for word in group}
+SWAPPABLE = re.compile("|".join(word for group in PHRASES.synonyms for word in group[:2]))
 
 
 class PostWriter:
@@ -52,7 +52,7 @@ class PostWriter:
     def __init__(self, spec: ProfileSpec, small_talk: Sequence[str], random: Random) -> None:
         self.spec, self.random = spec, random
         clauses = (CLAUSE_END.split(post)[0] for post in small_talk)
-        self.clauses = [clause for clause in clauses if 2 <= len(clause) <= 10] or PHRASING.particles
+        self.clauses = [clause for clause in clauses if 2 <= len(clause) <= 10] or PHRASES.particles
         self.nouns = {
             name: [noun for question in key.questions for noun in KEY_NOUN.findall(question)]
             for name, key in spec.keys.items()
@@ -71,32 +71,32 @@ class PostWriter:
 
     def near_miss(self, key: str) -> str:
         if self._sometimes(0.04):  # a small corpus has no post as short as "哦", and many questions end so
-            return self._pick(PHRASING.particles + PHRASING.interjections) + self._pick(END_MARKS)
+            return self._pick(PHRASES.particles + PHRASES.interjections) + self._pick(END_MARKS)
         if self._sometimes(0.13):
-            return self._as_question(self._pick(PHRASING.other_questions))
+            return self._as_question(self._pick(PHRASES.other_questions))
         draw, negatives = self.random.random(), self.spec.keys[key].negatives
         if draw < 0.45 and negatives:
             return self.decorate(self._other_value(key, self._pick(negatives)))
         if draw < 0.53 and self.nouns[key]:
-            return self.decorate(self._pick(PHRASING.noun_remarks).format(self._pick(self.nouns[key])))
+            return self.decorate(self._pick(PHRASES.noun_remarks).format(self._pick(self.nouns[key])))
         if draw < 0.6 and self.statements[key]:
             return self.decorate(self._statement(key))
         question = self._plain_question(key)
         if draw < 0.65 or len(YOU.findall(question)) != 1:
-            return self.decorate(self._pick(PHRASING.value_remarks).format(self._value(key)))
+            return self.decorate(self._pick(PHRASES.value_remarks).format(self._value(key)))
         return self.decorate(self._about_another(question))
 
     def decorate(self, text: str) -> str:
         if self._sometimes(0.35):
             text = SWAPPABLE.sub(lambda word: self._pick([word[0], self._pick(SYNONYMS[word[0]])]), text)
         if self._sometimes(0.3):
-            text = text.rstrip("".join(PHRASING.particles)) + self._pick(PHRASING.particles)
+            text = text.rstrip("".join(PHRASES.particles)) + self._pick(PHRASES.particles)
         if self._sometimes(0.15):
-            text = self._pick(PHRASING.openers) + text
+            text = self._pick(PHRASES.openers) + text
         elif self._sometimes(0.15):
             text = self._pick(self.clauses) + self._pick([",", ",", ""]) + text
         if self._sometimes(0.08):
-            text += self._pick(PHRASING.closers)
+            text += self._pick(PHRASES.closers)
         elif self._sometimes(0.06):
             text += "," + self._pick(self.clauses)
         if self._sometimes(0.3):
@@ -105,7 +105,7 @@ class PostWriter:
 
     def _as_question(self, text: str) -> str:
         if self._sometimes(0.2):
-            text = YOU.sub(self._pick(PHRASING.listeners), text, count=1)
+            text = YOU.sub(self._pick(PHRASES.listeners), text, count=1)
         elif self._sometimes(0.08) and len(text) > 5:
             text = text.removeprefix("你")
         return self.decorate(text)
@@ -113,13 +113,13 @@ class PostWriter:
     def _plain_question(self, key: str) -> str:
         draw = self.random.random()
         if draw < 0.08 and self.nouns[key]:
-            return self._pick(PHRASING.noun_questions).format(self._pick(self.nouns[key]))
+            return self._pick(PHRASES.noun_questions).format(self._pick(self.nouns[key]))
         if draw < 0.13 and self.statements[key]:
-            return self._statement(key) + self._pick(PHRASING.asking_back)
+            return self._statement(key) + self._pick(PHRASES.asking_back)
         if draw < 0.22 and self.statements[key]:
-            subject = "你" + self._pick(["", self._pick(PHRASING.guess_adverbs)])
-            claim = self._statement(key).replace("我", subject, 1).rstrip("".join(PHRASING.particles))
-            return self._pick(PHRASING.guesses).format(claim.replace("是不是是", "是不是"))
+            subject = "你" + self._pick(["", self._pick(PHRASES.guess_adverbs)])
+            claim = self._statement(key).replace("我", subject, 1).rstrip("".join(PHRASES.particles))
+            return self._pick(PHRASES.guesses).format(claim.replace("是不是是", "是不是"))
         if draw < 0.28 and self.spec.keys[key].checks:
             return self._pick(self.spec.keys[key].checks).replace(SLOT, self._value(key))
         return self._other_value(key, self._pick(self.spec.keys[key].questions))
@@ -127,10 +127,10 @@ class PostWriter:
     def _about_another(self, question: str) -> str:
         draw = self.random.random()
         if draw < 0.2 and "我" not in question:
-            return self._pick(["", *PHRASING.guess_openers]) + YOU.sub("我", question)
+            return self._pick(["", *PHRASES.guess_openers]) + YOU.sub("我", question)
         if draw < 0.55:
-            return YOU.sub(self._pick(PHRASING.strangers), question)
-        return YOU.sub(self._pick("你你你我") + self._pick(PHRASING.relatives), question)
+            return YOU.sub(self._pick(PHRASES.strangers), question)
+        return YOU.sub(self._pick("你你你我") + self._pick(PHRASES.relatives), question)
 
     def _statement(self, key: str) -> str:
         return self._pick(self.statements[key]).replace(SLOT, self._value(key))

@@ -2,8 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from train.responder.tokens import MARKS, SENTENCE_MARKS, holds_cut_up_detail, join_words, tokenize
-from train.responder.vocabulary import Vocabulary
+from train.responder.tokenizer import (
+    MARKS,
+    SENTENCE_MARKS,
+    build_vocabulary,
+    holds_cut_up_detail,
+    join_words,
+    tokenize,
+)
 from train.turns import Mention, Turn
 
 
@@ -78,6 +84,6 @@ def test_any_text_gives_whole_sentences_that_read_back_the_same(text):
 
 def test_vocabulary_learns_case_from_inside_sentences_and_puts_reply_words_first():
     texts = {"seeker": "Good. Good. Good. so good. tom", "recommender": "ask Tom. ask Tom. ask tom. once"}
-    vocabulary = Vocabulary.build(tokenize(Turn(*turn) for turn in texts.items()), min_count=2, max_words=50)
-    assert vocabulary.words[4:] == [".", "Tom", "ask", "good", "<unknown>"]
+    vocabulary = build_vocabulary(tokenize(Turn(*turn) for turn in texts.items()), min_count=2, max_words=50)
+    assert vocabulary.tokens[4:] == [".", "Tom", "ask", "good", "<unknown>"]
     assert vocabulary.decode(vocabulary.encode(["TOM", "once", "<item>"])) == ["Tom", "<unknown>", "<item>"]

@@ -7,18 +7,19 @@ from torch import nn
 from torch.testing import assert_close
 
 from tests.train.responder.helpers import CPU, USERS, random_model, reply_losses
-from train.responder.batches import (
+from train.responder.data import (
     EncodedTurn,
+    Layout,
     count_tokens,
     cut_at_random,
     group_by_length,
     pack_batch,
     split_windows,
 )
-from train.responder.layers import DecoderLayer, Dropout, EncoderLayer, Layout
-from train.responder.model import Stepper
+from train.responder.generation import TransformerStepper
+from train.responder.network import DecoderLayer, Dropout, EncoderLayer
 from train.responder.output import words_and_items
-from train.responder.vocabulary import END, ITEM, RARE
+from train.responder.tokenizer import END, ITEM, RARE
 
 DIALOGS = [
     [
@@ -106,16 +107,19 @@ def test_the_cache_gives_the_probabilities_of_training():
         [[5, ITEM, 17], [19, 4, 6], [ITEM, 9, 9], [6, 6, 11]],
     )
     tokens = torch.tensor([[END, *reply, END] for reply in replies])
-    stepper = Stepper(model, contexts, USERS[:2], hypotheses=2)
+    stepper = TransformerStepper(model, contexts, USERS[:2], hypotheses=2)
     stepwise = [
-        stepper.step(tokens[:, at], torch.arange(4)).gather(1, tokens[:, at + 1, None]) for at in range(4)
+        stepper.step(tokens[:, : at + 1], torch.arange(4)).gather(1, tokens[:, at + 1, None])
+        for at in range(4)
     ]
     whole = [reply_losses(model, contexts[row // 2], reply, row // 2) for row, reply in enumerate(replies)]
     assert_close(-torch.cat(stepwise, 1), torch.stack(whole))
 
 
 def next_token(model, user):
-    return Stepper(model, [[]], USERS[user, None], 1).step(torch.tensor([END]), torch.tensor([0]))
+    return TransformerStepper(model, [[]], USERS[user, None], 1).step(
+        torch.tensor([[END]]), torch.tensor([0])
+    )
 
 
 @pytest.mark.parametrize("frequent_words", [10, 1000])

@@ -4,10 +4,11 @@ import pytest
 import torch
 
 from tests.train.responder.helpers import USERS, random_model, reply_losses
-from train.responder.batches import EncodedTurn
-from train.responder.decoding import Candidate, ranked, write_candidates
+from train.decoding import Candidate
+from train.responder.data import EncodedTurn
+from train.responder.generation import ranked, write_candidates
 from train.responder.settings import Decoding
-from train.responder.vocabulary import ITEM, NAMED, RARE
+from train.responder.tokenizer import ITEM, NAMED, RARE
 from train.text_metrics import ngrams
 
 CONTEXTS = [[EncodedTurn(False, [4, 5])], [], [EncodedTurn(True, [6] * 12), EncodedTurn(False, [ITEM])]]

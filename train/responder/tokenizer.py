@@ -1,22 +1,30 @@
 """Cuts turns into words, sentence marks and item placeholders, and joins a reply's words into text."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from corpus.text.personal import DOMAINS, PLACEHOLDERS
 from kg.linking.marks import MARK_PATTERN
 from train.turns import Role, Turn
+from train.vocabulary import UNKNOWN_TOKEN, Vocabulary, most_frequent
 
 NEW_ITEM, NAMED_ITEM = "<item>", "<named>"
+SPECIAL = ("<rare>", "<end>", NEW_ITEM, NAMED_ITEM)
+RARE, END, ITEM, NAMED = range(len(SPECIAL))
 SENTENCE_MARKS = (".", "!", "?")
 MARKS = (*SENTENCE_MARKS, ",")
 
-_SKIPPED = rf"https?://\S+|www\.\S+|\S+@\w+\.\w+|{MARK_PATTERN}|[:;]-?[DPp]\b"
+_ADDRESS = r"https?://\S+|www\.\S+|\S+@\w+\.\w+"
+_EMOTICON = r"[:;]-?[DPp]\b"
+_SKIPPED = rf"(?<!\S)(?:{_ADDRESS}|{MARK_PATTERN}|{_EMOTICON})"
+_NUMBER = r"\d+(?:[.:/]\d+)+"
+_WORD = r"\w+(?:['-]\w+)*"
 _REDACTED = frozenset(PLACEHOLDERS.values())
 _REDACTION = "|".join(map(re.escape, PLACEHOLDERS.values()))
-_TOKEN = re.compile(rf"(?<!\S)(?:{_SKIPPED})|({_REDACTION}|\d+(?:[.:/]\d+)+|\w+(?:['-]\w+)*|[.!?,&\n])")
+_TOKEN = re.compile(rf"{_SKIPPED}|({_REDACTION}|{_NUMBER}|{_WORD}|[.!?,&\n])")
 _QUESTION = re.compile(
     r"(what|which|who|how|any|anything)\b|(have|do|did|are|can|could|would) (you|u)\b|(is|was) (it|that|there)\b",
     re.IGNORECASE,
@@ -70,7 +78,8 @@ def _punctuated(words: list[str]) -> Iterator[str]:
         if word == "\n" or word in SENTENCE_MARKS:
             if sentence:
                 yield from sentence[:-1] if sentence[-1] == "," else sentence
-                yield word if word != "\n" else "?" if _QUESTION.match(" ".join(sentence[:2])) else "."
+                implied = "?" if _QUESTION.match(" ".join(sentence[:2])) else "."
+                yield implied if word == "\n" else word
             sentence = []
         elif word != "," or (sentence and sentence[-1] != ","):
             sentence.append(word)
@@ -116,3 +125,23 @@ def join_words(words: Sequence[str], titles: Iterable[str]) -> str:
         else:
             text += " " + (word[0].upper() + word[1:] if before in SENTENCE_MARKS else word)
     return text.strip()
+
+
+def build_vocabulary(turns: Iterable[TokenizedTurn], min_count: int, max_words: int) -> Vocabulary:
+    """The special tokens, the words in their usual case by their frequency in replies, and the unknown word."""
+    counts: Counter[str] = Counter()
+    in_replies: Counter[str] = Counter()
+    inside_sentences: Counter[str] = Counter()
+    for role, words, _ in turns:
+        folded = [word.lower() for word in words]
+        counts.update(word for word in folded if word not in SPECIAL)
+        if role == "recommender":
+            in_replies.update(folded)
+        inside_sentences.update(word for before, word in pairwise(words) if before not in SENTENCE_MARKS)
+    kept = most_frequent(counts, max_words - len(SPECIAL) - 1, min_count)
+    kept.sort(key=lambda word: -in_replies[word])
+    rising = sorted(inside_sentences, key=lambda word: (inside_sentences[word], word))
+    usual_case = {word.lower(): word for word in rising}
+    return Vocabulary(
+        [*SPECIAL, *(usual_case.get(word, word) for word in kept), UNKNOWN_TOKEN], ignore_case=True
+    )

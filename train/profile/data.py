@@ -1,0 +1,210 @@
+"""Reads a release: pairs as token ids, a bounded window at a time, and the posts and triples that mining found."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from corpus.profiles.grammar import ADVERB, SPEAKER
+from corpus.profiles.spec import SLOT, KeySpec, ProfileSpec
+from train.profile.augmentation import CLAUSE_END, PHRASES
+from train.profile.consistency import takes_a_side
+from train.profile.settings import ProfileBotSettings
+from train.vocabulary import UNKNOWN_TOKEN, Vocabulary, most_frequent
+
+MARKS = ("<pad>", UNKNOWN_TOKEN, "<start>", "<end>", "<withhold>", "<no post>")
+PAD, UNKNOWN, START, END, WITHHOLD, NO_POST = range(len(MARKS))
+WORD_SHARE = 0.65  # of the vocabulary; characters fill the rest
+WINDOW_PAIRS = 500_000
+TOKEN_COLUMNS = ["post_tokens", "response_tokens"]
+# Replies learnt without their post give P(reply), against which relevance is measured when chatting.
+POSTLESS_SHARE = 0.06
+VALIDATION_PAIRS = 2000
+MOST_ROWS = 100_000
+LONGEST_FRAME = 10  # characters around the value
+LEAST_NAME_CLAIMS = 3
+FILLER = re.compile(f"{SPEAKER}|{ADVERB}|[了{''.join(PHRASES.particles)}]")
+type Pair = tuple[list[int], list[int]]
+
+
+def profile_vocabulary(keys: Sequence[str], words: Sequence[str]) -> Vocabulary:
+    """Marks first, then one slot for the value of each profile key, then words and characters."""
+    return Vocabulary([*MARKS, *(f"<value of {key}>" for key in keys), *words], spell_out=True)
+
+
+def choose_words(counts: Mapping[str, int], size: int) -> list[str]:
+    """The frequent words, then the characters that best spell the others."""
+    words = most_frequent(counts, int(size * WORD_SHARE), least=2)
+    kept = set(words)
+    characters: Counter[str] = Counter()
+    for word, count in counts.items():
+        for character in set(word) - kept:
+            characters[character] += count
+    return words + most_frequent(characters, size - len(words))
+
+
+def row_groups(release: Path, split: str, rng: np.random.Generator | None = None) -> Iterator[pa.Table]:
+    """The split's tokens in each row group: in file order, or in an order drawn from `rng`."""
+    with pq.ParquetFile(release / "pairs.parquet") as file:
+        for group in rng.permutation(file.num_row_groups).tolist() if rng else range(file.num_row_groups):
+            table = file.read_row_group(group, ["split", *TOKEN_COLUMNS])
+            yield table.filter(pc.field("split") == split)
+
+
+def count_words(release: Path) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for table in row_groups(release, "train"):
+        for column in TOKEN_COLUMNS:
+            words, numbers = pc.value_counts(pc.list_flatten(table[column])).flatten()
+            counts.update(dict(zip(words.to_pylist(), numbers.to_pylist(), strict=True)))
+    return counts
+
+
+def drop_some_posts(pairs: list[Pair]) -> list[Pair]:
+    kept = len(pairs) - int(POSTLESS_SHARE * len(pairs))
+    return pairs[:kept] + [([], reply) for _, reply in pairs[kept:]]
+
+
+class PairStream:
+    """The pairs of a split whose reply is short enough and has no unknown character."""
+
+    def __init__(
+        self, release: Path, split: str, vocabulary: Vocabulary, settings: ProfileBotSettings
+    ) -> None:
+        self.release, self.split, self.vocabulary, self.settings = release, split, vocabulary, settings
+
+    def count_reply_tokens(self) -> tuple[int, np.ndarray]:
+        """The number of pairs, and how often each token id occurs in their replies."""
+        pairs, counts = 0, np.zeros(len(self.vocabulary), np.int64)
+        for replies in self.replies():
+            pairs += len(replies)
+            counts += np.bincount(replies.flatten().to_numpy(), minlength=len(counts))
+        counts[END] = pairs
+        return pairs, counts
+
+    def replies(self) -> Iterator[pa.ListArray]:
+        for table in row_groups(self.release, self.split):
+            yield self._encode(table)["reply"].combine_chunks()
+
+    def batches(self, size: int, rng: np.random.Generator) -> Iterator[list[Pair]]:
+        """One shuffled pass. Only the batch being used exists as Python objects."""
+        for window in self._windows(rng):
+            order = rng.permutation(len(window))
+            for start in range(0, len(order), size):
+                posts, replies = window.take(order[start : start + size]).to_pydict().values()
+                yield list(zip(posts, replies, strict=True))
+
+    def sample(self, size: int, seed: int) -> list[Pair]:
+        return next(self.batches(size, np.random.default_rng(seed)), [])
+
+    def _windows(self, rng: np.random.Generator) -> Iterator[pa.Table]:
+        tables: list[pa.Table] = []
+        for table in row_groups(self.release, self.split, rng):
+            tables.append(self._encode(table))
+            if sum(map(len, tables)) >= WINDOW_PAIRS:
+                yield pa.concat_tables(tables).combine_chunks()
+                tables = []
+        if tables:
+            yield pa.concat_tables(tables).combine_chunks()
+
+    def _encode(self, table: pa.Table) -> pa.Table:
+        posts, replies = (self._ids(table[column].combine_chunks()) for column in TOKEN_COLUMNS)
+        lengths = pc.list_value_length(replies).to_numpy()
+        usable = (lengths > 0) & (lengths <= self.settings.reply_tokens)
+        usable[pc.list_parent_indices(replies).to_numpy()[replies.values.to_numpy() == UNKNOWN]] = False
+        return pa.table({"post": posts, "reply": replies}).filter(usable)
+
+    def _ids(self, texts: pa.ListArray) -> pa.ListArray:
+        """Spells each distinct word once, and joins the spellings of each text's words."""
+        words = texts.flatten().dictionary_encode()
+        spellings = pa.array(
+            (self.vocabulary.encode([word]) for word in words.dictionary.to_pylist()), pa.list_(pa.int32())
+        )
+        spelt = spellings.take(words.indices)
+        offsets = texts.offsets.to_numpy()
+        return pa.ListArray.from_arrays(spelt.offsets.take(offsets - offsets[0]), spelt.values)
+
+
+class LabelledPost(NamedTuple):
+    tokens: list[str]
+    key: str | None  # None unless the post asks for the listener's value
+
+
+class Frame(NamedTuple):
+    """A reply with its value cut out."""
+
+    key: str
+    before: str
+    after: str
+    post: list[str] | None = None  # None if the reply suits any question for the key
+
+
+def _sample(table: pa.Table, limit: int, seed: int) -> list[dict]:
+    return table.take(np.sort(np.random.default_rng(seed).permutation(len(table))[:limit])).to_pylist()
+
+
+def labelled_posts(release: Path, split: str, limit: int = MOST_ROWS, seed: int = 0) -> list[LabelledPost]:
+    """Posts on the topic of some key, whether or not they ask for it."""
+    table = pq.read_table(
+        release / "post_labels.parquet",
+        columns=["post_tokens", "key", "positive"],
+        filters=pc.field("split") == split,
+    )
+    rows = _sample(table, limit, seed)
+    return [LabelledPost(row["post_tokens"], row["key"] if row["positive"] else None) for row in rows]
+
+
+def example_frames(spec: ProfileSpec) -> list[Frame]:
+    return [
+        Frame(name, *answer.partition(SLOT)[::2]) for name, key in spec.keys.items() for answer in key.answers
+    ]
+
+
+def mined_frames(release: Path, split: str, spec: ProfileSpec) -> list[Frame]:
+    """The triples with a sure position, cut down to what stays true and fluent with any other value."""
+    columns = ["triple_id", "key", "origin", "response", "post_tokens"]
+    triples = pq.read_table(release / "triples.parquet", columns=columns, filters=pc.field("split") == split)
+    sure = pq.read_table(
+        release / "positions.parquet", columns=["triple_id", "start", "end"], filters=~pc.field("doubtful")
+    )
+    places = pc.index_in(triples["triple_id"], sure["triple_id"])
+    for column in ("start", "end"):
+        triples = triples.append_column(column, sure[column].take(places))
+    frames = []
+    for row in _sample(triples.filter(places.is_valid()), MOST_ROWS, 0):
+        before, after = _own_clause(row["response"][: row["start"]], row["response"][row["end"] :])
+        if _fits_any_value(spec.keys[row["key"]], before, after) and not takes_a_side(before + SLOT + after):
+            frames.append(
+                Frame(row["key"], before, after, row["post_tokens"] if row["origin"] == "answer" else None)
+            )
+    return frames
+
+
+def _fits_any_value(key: KeySpec, before: str, after: str) -> bool:
+    """Whether the words that carry meaning are those of the spec's answers. "我爱弹…" suits only instruments."""
+    if not key.answers:
+        return len(before + after) <= LONGEST_FRAME
+    known = {_gist(*_own_clause(*answer.split(SLOT))) for answer in key.answers}
+    return _gist(before, after) in known - {("", "")}
+
+
+def _gist(before: str, after: str) -> tuple[str, str]:
+    return FILLER.sub("", before), FILLER.sub("", after)
+
+
+def _own_clause(before: str, after: str) -> tuple[str, str]:
+    """Other clauses go on about the speaker's own value or life: "我是四川人,爱吃辣"."""
+    return CLAUSE_END.split(before)[-1], CLAUSE_END.split(after)[0]
+
+
+def corpus_names(release: Path) -> list[str]:
+    """Names that the corpus's speakers often give as their own. A corpus of a bot's replies has one."""
+    table = pq.read_table(release / "triples.parquet", columns=["value"], filters=pc.field("key") == "name")
+    counts = Counter(table["value"].to_pylist())
+    return sorted(name for name, claims in counts.items() if claims >= LEAST_NAME_CLAIMS and len(name) > 1)

@@ -1,0 +1,120 @@
+"""Writes candidate replies as token ids, and judges them. Which item an ITEM stands for is chosen afterwards."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import batched
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from train.decoding import Candidate, beam_search, min_p_sampler, sample
+from train.responder.data import Layout, Tokens, Window, pack_contexts
+from train.responder.network import KeyValueCache, ResponderNetwork
+from train.responder.settings import Decoding
+from train.responder.tokenizer import END, ITEM, NAMED, RARE
+
+REWARDED_TOKENS = 14  # a usual reply's length; a bonus beyond it would reward rambling
+
+
+class TransformerStepper:
+    """Writes `hypotheses` replies to each context a token at a time, on a key-value cache.
+
+    Row r is a hypothesis of context r // hypotheses. They share one copy of the context's keys and values.
+    """
+
+    end = END
+
+    def __init__(
+        self, network: ResponderNetwork, contexts: Sequence[Window], users: Tensor, hypotheses: int
+    ) -> None:
+        self.network, self.hypotheses = network, hypotheses
+        self.layout = Layout(len(contexts), hypotheses)
+        context = pack_contexts(contexts, network.device)
+        last_turns = torch.tensor([[len(turns)] for turns in contexts])
+        self.turns = (last_turns + 1).repeat_interleave(hypotheses)
+        self.encoded, self.mask = network.encode(context), network.context_mask(last_turns, context)
+        self.biases = [network.output.bias(users, level) for level in (0, 1)]
+        self.caches = [KeyValueCache() for _ in network.decoder]
+
+    def step(self, written: Tensor, live: Tensor) -> Tensor:
+        newest = written[:, -1]
+        positions = torch.full_like(newest, written.shape[1] - 1)
+        tokens = Tokens(newest, positions, self.turns, torch.ones_like(newest), self.layout, len(newest))
+        states = self.network.decode(tokens, self.encoded, self.mask, caches=self.caches)
+        return self.network.output.log_probs(
+            states[live], [bias[live // self.hypotheses] for bias in self.biases]
+        )
+
+    def continue_from(self, rows: Tensor) -> None:
+        for cache in self.caches:
+            cache.select(rows)
+
+
+@dataclass
+class RestrictedStepper:
+    """Rules out the unknown word, named or too many items, a doubled token and a repeated trigram."""
+
+    stepper: TransformerStepper
+    max_items: Tensor  # for each row
+    end: int = END
+
+    def step(self, written: Tensor, live: Tensor) -> Tensor:
+        log_probs, written = self.stepper.step(written, live), written[live]
+        log_probs[:, [NAMED, -1]] = -torch.inf
+        log_probs[(written == ITEM).sum(1) >= self.max_items[live], ITEM] = -torch.inf
+        same_start = (written[:, :-2] == written[:, -2:-1]) & (written[:, 1:-1] == written[:, -1:])
+        # The newest token of an empty reply is END, so no reply stays empty. RARE is impossible anyway.
+        repeats = torch.cat([written[:, -1:], written[:, 2:].masked_fill(~same_start, RARE)], 1)
+        return log_probs.scatter_(1, repeats, -torch.inf)
+
+    def continue_from(self, rows: Tensor) -> None:
+        self.stepper.continue_from(rows)
+
+
+@torch.inference_mode()
+def write_candidates(
+    network: ResponderNetwork,
+    contexts: Sequence[Window],
+    users: Tensor,
+    max_items: Tensor,
+    decoding: Decoding,
+) -> list[list[Candidate]]:
+    """Candidate replies to each context, with at most its `max_items` items. Greedy is a beam of one."""
+    width = 1 if decoding.method == "greedy" else decoding.candidates
+    stepper = RestrictedStepper(
+        TransformerStepper(network, contexts, users, width), max_items.repeat_interleave(width)
+    )
+    if decoding.method != "sample":
+        return beam_search(stepper, len(contexts), width, decoding.max_tokens)
+    draws = torch.cat([_draws(context, decoding) for context in contexts])
+    drawn = sample(
+        stepper, len(draws), decoding.max_tokens, min_p_sampler(draws, decoding.temperature, decoding.min_p)
+    )
+    return list(map(list, batched(drawn, width, strict=True)))
+
+
+def ranked(candidates: Sequence[Candidate], context: Window, decoding: Decoding) -> list[Candidate]:
+    """Likeliest first, after a bonus for length, preferring those that are whole and were not said before.
+
+    Samples first vote on whether to recommend, which is steadier than one draw of the switch.
+    """
+    said = [turn.ids for turn in context]
+    with_items = sum(ITEM in candidate.ids for candidate in candidates)
+    recommend = with_items >= decoding.recommend_share * len(candidates)
+
+    def merit(candidate: Candidate) -> tuple[bool, bool, bool, float]:
+        follows_vote = decoding.method != "sample" or (ITEM in candidate.ids) == recommend
+        score = candidate.log_prob + decoding.token_bonus * min(len(candidate.ids), REWARDED_TOKENS)
+        is_new = candidate.ids not in said
+        return follows_vote, candidate.finished, is_new, score
+
+    return sorted(candidates, key=merit, reverse=True)
+
+
+def _draws(context: Window, decoding: Decoding) -> Tensor:
+    """Numbers in (0, 1] from the seed and the context alone, so that batching changes no reply."""
+    ids = np.array([token for turn in context for token in turn.ids], "<i8")
+    rng = np.random.default_rng([decoding.seed, zlib.crc32(ids.tobytes())])
+    return 1 - torch.from_numpy(rng.random((decoding.candidates, decoding.max_tokens), np.float32))
