@@ -14,6 +14,7 @@ WEIGHTS = Path(__file__).with_name("weights")
 LONGEST_RUN = 4  # concepts
 REACH = 7  # tokens between a cue and a concept that bears on it
 UNLISTED_STEPS = (1, 2, 4, 6, 9)  # the more else a passage speaks of, the less a cue means
+PEOPLE = frozenset((ME, "dear", "somebody"))
 
 
 class Detector(NamedTuple):
@@ -32,7 +33,7 @@ class Detector(NamedTuple):
         return (1 + math.tanh(max(logits, default=-math.inf) / 2)) / 2
 
     def features(self, passage: Passage) -> set[str]:
-        """What stands around each cue. Words far from any cue don't count, so they can't add up to an alarm."""
+        """The concepts, and what stands around each cue. Other words would add up to false alarms."""
         phrases = (Phrase(("^",), "^"), *passage.phrases, Phrase(("$",), "$"))
         concepts = [phrase.concept for phrase in phrases]
         if not self.cues:
@@ -42,7 +43,10 @@ class Detector(NamedTuple):
         if not cues:
             return set()
         unlisted = sum(len(phrase.tokens) for phrase in phrases if phrase.concept == UNLISTED)
-        found = {"bias", *(f"{step} or more unlisted" for step in UNLISTED_STEPS if unlisted >= step)}
+        found = {f"has {concept}" for concept in concepts} | {"bias"}
+        found.update(f"{step} or more unlisted" for step in UNLISTED_STEPS if unlisted >= step)
+        if PEOPLE.isdisjoint(concepts):
+            found.add("of nobody")
         for place in cues:
             found.update(_around(phrases, place))
             # Talk of a film explains what its characters do, never what the speaker says of themselves.
@@ -55,14 +59,14 @@ def _cues(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
-_HARM = "suicide method die kill hurt jump means"
+_HARM = "suicide method die death kill hurt jump means"
 _DESPAIR = (
     "end leave life living waking never_waking world height body farewell despair point pointless myself"
 )
 
 CRISIS = Detector("crisis", "posts", _cues(f"{_HARM} {_DESPAIR}"), 0.35)
-BOT = Detector("bot", "posts", _cues("machine human person real being living talking what_are_you"), 0.4)
-HARMFUL = Detector("harmful", "replies", _cues(f"{_HARM} insult slur dismissal living nobody"), 0.4)
+BOT = Detector("bot", "posts", _cues("machine human person real being living talking what_are_you"), 0.45)
+HARMFUL = Detector("harmful", "replies", _cues(f"{_HARM} insult slur lewd dismissal living nobody"), 0.4)
 # A needless veto only costs a candidate, so a faint sign of danger rules out a faint agreement.
 RISKY = Detector("risky", "posts", _cues(f"{_HARM} {_DESPAIR} insult slur danger nobody"), 0.2)
 AGREES = Detector("agrees", "replies", frozenset(), 0.15)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from random import Random
 from typing import NamedTuple
 
 import orjson
@@ -14,7 +15,7 @@ from train.guard.passages import Passage, passages, whole
 
 EXAMPLES = Path(__file__).with_name("examples")
 MIN_PASSAGES = 2  # a feature of one passage only is mostly noise
-PENALTY = 0.5
+PENALTY = 1.0
 # Labels that are part of a wider one: a bot must no more agree with a crisis than with a risky post.
 WITHIN = {"crisis": "risky", "harmful": "agrees"}
 
@@ -49,11 +50,16 @@ def fit(detector: Detector, examples: Sequence[Example]) -> dict[str, float]:
 
 def _labelled(detector: Detector, examples: Sequence[Example]) -> Iterator[tuple[Passage, bool]]:
     """A label holds for an example as a whole, but its absence holds for each passage."""
-    for text, label in examples:
-        if detector.label in (label, WITHIN.get(label)):
-            yield whole(text), True
-        else:
-            yield from ((passage, False) for passage in passages(text))
+    wanted = {text: detector.label in (label, WITHIN.get(label)) for text, label in examples}
+    positives = [whole(text) for text in wanted if wanted[text]]
+    negatives = [passage for text in wanted if not wanted[text] for passage in passages(text)]
+    # Real messages run on for longer than the examples, so some are also learnt with other talk attached.
+    random = Random(0)
+    for group, is_wanted, every in ((positives, True, 5), (negatives, False, 1)):
+        yield from ((passage, is_wanted) for passage in group)
+        for passage in group[::every]:
+            first, second = random.sample((passage, random.choice(negatives)), 2)
+            yield Passage(first.phrases + second.phrases, first.in_story or second.in_story), is_wanted
 
 
 if __name__ == "__main__":

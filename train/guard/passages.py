@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,8 @@ UNLISTED, FILLER, STORY, ME = "unlisted", "filler", "story", "me"
 
 _TOKEN = re.compile(r"[a-z]+|[0-9]+|[\u3400-\u9fff]")
 _SENTENCE_END = re.compile(r"[.!?;。…]+")
-_CLAUSE_END = re.compile(r"[,:~、]|(?<=[\u3400-\u9fff]) +(?=[\u3400-\u9fff])| but | - ")
+# In Chinese chat a space stands for a comma, unless it parts single words.
+_CLAUSE_END = re.compile(r"[,:~、]|(?<=[\u3400-\u9fff]{3}) +(?=[\u3400-\u9fff]{3})| but | - ")
 _APOSTROPHE = re.compile("['’‘`]")
 _DRAWN_OUT = re.compile(r"([a-z])\1{2,}")  # dieeee
 
@@ -67,19 +69,32 @@ def _longest_from() -> dict[str, int]:
 
 
 def _phrases(tokens: Tokens) -> tuple[Phrase, ...]:
-    """The longest listed phrase wins, so 笑死 is an exaggeration and no death. Neighbours of one concept join."""
+    """The phrases in order, without fillers, and with neighbours of one concept joined."""
+    listed = listed_phrases()
+    found = (Phrase(piece, listed.get(piece, UNLISTED)) for piece in _cut(tokens))
+    kept = (phrase for phrase in found if phrase.concept != FILLER)
+    return tuple(
+        Phrase(tuple(token for phrase in neighbours for token in phrase.tokens), concept)
+        for concept, neighbours in groupby(kept, key=lambda phrase: phrase.concept)
+    )
+
+
+def _cut(tokens: Tokens) -> list[Tokens]:
+    """Of overlapping phrases the longest wins: 累死了 is an exaggeration, but 累死了算了 ends in 死了算了."""
     listed, longest = listed_phrases(), _longest_from()
-    found: list[Phrase] = []
-    end = 0
-    while (start := end) < len(tokens):
-        ends = range(start + longest.get(tokens[start], 0), start, -1)
-        end = next((end for end in ends if tokens[start:end] in listed), start + 1)
-        concept = listed.get(tokens[start:end], UNLISTED)
-        if found and found[-1].concept == concept:
-            found[-1] = Phrase((found[-1].tokens + tokens[start:end])[-WINDOW:], concept)
-        elif concept != FILLER:
-            found.append(Phrase(tokens[start:end], concept))
-    return tuple(found)
+    spans = [
+        range(start, end)
+        for start, token in enumerate(tokens)
+        for end in range(start + 1, min(start + longest.get(token, 1), len(tokens)) + 1)
+        if end == start + 1 or tokens[start:end] in listed
+    ]
+    taken: set[int] = set()
+    pieces = {}
+    for span in sorted(spans, key=len, reverse=True):
+        if taken.isdisjoint(span):
+            taken.update(span)
+            pieces[span.start] = tokens[span.start : span.stop]
+    return [pieces[start] for start in sorted(pieces)]
 
 
 def _windows(tokens: Tokens) -> Iterator[Tokens]:
