@@ -1,6 +1,7 @@
 """The `dialoom` command. A subcommand's module is imported only when it is used."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable
 from importlib import import_module
@@ -10,39 +11,27 @@ from typing import Any
 
 import typer
 
-from dialoom.core.errors import InputError
-from pipeline.start_up import import_arrow_without_pandas
+from dialoom.core.errors import DialoomError
+from pipeline.stages.table import stages
 
-COMMANDS = {
-    "init": "commands.init",
-    "check": "commands.check",
-    "upgrade": "commands.upgrade",
-    "annotate entities": "commands.annotate_entities",
-    "annotate profiles": "commands.annotate_profiles",
-    "recommend": "commands.recommend",
-    "chat kbrd": "commands.chat_kbrd",
-    "chat profile": "commands.chat_profile",
-    "verify": "commands.verify",
-    "publish": "commands.publish",
-    "diff": "commands.diff",
-    "export-rdf": "commands.export_rdf",
-    "fingerprint-code": "commands.fingerprint_code",
-    "import-dialogs": "stages.import_dialogs",
-    "import-graph": "stages.import_graph",
-    "link-entities": "stages.link_entities",
-    "build-adjacency": "stages.build_adjacency",
-    "import-pairs": "stages.import_pairs",
-    "embed-words": "stages.embed_words",
-    "mine-profiles": "stages.mine_profiles",
-    "label-positions": "stages.label_positions",
-    "freeze": "stages.freeze",
-    "train-recommender": "stages.train_recommender",
-    "train-responder": "stages.train_responder",
-    "train-profile": "stages.train_profile",
-    "evaluate kbrd": "stages.evaluate_kbrd",
-    "evaluate profile": "stages.evaluate_profile",
-    "report": "stages.report",
-}
+# Each is the function `run` in the module of its name under pipeline/commands.
+OTHER_COMMANDS = (
+    "init",
+    "check",
+    "upgrade",
+    "annotate entities",
+    "annotate profiles",
+    "recommend",
+    "chat kbrd",
+    "chat profile",
+    "verify",
+    "publish",
+    "diff",
+    "export-rdf",
+    "fingerprint-code",
+)
+COMMANDS = {name: "pipeline.commands." + re.sub("[ -]", "_", name) for name in OTHER_COMMANDS}
+COMMANDS |= {stage.subcommand: stage.module for stage in stages()}
 GROUPS = {
     "": "Turn raw dialogs into reproducible data releases, and train grounded chatbots from them.\n\n"
     "Example: dialoom init demo && cd demo && dvc repro",
@@ -52,8 +41,7 @@ GROUPS = {
 }
 # `--pairs a b` means `--pairs a --pairs b`, so that shell patterns work.
 OPEN_ENDED_OPTIONS = {"--dialogs", "--graph", "--pairs", "--release"}
-# These either read no table, or hand their tables to pandas.
-LEAVE_ARROW_ALONE = {"init", "upgrade", "fingerprint-code", "verify", "publish", "diff"}
+ERROR_PREFIX = "Error: "
 # Raised for a damaged artifact. Named, because importing their packages is slow.
 UNREADABLE_FILE_ERRORS = {"ArrowInvalid", "SafetensorError", "JSONDecodeError"}
 
@@ -68,7 +56,7 @@ def build_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
         if group not in groups:
             groups[group] = typer.Typer(help=GROUPS[group], **style)
             app.add_typer(groups[group], name=group)
-        groups[group].command(word)(import_module(f"pipeline.{COMMANDS[name]}").run)
+        groups[group].command(word)(import_module(COMMANDS[name]).run)
     return app
 
 
@@ -99,7 +87,7 @@ def repeat_open_ended_options(words: list[str]) -> list[str]:
 
 def error_line(error: Exception) -> str | None:
     """The message for a fault that the user can fix; None for a fault of ours, which keeps its traceback."""
-    if isinstance(error, InputError):
+    if isinstance(error, DialoomError):
         return str(error)
     if isinstance(error, FileNotFoundError):
         fix = "Check the path" if Path("dvc.yaml").exists() else "Check the path, or go to a workspace"
@@ -122,11 +110,9 @@ def main() -> None:
     named = [name for name in COMMANDS if name.split() == words[: name.count(" ") + 1]]
     if named and named[0].startswith(("init", "import-")):
         words = repeat_open_ended_options(words)
-    if named and named[0] not in LEAVE_ARROW_ALONE and "--help" not in words:
-        import_arrow_without_pandas()
     try:
         build_app(named or COMMANDS)(words, prog_name="dialoom")
     except Exception as error:
         if (line := error_line(error)) is None or os.environ.get("DIALOOM_TRACEBACK"):
             raise
-        sys.exit("Error: " + " ".join(line.splitlines()))
+        sys.exit(ERROR_PREFIX + " ".join(line.splitlines()))

@@ -15,7 +15,7 @@ def run(
     Example: dialoom diff ../published/1.0.0 release
     """
     from pipeline.release.diff import diff
-    from pipeline.release.fetch import opened_releases
+    from pipeline.release.publish import opened_releases
 
     with opened_releases(old) as before, opened_releases(new) as after:
         print("\n".join(diff(before, after)) or "No differences.")

@@ -19,8 +19,7 @@ def run(
 
     Example: dialoom publish ../published --archive
     """
-    from pipeline.release.fetch import opened_releases
-    from pipeline.release.publish import publish
+    from pipeline.release.publish import opened_releases, publish
 
     with opened_releases(release) as releases:
         for place in publish(releases, destination, archive):

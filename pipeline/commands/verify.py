@@ -17,9 +17,8 @@ def run(
     Example: dialoom verify release
     """
     from dialoom.core.errors import InputError
-    from pipeline.release.fetch import as_given, local_folder
-    from pipeline.release.manifest import REPAIR, find_releases
-    from pipeline.release.verify import problems
+    from pipeline.release.manifest import REPAIR, find_releases, problems
+    from pipeline.release.publish import as_given, local_folder
 
     damaged = 0
     with local_folder(path) as folder:

@@ -7,7 +7,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -35,27 +35,25 @@ def local_scheduler(workers: int | None, python_bound: bool, count: Callable[...
         start_state=lambda _, state: count(added=len(state["ready"]) + len(state["waiting"])),
         posttask=lambda *_: count(finished=1),
     )
-    pool: Executor
-    if python_bound and workers > 1 and CAN_FORK and not multiprocessing.current_process().daemon:
-        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_parent)
-        compute = partial(_on_processes, pool)
-    else:
-        pool = ThreadPoolExecutor(workers)
-        compute = partial(dask.threaded.get, pool=pool)
-    # A pool of our own is waited for, so no task writes on after a failed stage has cleaned up.
+    can_fork = CAN_FORK and workers > 1 and not multiprocessing.current_process().daemon
+    # Dask's own threads are not waited for, so a task could write on after a failed stage has cleaned up.
     # Given a scheduler's name in place of a function, Dask would import `distributed`.
-    with pool, dask.config.set(scheduler=compute, num_workers=workers), counting:
-        yield
+    with ThreadPoolExecutor(workers) as threads:
+        compute = _on_processes if python_bound and can_fork else partial(dask.threaded.get, pool=threads)
+        with dask.config.set(scheduler=compute, num_workers=workers), counting:
+            yield
 
 
-def _on_processes(pool: Executor, graph: Any, keys: Any, **_: Any) -> Any:
+def _on_processes(graph: Any, keys: Any, **_: Any) -> Any:
     if len(list(flatten([keys]))) < 2:  # nothing to gain from copying the task and its result
         return dask.get(graph, keys)
     try:
-        with warnings.catch_warnings():
+        with dask.config.set({"multiprocessing.context": "fork"}), warnings.catch_warnings():
             # The other threads are Arrow's, which are idle here and which Arrow starts anew after a fork.
             warnings.filterwarnings("ignore", ".*multi-threaded, use of fork", DeprecationWarning)
-            return dask.multiprocessing.get(graph, keys, pool=pool, chunksize=1, optimize_graph=False)
+            return dask.multiprocessing.get(
+                graph, keys, initializer=_follow_parent, chunksize=1, optimize_graph=False
+            )
     except BrokenExecutor:
         raise InputError(
             "A worker process was killed, perhaps for lack of memory. Lower `workers` in params.yaml."

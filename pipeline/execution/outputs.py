@@ -1,10 +1,15 @@
-"""A stage's output folder, and the records that every stage keeps in it."""
+"""A stage's output folder, and the record in it of what the stage read and wrote.
+
+DVC hashes a stage's inputs when the stage has ended, so it would take an edit made meanwhile for what was read.
+Inputs are therefore watched, and a stage whose input changed leaves no output.
+"""
 
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -22,7 +27,6 @@ from dialoom.core.provenance import (
     require_unchanged,
 )
 from dialoom.core.writing import files_within, replacing_folder
-from pipeline.execution.watch import require_steady_inputs, watch_path
 from pipeline.workspace.fingerprint import library_versions, stage_code
 
 
@@ -123,3 +127,42 @@ def write_metrics(
     dropped = dict(sorted((dropped or {}).items()))
     write_json(folder / METRICS, {"rows_in": rows_in, "rows_out": rows_out, "dropped": dropped, **figures})
     write_json(folder / DROP_EXAMPLES, dict(sorted((examples or {}).items())))
+
+
+# For each input's name: how to look at it, and what the first look showed.
+_watched: ContextVar[dict[str, tuple[Callable[[], object], object]] | None] = ContextVar(
+    "watched", default=None
+)
+
+
+@contextmanager
+def watching() -> Iterator[None]:
+    """The span of one stage. Outside it nothing is watched."""
+    token = _watched.set({})
+    try:
+        yield
+    finally:
+        _watched.reset(token)
+
+
+def watch_value(name: str, seen: object, look: Callable[[], object]) -> None:
+    if (watched := _watched.get()) is not None:
+        watched.setdefault(name, (look, seen))
+
+
+def watch_path(path: Path) -> Path:
+    """Call this before the file or folder is read."""
+    if _watched.get() is not None:
+        watch_value(str(path), _file_states(path), partial(_file_states, path))
+    return path
+
+
+def require_steady_inputs() -> None:
+    for name, (look, seen) in (_watched.get() or {}).items():
+        if look() != seen:
+            raise InputError(f"{name}: changed while this stage ran, so its result is dropped. Run it again.")
+
+
+def _file_states(path: Path) -> dict[Path, tuple[int, int, int]]:
+    states = {file: file.stat() for file in walk(path)} if path.exists() else {}
+    return {file: (state.st_ino, state.st_size, state.st_mtime_ns) for file, state in states.items()}

@@ -36,7 +36,7 @@ def subcommand[**Options](run: Callable[Options, None]) -> Callable[Options, Non
 
 
 def _run_stage(run: Callable[..., None], options: dict[str, Any]) -> None:
-    from pipeline.execution.watch import watch_path, watching
+    from pipeline.execution.outputs import watch_path, watching
     from pipeline.stages.table import stages
     from pipeline.workspace.params import AbsentInputError, Params
     from pipeline.workspace.raw_data import keep_pulled_output
@@ -49,7 +49,7 @@ def _run_stage(run: Callable[..., None], options: dict[str, Any]) -> None:
         try:
             run(**options)
         except AbsentInputError as absent:
-            stage = next(stage for stage in stages() if run.__module__.endswith(stage.section))
+            stage = next(stage for stage in stages() if stage.module == run.__module__)
             keep_pulled_output(stage._replace(out=options["out"]), Params(options["params"]), absent)
 
 

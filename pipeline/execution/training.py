@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from pipeline.execution.console import progress, say
 from pipeline.execution.outputs import sha256, stage_output, write_json
-from pipeline.release.verify import require_intact
+from pipeline.release.manifest import require_intact
 from pipeline.workspace import layout
 from pipeline.workspace.fingerprint import stage_fingerprint
 from train.loop import Curve, Run

@@ -11,8 +11,7 @@ import pyarrow.parquet as pq
 from pandas.util import hash_pandas_object
 
 from dialoom.core.errors import InputError
-from pipeline.release.manifest import Manifest, read_manifest
-from pipeline.release.verify import require_intact
+from pipeline.release.manifest import Manifest, read_manifest, require_intact
 
 # Numbered by position, so one new row would make every later row look changed.
 RUNNING_NUMBERS = {

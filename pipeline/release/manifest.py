@@ -1,14 +1,46 @@
-"""The manifest: what a release holds and how it was made."""
+"""The manifest, which says what a release holds and how it was made, and the check of a release against it."""
 
 import hashlib
 import json
+from datetime import date
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from dialoom.core.errors import InputError
-from pipeline.release.settings import VERSION
+from dialoom.core.writing import CLUTTER
+from pipeline.execution.outputs import sha256
+
+VERSION = r"^\w[\w.+-]*$"  # it names a folder
+
+
+class ReleaseSettings(BaseModel, extra="forbid", frozen=True):
+    """What both releases say about themselves."""
+
+    version: str = Field("1.0.0", pattern=VERSION, description="`publish` files a release under it.")
+    creator: str = Field("unspecified", description="Who made the release.")
+    url: str | None = Field(None, description="The release's home page.")
+    date_published: date | None = Field(None, description="YYYY-MM-DD. Never read from the clock by a stage.")
+
+    @field_validator("url")
+    @classmethod
+    def _public(cls, url: str | None) -> str | None:
+        if url and "@" in urlsplit(url).netloc:
+            raise ValueError("this is published as it is. Take the user and password out of it.")
+        return url
+
+
+class Credits(BaseModel, extra="forbid", frozen=True):
+    """The terms of a release's sources."""
+
+    licences: dict[str, str] = Field(
+        {},
+        description='File name or pattern to licence, such as {"redial*": cc-by-4.0}. The rest are "unknown".',
+    )
+    attribution: list[str] = Field([], description="Credit lines for the data set card.")
+
 
 MANIFEST = "manifest.json"
 FORMAT = 1
@@ -128,3 +160,28 @@ def find_releases(path: Path) -> list[Path]:
             f"{path}: no data release here. Name a folder with a {MANIFEST}, or run `dvc repro`."
         )
     return found
+
+
+def problems(release: Path) -> list[str]:
+    """One line for each changed, missing or extra file."""
+    manifest, _ = read_manifest(release)
+    present = {path.relative_to(release).as_posix() for path in release.rglob("*") if path.is_file()} - {
+        MANIFEST,
+        *CLUTTER,
+    }
+    found = []
+    for name in sorted(present | manifest.files.keys()):
+        if name not in manifest.files:
+            found.append(f"{release / name}: extra")
+        elif name not in present:
+            found.append(f"{release / name}: missing")
+        elif sha256(release / name) != manifest.files[name].sha256:
+            found.append(f"{release / name}: changed")
+    return found
+
+
+def require_intact(release: Path) -> str:
+    """The id of a release that matches its manifest."""
+    if found := problems(release):
+        raise InputError(f"The release is damaged ({'; '.join(found)}). {REPAIR}")
+    return read_manifest(release)[1]

@@ -3,9 +3,12 @@
 The page is made from releases, never from the stages' own folders, so it cannot show what cleaning removed.
 """
 
+import csv
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -13,13 +16,10 @@ from dialoom.core.errors import InputError
 from dialoom.core.provenance import METRICS, PROVENANCE
 from kg.iri import iri_label
 from pipeline.execution.outputs import read_json
-from pipeline.release.manifest import read_manifest
-from pipeline.release.verify import require_intact
-from pipeline.report import charts, figures
-from pipeline.report.graph import summarise_graph
-from pipeline.report.links import summarise_links
-from pipeline.report.models import read_curves, read_evaluation
-from pipeline.report.triples import summarise_triples
+from pipeline.release.manifest import read_manifest, require_intact
+from pipeline.report import figures
+from pipeline.report.figures import Line, line
+from pipeline.report.releases import evenly, summarise_graph, summarise_links, summarise_triples
 
 COUNTS = ("rows_in", "rows_out", "dropped")
 
@@ -69,8 +69,8 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "bars": charts.bars,
-        "largest": charts.largest,
+        "bars": figures.bars,
+        "largest": figures.largest,
         "figure_tables": figures.figure_tables,
         "number": figures.number,
         "words": figures.words,
@@ -78,3 +78,27 @@ def _environment() -> Environment:
         "without_counts": _without_counts,
     }
     return environment
+
+
+SAMPLE_REPLIES = 12
+NOT_CURVES = ("step", "phase", "epoch")
+
+
+class Evaluation(NamedTuple):
+    metrics: dict[str, Any]
+    samples: list[dict[str, Any]]
+
+
+def read_curves(model: Path) -> dict[str, list[Line]]:
+    """One line for each figure of each training phase."""
+    series: dict[str, dict[str, list[tuple[int, float]]]] = defaultdict(lambda: defaultdict(list))
+    with (model / "curves.csv").open(encoding="utf-8", newline="") as file:
+        for row in csv.DictReader(file):
+            for name, cell in row.items():
+                if name not in NOT_CURVES and cell and math.isfinite(float(cell)):
+                    series[row["phase"]][name].append((int(row["epoch"]), float(cell)))
+    return {phase: [line(*figure) for figure in figures.items()] for phase, figures in series.items()}
+
+
+def read_evaluation(folder: Path) -> Evaluation:
+    return Evaluation(read_json(folder / METRICS), evenly(read_json(folder / "samples.json"), SAMPLE_REPLIES))

@@ -25,7 +25,7 @@ def run(
     from dialoom.core.errors import InputError
     from pipeline.execution.console import say
     from pipeline.release.build import freeze
-    from pipeline.release.settings import Credits, ReleaseSettings
+    from pipeline.release.manifest import Credits, ReleaseSettings
     from pipeline.stages.table import BRANCHES
     from pipeline.workspace.params import Params
 

@@ -1,4 +1,7 @@
-"""The stages and how they depend on each other, as written to a workspace's dvc.yaml."""
+"""The one table of stages. The subcommands, dvc.yaml, params.yaml and `check` all follow from it.
+
+A stage's function is `run` in the module of its name. That module may also have `describe`, which `check` calls.
+"""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -6,34 +9,23 @@ from typing import Any, NamedTuple
 
 from pipeline.workspace import layout
 
-# Named, not imported: a stage must not depend on the code of another's settings.
-SECTIONS = {
-    "inputs": "pipeline.workspace.params:Inputs",
-    "import_dialogs": "corpus.dialogs.settings:DialogSettings",
-    "import_graph": "kg.sources.settings:GraphSettings",
-    "link_entities": "kg.linking.settings:LinkSettings",
-    "build_adjacency": "kg.adjacency.settings:AdjacencySettings",
-    "import_pairs": "corpus.pairs.settings:PairSettings",
-    "embed_words": "corpus.vectors.settings:VectorSettings",
-    "mine_profiles": "corpus.profiles.settings:MiningSettings",
-    "label_positions": "corpus.profiles.settings:PositionSettings",
-    "release": "pipeline.release.settings:ReleaseSettings",
-    "freeze_knowledge": "pipeline.release.settings:Credits",
-    "freeze_profiles": "pipeline.release.settings:Credits",
-    "train_recommender": "train.recommender.settings:RecommenderSettings",
-    "train_responder": "train.responder.settings:ResponderSettings",
-    "train_profile": "train.profile.settings:ProfileBotSettings",
-    "evaluate_kbrd": "train.recommender.settings:KbrdEvaluationSettings",
-    "evaluate_profile": "train.profile.settings:ProfileEvaluationSettings",
-}
-RAW_DATA = ("dialogs", "graph", "pairs", "vectors")  # the inputs that are no config files
+
+class Input(NamedTuple):
+    """A key of the `inputs` section: a folder of raw data, or a config file that starts as a copy of `built_in`."""
+
+    default: str
+    description: str
+    built_in: str | None = None
 
 
 class Stage(NamedTuple):
     command: str
     out: Path
+    settings: str | None = (
+        None  # named, not imported: a stage must not depend on the code of another's settings
+    )
     reads: tuple[Path, ...] = ()
-    inputs: tuple[str, ...] = ()  # keys of the `inputs` section
+    inputs: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -44,66 +36,154 @@ class Stage(NamedTuple):
         return self.name.replace("-", "_")
 
     @property
+    def subcommand(self) -> str:
+        """Both freeze stages share one, which takes the branch as an argument."""
+        return "freeze" if self.command.startswith("freeze") else self.command
+
+    @property
     def code(self) -> str:
-        """The stage module's name, which both freeze stages share."""
-        return "freeze" if self.command.startswith("freeze") else self.name
+        return self.subcommand.replace(" ", "-")
+
+    @property
+    def module(self) -> str:
+        return "pipeline.stages." + self.code.replace("-", "_")
+
+    @property
+    def sections(self) -> dict[str, str]:
+        """The stage's sections of params.yaml, each with its settings class."""
+        shared = {"release": "pipeline.release.manifest:ReleaseSettings"} if self.code == "freeze" else {}
+        return shared | ({self.section: self.settings} if self.settings else {})
 
 
 class Branch(NamedTuple):
     data: tuple[Stage, ...]
     freeze: Stage
     models: tuple[Stage, ...]
+    chat_inputs: tuple[str, ...]  # read by the chatbot and by no stage, so an edit reruns nothing
 
 
-BRANCHES = {
-    "knowledge": Branch(
-        (
-            Stage("import-dialogs", layout.DIALOGS, inputs=("dialogs",)),
-            # An endpoint is asked only about the catalogue's items, spelt as the domain file says.
-            Stage(
-                "import-graph",
-                layout.GRAPH,
-                (layout.DIALOGS / "catalogue.parquet",),
-                ("graph", "domain", "overrides"),
-            ),
-            Stage("link-entities", layout.LINKS, (layout.DIALOGS, layout.GRAPH), ("domain", "overrides")),
-            Stage("build-adjacency", layout.ADJACENCY, (layout.DIALOGS, layout.GRAPH, layout.LINKS)),
-        ),
-        Stage(
-            "freeze knowledge",
-            layout.KNOWLEDGE_RELEASE,
-            (layout.DIALOGS, layout.GRAPH, layout.LINKS, layout.ADJACENCY),
-        ),
-        (
-            Stage("train-recommender", layout.RECOMMENDER, (layout.KNOWLEDGE_RELEASE,)),
-            Stage("train-responder", layout.RESPONDER, (layout.KNOWLEDGE_RELEASE, layout.RECOMMENDER)),
-            Stage(
-                "evaluate kbrd",
-                layout.KBRD_EVALUATION,
-                (layout.KNOWLEDGE_RELEASE, layout.RECOMMENDER, layout.RESPONDER),
-            ),
-        ),
+INPUTS = {
+    "dialogs": Input("data/dialogs", "Recommendation dialogs and their catalogue."),
+    "graph": Input("data/graph", "RDF dumps."),
+    "domain": Input("config/domain.yaml", "Item types, predicates and aliases.", "kg/linking/films.yaml"),
+    "overrides": Input(
+        "config/overrides.csv", "Catalogue links that you decide.", "pipeline/sample/overrides.csv"
     ),
-    "profiles": Branch(
-        (
-            Stage("import-pairs", layout.PAIRS, inputs=("pairs",)),
-            Stage("embed-words", layout.VECTORS, (layout.PAIRS,), ("vectors",)),
-            Stage("mine-profiles", layout.MINED, (layout.PAIRS,), ("profile_spec",)),
-            Stage("label-positions", layout.POSITIONS, (layout.MINED, layout.VECTORS)),
-        ),
-        Stage(
-            "freeze profiles",
-            layout.PROFILES_RELEASE,
-            (layout.PAIRS, layout.VECTORS, layout.MINED, layout.POSITIONS),
-        ),
-        (
-            Stage("train-profile", layout.PROFILE_BOT, (layout.PROFILES_RELEASE,)),
-            Stage(
-                "evaluate profile", layout.PROFILE_EVALUATION, (layout.PROFILES_RELEASE, layout.PROFILE_BOT)
-            ),
-        ),
+    "pairs": Input("data/pairs", "Chinese post and response pairs."),
+    "vectors": Input("data/vectors", "A word2vec file; if empty, vectors are trained."),
+    "profile_spec": Input(
+        "config/profile_spec.yaml", "The profile keys to mine.", "corpus/profiles/profile_spec.yaml"
+    ),
+    "profile": Input(
+        "config/profile.yaml", "The profile that `chat profile` takes.", "train/profile/profile.yaml"
+    ),
+    "guard": Input(
+        "config/guard.yaml", "Both bots' fixed replies, such as helplines.", "train/guard/replies.yaml"
     ),
 }
+
+KNOWLEDGE = Branch(
+    data=(
+        Stage(
+            "import-dialogs", layout.DIALOGS, "corpus.dialogs.settings:DialogSettings", inputs=("dialogs",)
+        ),
+        # An endpoint is asked only about the catalogue's items, spelt as the domain file says.
+        Stage(
+            "import-graph",
+            layout.GRAPH,
+            "kg.sources.settings:GraphSettings",
+            reads=(layout.DIALOGS / "catalogue.parquet",),
+            inputs=("graph", "domain", "overrides"),
+        ),
+        Stage(
+            "link-entities",
+            layout.LINKS,
+            "kg.linking.settings:LinkSettings",
+            reads=(layout.DIALOGS, layout.GRAPH),
+            inputs=("domain", "overrides"),
+        ),
+        Stage(
+            "build-adjacency",
+            layout.ADJACENCY,
+            "kg.adjacency.settings:AdjacencySettings",
+            reads=(layout.DIALOGS, layout.GRAPH, layout.LINKS),
+        ),
+    ),
+    freeze=Stage(
+        "freeze knowledge",
+        layout.KNOWLEDGE_RELEASE,
+        "pipeline.release.manifest:Credits",
+        reads=(layout.DIALOGS, layout.GRAPH, layout.LINKS, layout.ADJACENCY),
+    ),
+    models=(
+        Stage(
+            "train-recommender",
+            layout.RECOMMENDER,
+            "train.recommender.settings:RecommenderSettings",
+            reads=(layout.KNOWLEDGE_RELEASE,),
+        ),
+        Stage(
+            "train-responder",
+            layout.RESPONDER,
+            "train.responder.settings:ResponderSettings",
+            reads=(layout.KNOWLEDGE_RELEASE, layout.RECOMMENDER),
+        ),
+        Stage(
+            "evaluate kbrd",
+            layout.KBRD_EVALUATION,
+            "train.recommender.settings:KbrdEvaluationSettings",
+            reads=(layout.KNOWLEDGE_RELEASE, layout.RECOMMENDER, layout.RESPONDER),
+        ),
+    ),
+    chat_inputs=("guard",),
+)
+PROFILES = Branch(
+    data=(
+        Stage("import-pairs", layout.PAIRS, "corpus.pairs.settings:PairSettings", inputs=("pairs",)),
+        Stage(
+            "embed-words",
+            layout.VECTORS,
+            "corpus.vectors.settings:VectorSettings",
+            reads=(layout.PAIRS,),
+            inputs=("vectors",),
+        ),
+        Stage(
+            "mine-profiles",
+            layout.MINED,
+            "corpus.profiles.settings:MiningSettings",
+            reads=(layout.PAIRS,),
+            inputs=("profile_spec",),
+        ),
+        Stage(
+            "label-positions",
+            layout.POSITIONS,
+            "corpus.profiles.settings:PositionSettings",
+            reads=(layout.MINED, layout.VECTORS),
+        ),
+    ),
+    freeze=Stage(
+        "freeze profiles",
+        layout.PROFILES_RELEASE,
+        "pipeline.release.manifest:Credits",
+        reads=(layout.PAIRS, layout.VECTORS, layout.MINED, layout.POSITIONS),
+    ),
+    models=(
+        Stage(
+            "train-profile",
+            layout.PROFILE_BOT,
+            "train.profile.settings:ProfileBotSettings",
+            reads=(layout.PROFILES_RELEASE,),
+        ),
+        Stage(
+            "evaluate profile",
+            layout.PROFILE_EVALUATION,
+            "train.profile.settings:ProfileEvaluationSettings",
+            reads=(layout.PROFILES_RELEASE, layout.PROFILE_BOT),
+        ),
+    ),
+    chat_inputs=("profile", "guard"),
+)
+BRANCHES = {"knowledge": KNOWLEDGE, "profiles": PROFILES}
 
 
 def stages(branches: Collection[str] = BRANCHES, from_release: bool = False) -> list[Stage]:
@@ -112,7 +192,22 @@ def stages(branches: Collection[str] = BRANCHES, from_release: bool = False) -> 
     found = [] if from_release else [stage for branch in chosen for stage in (*branch.data, branch.freeze)]
     found += [stage for branch in chosen for stage in branch.models]
     shown = [stage.out for stage in found] + [branch.freeze.out for branch in chosen if from_release]
-    return [*found, Stage("report", layout.REPORT, tuple(shown))]
+    return [*found, Stage("report", layout.REPORT, reads=tuple(shown))]
+
+
+def sections(chosen: list[Stage]) -> dict[str, str]:
+    """The sections of these stages' params.yaml, each with its settings class."""
+    own = {name: settings for stage in chosen for name, settings in stage.sections.items()}
+    return {"inputs": "pipeline.workspace.params:Inputs"} | own
+
+
+SECTIONS = sections(stages())
+
+
+def release_in_place_of(artifact: Path) -> Path | None:
+    """The release with the tables of `artifact`, if the workspace has only that, as after `init --release`."""
+    release = next(branch.freeze.out for branch in BRANCHES.values() if artifact in branch.freeze.reads)
+    return release if release.exists() and not artifact.exists() else None
 
 
 def dvc_yaml(chosen: list[Stage]) -> dict[str, Any]:
@@ -135,11 +230,11 @@ def _dvc_stage(stage: Stage) -> dict[str, Any]:
         "cmd": f"dialoom {stage.command}",
         "deps": [f"${{inputs.{name}}}" for name in stage.inputs] + files,
     }
-    if stage.section in SECTIONS:
-        entry["params"] = ["release", stage.section] if stage.code == "freeze" else [stage.section]
+    if stage.sections:
+        entry["params"] = list(stage.sections)
     # DVC would delete a release or model before the rerun, which may then fail. The stage replaces it on success.
     # A clone lacks the raw data from which to make an import again.
-    reads_raw_data = not set(stage.inputs).isdisjoint(RAW_DATA)
+    reads_raw_data = any(not INPUTS[name].built_in for name in stage.inputs)
     keep = stage.code == "freeze" or stage.name.startswith("train-") or reads_raw_data
     return entry | {"outs": [{stage.out.as_posix(): {"persist": True}} if keep else stage.out.as_posix()]}
 

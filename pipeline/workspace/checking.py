@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dialoom.core.errors import InputError
-from dialoom.core.yaml_files import read_yaml
 from pipeline.cli import error_line
-from pipeline.release.verify import require_intact
+from pipeline.release.manifest import require_intact
 from pipeline.stages import table
 from pipeline.workspace import layout
-from pipeline.workspace.params import AbsentInputError, Params, section_model
+from pipeline.workspace.params import AbsentInputError, Params, section_model, workspace_stages
 from pipeline.workspace.raw_data import provide_inputs
 
 
@@ -23,28 +22,18 @@ class Finding(NamedTuple):
 
 def check_workspace(params: Params) -> Iterator[Finding]:
     """Every check runs, so that one pass shows all faults. A fault that two stages meet is shown once."""
-    if not Path("dvc.yaml").exists():
-        raise InputError(
-            "dvc.yaml: not in this folder. Go to a workspace, or make one with `dialoom init DIR`."
-        )
+    stages = workspace_stages()
     provide_inputs(params)
-    names = read_yaml(Path("dvc.yaml"))["stages"]
-    stages = [stage for stage in table.stages() if stage.name in names]
-    sections = [
-        name for name in table.SECTIONS if name in params.values or name in {s.section for s in stages}
-    ]
+    sections = [name for name in table.SECTIONS if name in params.values or name in table.sections(stages)]
     looks: list[Callable[[], list[str]]] = [partial(_section, params, name) for name in sections]
     looks.append(partial(_dvc_sees_all, params, stages))
-    for stage in stages:
-        if describe := getattr(
-            import_module(f"pipeline.stages.{stage.code.replace('-', '_')}"), "describe", None
-        ):
-            looks.append(partial(describe, params))
+    modules = [import_module(stage.module) for stage in stages]
+    looks += [partial(module.describe, params) for module in modules if hasattr(module, "describe")]
     for branch in table.BRANCHES.values():
         if branch.models[0] in stages and branch.freeze not in stages:
             looks.append(partial(_release, branch.freeze.out))
-    if table.BRANCHES["profiles"].models[0] in stages:
-        looks.append(partial(_profile, params, table.BRANCHES["profiles"].freeze in stages))
+    if table.PROFILES.models[0] in stages:
+        looks.append(partial(_profile, params, table.PROFILES.freeze in stages))
     looks.append(partial(_guard, params))
     yield from dict.fromkeys(finding for look in looks for finding in _findings(look))
 

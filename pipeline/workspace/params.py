@@ -6,13 +6,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 
 from dialoom.core.errors import InputError
 from dialoom.core.files import walk
 from dialoom.core.yaml_files import read_yaml, validate
-from pipeline.execution.watch import watch_path, watch_value
-from pipeline.stages.table import SECTIONS
+from pipeline.execution.outputs import watch_path, watch_value
+from pipeline.stages.table import INPUTS, SECTIONS, Stage, stages
 from pipeline.workspace import layout
 
 
@@ -20,32 +20,10 @@ class AbsentInputError(InputError):
     """Raw data that the original workspace has, and this clone of it lacks."""
 
 
-class Inputs(BaseModel, extra="forbid", frozen=True):
-    """The files that you provide. Paths are relative to the workspace."""
-
-    dialogs: Path = Field(
-        default=Path("data/dialogs"), description="Recommendation dialogs and their catalogue."
-    )
-    graph: Path = Field(default=Path("data/graph"), description="RDF dumps.")
-    domain: Path = Field(
-        default=Path("config/domain.yaml"), description="Item types, predicates and aliases."
-    )
-    overrides: Path = Field(
-        default=Path("config/overrides.csv"), description="Catalogue links that you decide."
-    )
-    pairs: Path = Field(default=Path("data/pairs"), description="Chinese post and response pairs.")
-    vectors: Path = Field(
-        default=Path("data/vectors"), description="A word2vec file; if empty, vectors are trained."
-    )
-    profile_spec: Path = Field(
-        default=Path("config/profile_spec.yaml"), description="The profile keys to mine."
-    )
-    profile: Path = Field(
-        default=Path("config/profile.yaml"), description="The profile that `chat profile` takes."
-    )
-    guard: Path = Field(
-        default=Path("config/guard.yaml"), description="Both bots' fixed replies, such as helplines."
-    )
+_input_fields: dict[str, Any] = {
+    name: (Path, Field(Path(given.default), description=given.description)) for name, given in INPUTS.items()
+}
+Inputs = create_model("Inputs", __config__={"extra": "forbid", "frozen": True}, **_input_fields)
 
 
 class Execution(BaseModel, extra="forbid", frozen=True):
@@ -78,7 +56,8 @@ class Params:
         return validate(model, self.values.get(name) or {}, self.path, within=name)
 
     @property
-    def inputs(self) -> Inputs:
+    def inputs(self) -> Any:
+        """The path of each of the table's INPUTS, as an attribute. Paths are relative to the workspace."""
         return validate(Inputs, self.values.get("inputs") or {}, self.path, within="inputs")
 
     def data(self, name: str) -> Path:
@@ -103,6 +82,16 @@ class Params:
             return given
         path: Path = getattr(self.inputs, name)
         return watch_path(path) if name in self.inputs.model_fields_set or path.exists() else None
+
+
+def workspace_stages() -> list[Stage]:
+    """Those of our stages that the current folder's dvc.yaml has."""
+    if not layout.DVC_YAML.exists():
+        raise InputError(
+            "dvc.yaml: not in this folder. Go to a workspace, or make one with `dialoom init DIR`."
+        )
+    names = read_yaml(layout.DVC_YAML)["stages"]
+    return [stage for stage in stages() if stage.name in names]
 
 
 def section_model(name: str) -> type[BaseModel]:

@@ -15,7 +15,7 @@ from pipeline.execution.console import say
 from pipeline.execution.outputs import require_one_run
 from pipeline.stages import table
 from pipeline.workspace import layout
-from pipeline.workspace.params import AbsentInputError, Params, section_model
+from pipeline.workspace.params import AbsentInputError, Params, section_model, workspace_stages
 
 ABSENT_NOTE = (
     "The raw data is not in this copy of the workspace. Put it here, or delete this file to do without.\n"
@@ -26,8 +26,7 @@ def provide_inputs(params: Params) -> None:
     """DVC needs every folder that a stage depends on, even an empty one."""
     if not layout.DVC_YAML.exists():
         return
-    names = read_yaml(layout.DVC_YAML)["stages"]
-    stages = [stage for stage in table.stages() if stage.name in names]
+    stages = workspace_stages()
     inputs = {getattr(params.inputs, name) for stage in stages for name in stage.inputs}
     if original := _original_workspace():
         given = {branch.freeze.out for branch in table.BRANCHES.values() if branch.freeze not in stages}

@@ -19,13 +19,12 @@ from dialoom.core.files import walk
 from dialoom.core.yaml_files import yaml_text
 from pipeline.execution.console import say
 from pipeline.execution.outputs import shareable
-from pipeline.release.fetch import opened_releases
-from pipeline.release.manifest import read_manifest
-from pipeline.release.verify import require_intact
+from pipeline.release.manifest import read_manifest, require_intact
+from pipeline.release.publish import opened_releases
 from pipeline.stages import table
 from pipeline.workspace import layout
 from pipeline.workspace.fingerprint import ROOT
-from pipeline.workspace.params import Inputs, params_text
+from pipeline.workspace.params import params_text
 
 _REDIAL = "https://github.com/ReDialData/website/raw/data/redial_dataset.zip"
 # One release throughout, so that a resource has one name. Abstracts are left out: nothing reads them.
@@ -50,13 +49,6 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 Chosen = Mapping[str, Mapping[str, Any]]
 
-BUILT_IN_CONFIG = {
-    "domain": Path("kg/linking/films.yaml"),
-    "overrides": Path("pipeline/sample/overrides.csv"),
-    "profile_spec": Path("corpus/profiles/profile_spec.yaml"),
-    "profile": Path("train/profile/profile.yaml"),
-    "guard": Path("train/guard/replies.yaml"),
-}
 SAMPLE_CREDITS = {"licences": {"*": "apache-2.0"}, "attribution": ["The model-written sample of dialoom."]}
 SAMPLE_PARAMS: Chosen = {
     "release": {"creator": "dialoom", "date_published": "2027-01-02"},
@@ -118,8 +110,8 @@ def create_workspace(folder: Path, sources: Sources) -> None:
 
 def checkout_files() -> dict[str, str]:
     """The files that make the project's own checkout a workspace on the sample."""
-    data = {name: f"pipeline/sample/{name}" for name in ("dialogs", "graph", "pairs", "vectors")}
-    return settings_files(table.stages(), {**SAMPLE_PARAMS, "inputs": data | BUILT_IN_CONFIG})
+    inputs = {name: given.built_in or f"pipeline/sample/{name}" for name, given in table.INPUTS.items()}
+    return settings_files(table.stages(), {**SAMPLE_PARAMS, "inputs": inputs})
 
 
 def _branches(sources: Sources) -> list[str]:
@@ -137,34 +129,32 @@ def _branches(sources: Sources) -> list[str]:
 
 
 def settings_files(stages: list[table.Stage], chosen: Chosen) -> dict[str, str]:
-    used = {"inputs"} | {"release" if stage.code == "freeze" else "" for stage in stages}
-    sections = [name for name in table.SECTIONS if name in used | {stage.section for stage in stages}]
     return DVC_FILES | {
         "dvc.yaml": yaml_text(table.dvc_yaml(stages)),
-        "params.yaml": params_text(sections, chosen),
+        "params.yaml": params_text(table.sections(stages), chosen),
     }
 
 
-def config_files(stages: list[table.Stage]) -> dict[str, str]:
-    """The built-in text of each config file that these stages, or the chatbots that they train, read."""
-    used = {"guard", *(name for stage in stages for name in stage.inputs)}
-    if any(stage.out == layout.PROFILE_BOT for stage in stages):
-        used.add("profile")
-    return {name: (ROOT / path).read_text("utf-8") for name, path in BUILT_IN_CONFIG.items() if name in used}
+def config_files(branches: list[str], from_release: bool) -> dict[str, str]:
+    """The built-in text of each config file that a workspace's stages or chatbots read."""
+    used = {name for stage in table.stages(branches, from_release) for name in stage.inputs}
+    used |= {name for branch in branches for name in table.BRANCHES[branch].chat_inputs}
+    sources = {name: table.INPUTS[name].built_in for name in sorted(used)}
+    return {name: (ROOT / source).read_text("utf-8") for name, source in sources.items() if source}
 
 
 def _write_settings(draft: Path, branches: list[str], chosen: Chosen, from_release: bool = False) -> None:
-    stages = table.stages(branches, from_release)
-    files = settings_files(stages, chosen) | {".gitignore": GITIGNORE}
-    files |= {getattr(Inputs(), name): text for name, text in config_files(stages).items()}
+    files = settings_files(table.stages(branches, from_release), chosen) | {".gitignore": GITIGNORE}
+    files |= {table.INPUTS[name].default: text for name, text in config_files(branches, from_release).items()}
     for name, text in files.items():
         (draft / name).parent.mkdir(exist_ok=True)
         (draft / name).write_bytes(text.encode())
 
 
 def _copy_data(draft: Path, files: Mapping[str, Sequence[Path]], branches: list[str]) -> None:
-    for name in {name for stage in table.stages(branches) for name in stage.inputs} - BUILT_IN_CONFIG.keys():
-        target = draft / getattr(Inputs(), name)
+    used = {name for stage in table.stages(branches) for name in stage.inputs}
+    for name in (name for name in used if not table.INPUTS[name].built_in):
+        target = draft / table.INPUTS[name].default
         target.mkdir(parents=True)
         paths = sorted(
             {path.resolve() if path.name == ".." else path.absolute() for path in files.get(name, ())}

@@ -10,13 +10,11 @@ from dulwich.errors import NotGitRepository
 from dulwich.repo import Repo
 from ruamel.yaml import YAML
 
-from dialoom.core.errors import InputError
 from dialoom.core.files import read_text
 from dialoom.core.writing import replacing_file
-from dialoom.core.yaml_files import read_yaml
 from pipeline.stages import table
 from pipeline.workspace import layout
-from pipeline.workspace.params import Inputs, Params
+from pipeline.workspace.params import Params, workspace_stages
 from pipeline.workspace.scaffold import RAW_DATA_IGNORE, config_files, settings_files
 
 # What `init` wrote in version 0.1. A file that still has these bytes holds nothing of the user's.
@@ -29,12 +27,9 @@ FIRST_CONFIG_SHA256 = {
 
 def upgrade_workspace() -> Iterator[str]:
     """Upgrade the current folder, and yield a line for each file that changed."""
-    if not layout.DVC_YAML.exists():
-        raise InputError("dvc.yaml: not in this folder. Go to a workspace.")
-    names = read_yaml(layout.DVC_YAML)["stages"]
-    params = Params()
-    branches = [name for name, branch in table.BRANCHES.items() if branch.models[0].name in names]
-    from_release = not any(table.BRANCHES[name].freeze.name in names for name in branches)
+    present, params = workspace_stages(), Params()
+    branches = [name for name, branch in table.BRANCHES.items() if branch.models[0] in present]
+    from_release = not any(table.BRANCHES[name].freeze in present for name in branches)
     stages = table.stages(branches, from_release)
     fresh = settings_files(stages, {})
 
@@ -42,7 +37,7 @@ def upgrade_workspace() -> Iterator[str]:
         layout.PARAMS: _merged(layout.PARAMS, fresh["params.yaml"], _add_missing_keys),
         layout.DVC_YAML: _merged(layout.DVC_YAML, fresh["dvc.yaml"], _renew_stages),
     }
-    for name, text in config_files(stages).items():
+    for name, text in config_files(branches, from_release).items():
         path: Path = getattr(params.inputs, name)
         is_new = not path.exists() and name not in params.inputs.model_fields_set
         if is_new or (path.is_file() and _sha256_of_text(path) == FIRST_CONFIG_SHA256.get(name)):
@@ -77,7 +72,7 @@ def _add_missing_keys(own: Any, fresh: Any) -> None:
         own.setdefault(section, defaults)
     for name, path in fresh["inputs"].items():
         if name not in own["inputs"]:
-            own["inputs"].insert(0, name, path, comment=Inputs.model_fields[name].description)
+            own["inputs"].insert(0, name, path, comment=table.INPUTS[name].description)
 
 
 def _renew_stages(own: Any, fresh: Any) -> None:

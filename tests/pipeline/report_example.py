@@ -7,7 +7,7 @@ from dialoom.core.provenance import PROVENANCE, content_hash
 from dialoom.core.writing import files_within
 from pipeline.execution.outputs import write_json, write_metrics
 from pipeline.release.build import freeze
-from pipeline.release.settings import Credits, ReleaseSettings
+from pipeline.release.manifest import Credits, ReleaseSettings
 from pipeline.workspace import layout
 
 MARKUP = """"'><b id=injected>&amp;</b><script>document.title='ran'</script>{{7*7}}"""

@@ -1,3 +1,4 @@
+import os
 import shutil
 import sys
 
@@ -5,9 +6,12 @@ import pyarrow.parquet as pq
 import pytest
 from typer.testing import CliRunner
 
+from dialoom.core.errors import DialoomError
 from pipeline.cli import COMMANDS, GROUPS, build_app
+from pipeline.execution.running import build_workspace, run_stage
 from pipeline.stages import import_pairs
 from tests.conftest import run
+from tests.pipeline.workspaces import set_params
 
 
 @pytest.mark.parametrize("command", [*GROUPS, *COMMANDS])
@@ -43,7 +47,7 @@ def test_python_callers_may_give_paths_as_text(tmp_path):
     assert pq.read_table(tmp_path / "pairs/pairs.parquet")["response"].to_pylist() == ["我是苏州人"]
 
 
-def test_a_data_stage_imports_neither_pandas_nor_a_cluster_client(tmp_path):
+def test_a_data_stage_imports_no_cluster_client(tmp_path):
     (tmp_path / "chats.csv").write_text("post,response\n你是哪里人,我是苏州人\n", "utf-8")
     command = [
         sys.executable,
@@ -55,4 +59,35 @@ def test_a_data_stage_imports_neither_pandas_nor_a_cluster_client(tmp_path):
         "chats.csv",
     ]
     imported = {line.split("|")[-1].strip() for line in run(*command, cwd=tmp_path).stderr.splitlines()}
-    assert {"pyarrow", "pandas.core", "distributed"} & imported == {"pyarrow"}
+    assert {"pyarrow", "distributed"} & imported == {"pyarrow"}
+
+
+def test_a_stage_runs_by_name_in_a_workspace(tmp_path):
+    (tmp_path / "chats.csv").write_text("post,response\n你是哪里人,我是苏州人\n", "utf-8")
+    run_stage("import_pairs", tmp_path, pairs="chats.csv")
+    assert pq.read_table(tmp_path / "artifacts/pairs/pairs.parquet").num_rows == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("import-pears", {}, "no such stage. Choose one of import-dialogs"),
+        ("import-pairs", {"pair": "x"}, "Its options are pairs, out"),
+        ("import-pairs", {"params": "absent.yaml"}, "absent.yaml"),
+        ("freeze-profiles", {}, "artifacts/pairs: no finished stage output"),
+    ],
+)
+def test_a_stage_run_by_name_raises_our_error(tmp_path, name, options, message):
+    with pytest.raises(DialoomError, match=message):
+        run_stage(name, tmp_path, **options)
+
+
+def test_a_workspace_builds_from_python_and_raises_the_stages_own_error(tmp_path, monkeypatch):
+    (tmp_path / "chats.csv").write_text("post,response\n你是哪里人,我是苏州人\n", "utf-8")
+    run_stage("init", tmp_path, folder="w", pairs="chats.csv")
+    monkeypatch.setenv("PATH", os.defpath)
+    build_workspace(tmp_path / "w", "import-pairs")
+    assert pq.read_table(tmp_path / "w/artifacts/pairs/pairs.parquet").num_rows == 1
+    set_params(tmp_path / "w", import_pairs={"sead": 1})
+    with pytest.raises(DialoomError, match=r"^params.yaml, import_pairs.sead: unknown key"):
+        build_workspace(tmp_path / "w", "import-pairs")

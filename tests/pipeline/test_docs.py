@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from pipeline.release.card import column_table
 from pipeline.release.manifest import find_releases, read_manifest
+from pipeline.release.metadata import column_table
 from pipeline.workspace import layout
 from pipeline.workspace.fingerprint import ROOT
 from pipeline.workspace.params import Params, section_model

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from dialoom.core.errors import InputError
-from pipeline.release.settings import ReleaseSettings
+from pipeline.release.manifest import ReleaseSettings
 from pipeline.stages import import_pairs
 from pipeline.stages.table import SECTIONS
 from pipeline.workspace.fingerprint import ROOT

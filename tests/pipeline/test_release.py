@@ -13,14 +13,10 @@ from dialoom.core.errors import InputError
 from dialoom.core.provenance import PROVENANCE, content_hash, read_provenance
 from pipeline.commands import annotate_profiles, verify
 from pipeline.execution.outputs import write_json
-from pipeline.release.build import freeze
+from pipeline.release.build import describe_table, freeze
 from pipeline.release.diff import diff
-from pipeline.release.fetch import opened_releases
-from pipeline.release.manifest import manifest_id, read_manifest
-from pipeline.release.publish import publish
-from pipeline.release.settings import Credits, ReleaseSettings
-from pipeline.release.tables import describe_table
-from pipeline.release.verify import problems
+from pipeline.release.manifest import Credits, ReleaseSettings, manifest_id, problems, read_manifest
+from pipeline.release.publish import opened_releases, publish
 from pipeline.stages.table import BRANCHES
 from tests.conftest import run
 

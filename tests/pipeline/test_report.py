@@ -7,10 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dialoom.core.errors import InputError
-from pipeline.report.charts import MOST_BARS, MOST_POINTS, largest, line
-from pipeline.report.figures import FigureTable, figure_tables
-from pipeline.report.graph import degree_histogram
-from pipeline.report.sampling import evenly
+from pipeline.report.figures import MOST_BARS, MOST_POINTS, FigureTable, figure_tables, largest, line
+from pipeline.report.releases import degree_histogram, evenly
 from pipeline.stages import report
 from pipeline.workspace import layout
 from tests.conftest import run
