@@ -41,7 +41,7 @@ def test_covers_library_versions():
     ],
 )
 def test_one_branch_does_not_depend_on_the_others_code(branch, foreign):
-    data, freeze, models = BRANCHES[branch]
+    data, freeze, models, _ = BRANCHES[branch]
     lines = [
         line for stage in (*data, freeze, *models) for line in stage_fingerprint(stage.code).splitlines()
     ]
