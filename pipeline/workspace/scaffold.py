@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl, urldefrag, urlsplit
 
 from dulwich import porcelain
 
-from corpus.dialogs.records import SPLITS
+from corpus.formats.conversation import SPLITS
 from dialoom.core.errors import InputError
 from dialoom.core.files import walk
 from dialoom.core.yaml_files import yaml_text

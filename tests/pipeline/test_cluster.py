@@ -14,7 +14,7 @@ import pytest
 from distributed import Client, WorkerPlugin
 
 from dialoom.core.errors import InputError
-from kg.linking import partitions
+from kg.linking import usage
 from pipeline.execution import remote_cluster
 from pipeline.execution.cluster import dask_scheduler
 from pipeline.stages import import_dialogs
@@ -172,7 +172,7 @@ def test_an_unreachable_scheduler_is_named(tmp_path, monkeypatch):
 
 
 def test_local_processes_write_the_same_bytes(local_files, tmp_path, monkeypatch):
-    monkeypatch.setattr(partitions, "FEWEST_MESSAGES", 100)
+    monkeypatch.setattr(usage, "FEWEST_MESSAGES", 100)
     assert build(tmp_path, "workers: 3") == local_files
 
 
