@@ -26,7 +26,7 @@ def run(
     from dialoom.core.provenance import METRICS
     from pipeline.execution.console import progress, say
     from pipeline.execution.outputs import stage_output, write_json
-    from pipeline.release.verify import require_intact
+    from pipeline.release.manifest import require_intact
     from pipeline.workspace.params import Params
     from train.recommender.evaluation import baselines, evaluate_rankers
     from train.recommender.recommender import Recommender
