@@ -46,7 +46,9 @@ def import_dumps(
     tasks = []
     for number, path in enumerate(sorted({path.absolute() for path in paths}, key=lambda p: (p.name, p))):
         file = _File(path, str(folder.absolute() / PARTS_FOLDER / f"{number:04}"), settings, on_triples)
-        ranges = [partial(file.import_range, index, *span) for index, span in enumerate(_ranges(path))]
+        ranges: list[Callable[[], object]] = [
+            partial(file.import_range, index, *span) for index, span in enumerate(_ranges(path))
+        ]
         tasks += [dask.delayed(task, pure=False)() for task in ranges or [file.import_whole]]
 
     merged: dict[str, Imported] = {}
@@ -71,7 +73,7 @@ def preview(path: Path, settings: GraphSettings) -> Iterator[Imported]:
 
 def drop_examples(imported: Iterable[Imported]) -> dict[str, list[str]]:
     """The first few examples of each reason, with their files and lines."""
-    examples = defaultdict(list)
+    examples: dict[str, list[str]] = defaultdict(list)
     for source in imported:
         for reason, found in source.tally.examples.items():
             name = Path(source.name).name

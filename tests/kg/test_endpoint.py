@@ -73,6 +73,7 @@ def top(tmp_path_factory):
     catalogue = pq.read_table(dialogs / "catalogue.parquet")
     items = catalogue.to_pylist() + [{"item_id": item, "title": title} for item, (title, _) in ITEMS.items()]
     pq.write_table(pa.Table.from_pylist(items, catalogue.schema), dialogs / "catalogue.parquet")
+    (dialogs / "provenance.json").unlink()  # or the edit would be refused
 
     with virtuoso(tmp_path_factory.mktemp("server"), content, ROW_CAP) as url:
         (top / "login.json").write_text(json.dumps([log_in(url, top, name) for name in ("dba", "nobody")]))
