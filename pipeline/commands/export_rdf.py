@@ -22,7 +22,7 @@ def run(
     from kg.adjacency.export import rdf_format, to_rdf
     from kg.adjacency.graph import Adjacency
     from pipeline.execution.console import say
-    from pipeline.release.locate import release_in_place_of
+    from pipeline.stages.table import release_in_place_of
 
     syntax = rdf_format(out)
     graph = to_rdf(Adjacency.load(adjacency or release_in_place_of(layout.ADJACENCY) or layout.ADJACENCY))
