@@ -25,7 +25,7 @@ def run(
     from dialoom.core.provenance import METRICS
     from pipeline.execution.console import progress, say
     from pipeline.execution.outputs import stage_output, write_json
-    from pipeline.release.verify import require_intact
+    from pipeline.release.manifest import require_intact
     from pipeline.workspace.params import Params
     from train.profile.evaluation import evaluate_profile_bot
     from train.profile.settings import ProfileEvaluationSettings
