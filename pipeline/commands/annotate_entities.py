@@ -29,7 +29,7 @@ def run(
     from dialoom.core.requests import BaseRequest
     from kg.linking.linker import Linker
     from pipeline.execution.serving import Answer, serve_jsonl, typed_lines
-    from pipeline.release.locate import release_in_place_of
+    from pipeline.stages.table import release_in_place_of
 
     class Request(BaseRequest):
         text: str
