@@ -12,7 +12,8 @@ stages:
     params:
     - import_dialogs
     outs:
-    - artifacts/dialogs
+    - artifacts/dialogs:
+        persist: true
   import-graph:
     cmd: dialoom import-graph
     deps:
@@ -24,7 +25,8 @@ stages:
     params:
     - import_graph
     outs:
-    - artifacts/graph
+    - artifacts/graph:
+        persist: true
   link-entities:
     cmd: dialoom link-entities
     deps:
@@ -70,7 +72,8 @@ stages:
     params:
     - import_pairs
     outs:
-    - artifacts/pairs
+    - artifacts/pairs:
+        persist: true
   embed-words:
     cmd: dialoom embed-words
     deps:
@@ -80,7 +83,8 @@ stages:
     params:
     - embed_words
     outs:
-    - artifacts/vectors
+    - artifacts/vectors:
+        persist: true
   mine-profiles:
     cmd: dialoom mine-profiles
     deps:

@@ -12,9 +12,13 @@ inputs:
   vectors: "pipeline/sample/vectors"  # A word2vec file; if empty, vectors are trained.
   profile_spec: "corpus/profiles/profile_spec.yaml"  # The profile keys to mine.
   profile: "train/profile/profile.yaml"  # The profile that `chat profile` takes.
+  guard: "train/guard/replies.yaml"  # Both bots' fixed replies, such as helplines.
 
 import_dialogs:
   urls: {}  # Files to download, each with its SHA-256 or null.
+  files: {}  # For a file's name or a pattern: its format, columns, encoding, separator or quotes.
+  roles: {}  # What the files' own names for speakers mean. A tool's messages are left out.
+  max_malformed_share: 0.05  # Refuse a file with a larger share of unreadable lines.
   valid_share: 0.1  # Share of the latest training dialogs to validate on, if none are given.
   test_share: 0.1  # Share of the latest training dialogs to test on, if none are given.
 
@@ -75,10 +79,22 @@ build_adjacency:
   label_predicates: ["rdfs:label"]  # Where labels come from.
   label_language: "en"  # Labels in other languages are not used.
 
+release:
+  version: "1.0.0"  # `publish` files a release under it.
+  creator: "dialoom"  # Who made the release.
+  url: null  # The release's home page.
+  date_published: "2027-01-02"  # YYYY-MM-DD. Never read from the clock by a stage.
+
+freeze_knowledge:
+  licences:  # File name or pattern to licence, such as {"redial*": cc-by-4.0}. The rest are "unknown".
+    "*": "apache-2.0"
+  attribution: ["The model-written sample of dialoom."]  # Credit lines for the data set card.
+
 import_pairs:
   segmenter: "rjieba"  # Word segmenter: rjieba or jieba.
   simplify: true  # Fold traditional script to simplified.
   remove_personal_details: true  # Remove @handles, e-mail addresses, and phone, ID and account numbers.
+  files: {}  # For a file's name or a pattern: its format, columns, encoding, separator or quotes.
   drop_obscene: true  # Drop pairs with obscene words.
   blocked_words: []  # Also drop pairs that hold any of these words.
   max_chars: 200  # Drop pairs with a longer post or response.
@@ -106,17 +122,6 @@ label_positions:
   method: "guided"  # guided: cosine, helped by the mined value; paper: the plain argmax.
   min_margin: 0.05  # A label that leads the next token by less is marked doubtful.
 
-release:
-  version: "1.0.0"  # `publish` files a release under it.
-  creator: "dialoom"  # Who made the release.
-  url: null  # The release's home page.
-  date_published: "2027-01-02"  # YYYY-MM-DD. Never read from the clock by a stage.
-
-freeze_knowledge:
-  licences:  # File name or pattern to licence, such as {"redial*": cc-by-4.0}. The rest are "unknown".
-    "*": "apache-2.0"
-  attribution: ["The model-written sample of dialoom."]  # Credit lines for the data set card.
-
 freeze_profiles:
   licences:  # File name or pattern to licence, such as {"redial*": cc-by-4.0}. The rest are "unknown".
     "*": "apache-2.0"
@@ -130,7 +135,7 @@ train_recommender:
   schedule: "linear"  # constant, or linear: a short warm-up, then decay to zero.
   weight_decay: 0.0  # Decoupled weight decay.
   clip: 0.0  # Largest gradient norm; 0 leaves gradients as they are.
-  device: "auto"  # auto (CUDA if there is one), cpu or cuda:N.
+  device: "auto"  # auto (a CUDA card that works, else the CPU), cpu, cuda:N or mps.
   precision: "auto"  # auto uses mixed precision where the hardware gains from it; or float32.
   variant: "default"  # paper is KBRD as published; default adds order, speaker, words and dislikes.
   batch_size: 512  # Most cases in a step; a small corpus gets smaller batches.
@@ -153,7 +158,7 @@ train_responder:
   schedule: "linear"  # constant, or linear: a short warm-up, then decay to zero.
   weight_decay: 0.1  # Decoupled weight decay.
   clip: 1.0  # Largest gradient norm; 0 leaves gradients as they are.
-  device: "auto"  # auto (CUDA if there is one), cpu or cuda:N.
+  device: "auto"  # auto (a CUDA card that works, else the CPU), cpu, cuda:N or mps.
   precision: "auto"  # auto uses mixed precision where the hardware gains from it; or float32.
   batch_size: 96  # Replies in a batch; a small corpus gets smaller batches.
   width: 128  # Size of the token vectors. The paper has 300.
@@ -171,6 +176,12 @@ train_responder:
   turn_tokens: 64  # Tokens kept of one turn.
   context_tokens: 384  # Most tokens of a dialog read at once.
 
+evaluate_kbrd:
+  seed: 0  # Seed of the bootstrap and of the choice of replies.
+  resamples: 1000  # Bootstrap samples of dialogs behind each 95% interval.
+  generated: 2000  # Most test replies to decode, for BLEU and distinct-n.
+  samples: 20  # Decoded replies to keep as examples.
+
 train_profile:
   seed: 0  # Seed of the weights, batches and dropout.
   epochs: 10  # Most passes over all pairs, in the first phase.
@@ -179,7 +190,7 @@ train_profile:
   schedule: "linear"  # constant, or linear: a short warm-up, then decay to zero.
   weight_decay: 0.02  # Decoupled weight decay.
   clip: 1.0  # Largest gradient norm; 0 leaves gradients as they are.
-  device: "auto"  # auto (CUDA if there is one), cpu or cuda:N.
+  device: "auto"  # auto (a CUDA card that works, else the CPU), cpu, cuda:N or mps.
   precision: "auto"  # auto uses mixed precision where the hardware gains from it; or float32.
   variant: "full"  # full, or a comparison: random_positions, forward_from_value, value_only, seq2seq.
   vocabulary: 8000  # Most tokens; rarer words are spelt in characters.
@@ -195,12 +206,6 @@ train_profile:
   bidirectional_every: 12  # In the first phase, one batch in this many also trains the bidirectional decoder.
   profile_steps: 1200  # Most steps of the second phase, on triples and labelled posts.
   alpha: 1.0  # Weight of the detector's loss beside the generation loss.
-
-evaluate_kbrd:
-  seed: 0  # Seed of the bootstrap and of the choice of replies.
-  resamples: 1000  # Bootstrap samples of dialogs behind each 95% interval.
-  generated: 2000  # Most test replies to decode, for BLEU and distinct-n.
-  samples: 20  # Decoded replies to keep as examples.
 
 evaluate_profile:
   seed: 0  # Seed of the profiles and posts drawn, and of the replies.

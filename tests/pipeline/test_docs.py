@@ -44,6 +44,12 @@ def test_the_stages_page(folder):
     assert (folder / "scratch/mined/triples.parquet").exists()
 
 
+def test_the_api_page(folder):
+    output = run(sys.executable, "-c", "".join(blocks("docs/api.md", "python")), cwd=folder).stdout
+    assert "Tom_Hanks" in output and "泉州" in output
+    assert (folder / "mined/triples.parquet").exists()
+
+
 def test_the_releases_page(folder, tmp_path):
     assert "No differences." in run_shell("".join(blocks("docs/releases.md", "sh")), folder)
     assert (tmp_path / "retrained/release/profiles/manifest.json").exists()
