@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from operator import itemgetter
 from typing import Self
 
 from dialoom.core.errors import InputError
@@ -58,7 +59,12 @@ class Source[T]:
     def __str__(self) -> str:
         header = self.records.header(self.format.needs, self.format.needs) if self.format.needs else None
         columns = (
-            [f", {name} in {header.cells[at]!r}" for name, at in header.columns.items()] if header else []
+            [
+                f", {name} in {header.cells[at]!r}"
+                for name, at in sorted(header.columns.items(), key=itemgetter(1))
+            ]
+            if header
+            else []
         )
         return f"{self.records}: {self.format.name} ({self.records.describe()}{''.join(columns)})"
 

@@ -18,9 +18,13 @@ HEAD_RECORDS = 50
 MAX_TITLE_ROWS = 10
 DAMAGE_ALLOWANCE = 3  # records that any file may lose, since a share of a small file is less than one
 _EARLY_CHECK = 100_000  # no need to read the rest of a large file in the wrong format
+_NOT_A_LETTER = re.compile(r"[\W_]")
 _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
 
 Names = Mapping[str, Collection[str]]  # each wanted column's other spellings
+Spellings = dict[
+    str, list[tuple[str, int]]
+]  # for a folded spelling, the names that it stands for, with its rank
 
 
 class FileSettings(BaseModel, extra="forbid", frozen=True):
@@ -130,16 +134,11 @@ class Records:
 
     def match(self, cells: Iterable[object], names: Names) -> dict[str, int]:
         """Where each wanted name stands in a header. The name itself wins over its other spellings."""
-        given = self.settings.columns
-        folded = [_fold(str(cell)) for cell in cells]
-        claimed = {_fold(name) for name in given.values() if isinstance(name, str)}
-        columns = {}
-        for name, others in names.items():
-            usual = (spelling for spelling in map(_fold, (name, *others)) if spelling not in claimed)
-            spellings = [_fold(str(given[name]))] if name in given else usual
-            if present := [spelling for spelling in spellings if spelling in folded]:
-                columns[name] = folded.index(present[0])
-        return columns
+        return _match(cells, self._spellings(names))
+
+    def _spellings(self, names: Names) -> Spellings:
+        wanted = tuple((name, *others) for name, others in names.items())
+        return _index_spellings(wanted, tuple(self.settings.columns.items()))
 
     def field_reader(self, names: Names) -> FieldReader:
         return FieldReader(self, names)
@@ -210,9 +209,9 @@ class TableRecords(Records):
         if self.head and numbered.keys() >= set(required) and names.keys() >= numbered.keys():
             width = max(*(len(cells) for _, cells in self.head), max(numbered.values()) + 1)
             return Header(0, [f"column {at + 1}" for at in range(width)], numbered)
-        wanted = {name: names[name] for name in required}
+        wanted = self._spellings({name: names[name] for name in required})
         for place, cells in self.head[: MAX_TITLE_ROWS + 1]:
-            if len(self.match(cells, wanted)) == len(wanted):
+            if len(_match(cells, wanted)) == len(required):
                 return Header(place, cells, self.match(cells, names))
         return None
 
@@ -302,10 +301,29 @@ def parse_id(value: object, place: str, what: str) -> str:
     return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
 
 
-def _fold(name: str) -> str:
-    return _fold_short(name[:100])
+@lru_cache(maxsize=100)
+def _index_spellings(
+    wanted: tuple[tuple[str, ...], ...], given: tuple[tuple[str, str | int], ...]
+) -> Spellings:
+    """A column that the user has named is that column alone."""
+    chosen = {name: _fold(str(spelling)) for name, spelling in given}
+    index: Spellings = {}
+    for name, *others in wanted:
+        usual = [spelling for spelling in map(_fold, (name, *others)) if spelling not in chosen.values()]
+        for rank, spelling in enumerate([chosen[name]] if name in chosen else usual):
+            index.setdefault(spelling, []).append((name, rank))
+    return index
+
+
+def _match(cells: Iterable[object], spellings: Spellings) -> dict[str, int]:
+    found = [
+        (rank, at, name)
+        for at, cell in enumerate(cells)
+        for name, rank in spellings.get(_fold(str(cell)[:100]), ())
+    ]
+    return {name: at for _, at, name in sorted(found, reverse=True)}
 
 
 @lru_cache(maxsize=1000)
-def _fold_short(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).casefold()
+def _fold(name: str) -> str:
+    return _NOT_A_LETTER.sub("", name).casefold()

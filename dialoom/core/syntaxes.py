@@ -42,7 +42,8 @@ def open_records(
         return [YamlRecords(file, settings, tolerance)]
     lines = sample.removesuffix("\n").split("\n", SAMPLE_LINES)[:SAMPLE_LINES]
     if file.suffix not in JSON_SUFFIXES and not _OPENS_JSON.match(sample):
-        return [TextRecords(file, settings, tolerance, first_lines=lines)]
+        is_short = len(lines) < SAMPLE_LINES and len(sample) < SAMPLE_BYTES
+        return [TextRecords(file, settings, tolerance, first_lines=lines, is_short=is_short)]
     syntax = JsonLinesRecords if _is_json_lines(file, lines) else JsonRecords
     return [syntax(file, settings, tolerance)]
 
@@ -70,6 +71,7 @@ class TextRecords(TableRecords):
     """Text, which a format reads by its lines, or as a table if it has a dialect."""
 
     first_lines: list[str] = field(default_factory=list)
+    is_short: bool = False  # whether those are all
 
     syntax = "text"
     unit = "line"
@@ -91,7 +93,8 @@ class TextRecords(TableRecords):
         return f"{encoding} text" + (f" split by {self.dialect.separator!r}" if self.dialect else "")
 
     def read(self) -> Iterator[Row]:
-        return split_rows(self.file.lines(keep_undecoded=True), self.dialect or Dialect("\t"), self.skip)
+        lines = self.first_lines if self.is_short else self.file.lines(keep_undecoded=True)
+        return split_rows(lines, self.dialect or Dialect("\t"), self.skip)
 
     def lines(self) -> Iterator[tuple[int, str | None]]:
         """Every line with its number, and None for a damaged one."""
