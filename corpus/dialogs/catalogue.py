@@ -1,8 +1,9 @@
 """The items that dialogs are about, and the format of the table that lists them."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 from urllib.parse import unquote
 
 from corpus.formats.conversation import clean_text
@@ -16,6 +17,8 @@ COLUMNS = {
     "year": ("release_year", "release_date", "publication_year"),
 }
 REQUIRED = ("item_id", "title")
+# ReDial's count of mentions includes those in the test split. pandas and R write their row numbers as a column.
+_NO_FACT = re.compile(r"nbMentions|Unnamed: \d+|__index_level_\d+__|index")
 
 _ESCAPE = re.compile("%(22|23|25|3F)")  # ReDial took its titles from IRIs: "What About Bob%3F"
 _TITLE_AND_YEAR = re.compile(r"(.+?) ?\((\d{4})\)")
@@ -27,6 +30,7 @@ class Item:
     title: str
     year: int | None
     place: str = field(default="", compare=False)
+    facts: Sequence[tuple[str, str]] = field(default=(), compare=False)  # column, value
 
 
 def parse_item(item_id: object, title: str, year: str, place: str) -> Item:
@@ -48,13 +52,24 @@ def by_id(listed: Iterable[Item]) -> dict[str, Item]:
         first = items.setdefault(item.item_id, item)
         if first != item:
             raise InputError(f"{item.place}: the id {item.item_id} is taken by {first.place}. Change one.")
+        if first is not item:
+            items[item.item_id] = replace(first, facts=list(dict.fromkeys([*first.facts, *item.facts])))
     return items
 
 
 def _read(records: Records) -> Iterator[Item]:
-    for place, row in records.select(COLUMNS, REQUIRED):
+    for place, row in records.select(COLUMNS, REQUIRED, others=True):
         year = cell_text(row.get("year")).strip()
-        yield parse_item(row["item_id"], cell_text(row["title"]), year, records.where(place))
+        item = parse_item(row["item_id"], cell_text(row["title"]), year, records.where(place))
+        facts = list(_facts(row))
+        yield replace(item, facts=facts) if facts else item
+
+
+def _facts(row: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for column, cell in row.items():
+        if column not in COLUMNS and not _NO_FACT.fullmatch(column):
+            values = (cell_text(value).strip() for value in (cell if isinstance(cell, list) else [cell]))
+            yield from ((column, value) for value in values if value)
 
 
 CATALOGUE_FORMAT = Format.of_columns("catalogue", COLUMNS, REQUIRED, _read)

@@ -8,10 +8,11 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from corpus.dialogs.annotations import annotation_rows, resolve_mentions
 from corpus.dialogs.catalogue import Item, by_id, parse_item
 from corpus.dialogs.records import Dialog, find_dialog_sources, read_distinct
-from corpus.dialogs.redacting import redact_ids, redact_messages
-from corpus.dialogs.schemas import CATALOGUE, MESSAGES, OPINIONS
+from corpus.dialogs.redacting import redact_facts, redact_ids, redact_messages
+from corpus.dialogs.schemas import ANNOTATIONS, CATALOGUE, ITEM_FACTS, MESSAGES, OPINIONS
 from corpus.dialogs.settings import DialogSettings
 from corpus.dialogs.splitting import assign_splits
 from corpus.formats.conversation import PROMPT_ROLES, UNSPOKEN_ROLES
@@ -26,9 +27,12 @@ class DialogCorpus:
     messages: pa.Table
     catalogue: pa.Table
     opinions: pa.Table
+    annotations: pa.Table
+    item_facts: pa.Table
     dropped: dict[str, list[str]]  # for each reason, the place of every message or damaged record left out
     copies: int  # dialogs that repeat an earlier one, word for word or nearly
     redacted: dict[str, int]  # how many messages and dialog ids held a personal detail
+    unknown_annotations: int  # those that name no item of the catalogue
 
     def save(self, folder: Path) -> None:
         for name, table in vars(self).items():
@@ -43,6 +47,7 @@ def import_dialogs(paths: Sequence[Path | str], settings: DialogSettings | None 
     dialogs, repeats = read_distinct(dialog_sources, settings)
     items = by_id(item for source in catalogue_sources for item in source.read())
     _add_own_items(items, dialogs)
+    unknown_annotations = resolve_mentions(dialogs, items)
     if not items:
         raise InputError(f"{named}: found no catalogue. Add a CSV file of item_id,title,year rows.")
 
@@ -66,7 +71,9 @@ def import_dialogs(paths: Sequence[Path | str], settings: DialogSettings | None 
             f"{named}: no dialog is for training. Add some that are no copies of held-out ones, "
             "or take test or dev out of the file's name."
         )
-    return DialogCorpus(*_tables(dialogs, items), dict(dropped), copies + len(repeats), redacted)
+    return DialogCorpus(
+        *_tables(dialogs, items), dict(dropped), copies + len(repeats), redacted, unknown_annotations
+    )
 
 
 def _add_own_items(items: dict[str, Item], dialogs: Iterable[Dialog]) -> None:
@@ -91,10 +98,18 @@ def _drop_unspoken(dialog: Dialog, dropped: Dropped) -> bool:
         else:
             kept.append(position)
     dialog.messages = [dialog.messages[position] for position in kept]
+    positions = {old: new for new, old in enumerate(kept)} if dialog.mentions else {}
+    dialog.mentions = [
+        mention._replace(position=positions[mention.position])
+        for mention in dialog.mentions
+        if mention.position in positions
+    ]
     return bool(kept)
 
 
-def _tables(dialogs: Sequence[Dialog], items: dict[str, Item]) -> tuple[pa.Table, pa.Table, pa.Table]:
+def _tables(
+    dialogs: Sequence[Dialog], items: dict[str, Item]
+) -> tuple[pa.Table, pa.Table, pa.Table, pa.Table, pa.Table]:
     messages = (
         (dialog.dialog_id, dialog.split, position, role, text)
         for dialog in dialogs
@@ -111,6 +126,10 @@ def _tables(dialogs: Sequence[Dialog], items: dict[str, Item]) -> tuple[pa.Table
         rows_table(messages, MESSAGES),
         rows_table(((item.item_id, item.title, item.year) for item in in_order), CATALOGUE),
         rows_table(opinions, OPINIONS),
+        rows_table((row for dialog in dialogs for row in annotation_rows(dialog)), ANNOTATIONS),
+        rows_table(
+            redact_facts([(item.item_id, *fact) for item in in_order for fact in item.facts]), ITEM_FACTS
+        ),
     )
 
 

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 from corpus.dialogs.catalogue import CATALOGUE_FORMAT
 from corpus.dialogs.settings import DialogSettings
@@ -12,6 +12,7 @@ from corpus.formats.conversation import (
     NO_EXTRAS,
     SPLITS,
     UNSPOKEN_ROLES,
+    Annotation,
     Conversation,
     Extras,
     clean_text,
@@ -19,8 +20,8 @@ from corpus.formats.conversation import (
 )
 from corpus.formats.sources import FORMATS, find_sources
 from dialoom.core.errors import InputError
-from dialoom.core.formats import Format, Recogniser, Source
-from dialoom.core.records import Records, parse_id
+from dialoom.core.formats import SKIP, Format, Recogniser, Source
+from dialoom.core.records import FileSettings, Records
 
 MAX_MESSAGE_CHARS = 100_000
 SPLIT_ORDER = ("train", "valid", "test")
@@ -41,6 +42,19 @@ RECOMMENDERS = (
 ROLES = dict.fromkeys(SEEKERS, "seeker") | dict.fromkeys(RECOMMENDERS, "recommender")
 # Beside dialogs, such a file is as likely a catalogue without its header, or somebody's notes.
 _ONLY_IF_NAMED = ("two-columns", "blank-lines")
+# UniCRS keeps its graph in the same folder as its dialogs.
+_GRAPH_FILES = dict.fromkeys(
+    ("*2id.json", "*_ids.json", "*subkg.json", "*.nt", "*.ttl"), FileSettings(format=SKIP)
+)
+
+
+class Mention(NamedTuple):
+    """An annotation, with the words of its span if it has one, and about where they stand in the clean text."""
+
+    position: int
+    item: str
+    words: str = ""
+    near: int = 0
 
 
 @dataclass
@@ -52,6 +66,7 @@ class Dialog:
     has_own_id: bool = True
     source: str = ""
     place: str = ""
+    mentions: list[Mention] = field(default_factory=list)
 
 
 def find_dialog_sources(
@@ -66,7 +81,7 @@ def find_dialog_sources(
         [*formats, CATALOGUE_FORMAT],
         "import_dialogs",
         "messages",
-        settings.files,
+        settings.files | {name: skip for name, skip in _GRAPH_FILES.items() if name not in settings.files},
         settings.max_malformed_share,
         refuses_empty=True,
     )
@@ -81,20 +96,19 @@ def find_dialog_sources(
 def read_dialogs(
     source: Source[Conversation], settings: DialogSettings, default_split: str = "train"
 ) -> Iterator[Dialog]:
-    """A dialog that names no split takes its sheet's or list's, or the one in its file's name."""
+    """A dialog that names no split takes its sheet's or list's, or else the default."""
     records = source.records
     roles = (
         {role: role for role in UNSPOKEN_ROLES}
         | ROLES
         | {role_of(name): role for name, role in settings.roles.items()}
     )
-    file_split = _split_in(records.file.name) or default_split
     for number, conversation in enumerate(_joined(source.read()), 1):
         place = records.where(conversation.place)
         split = (
             _parse_split(conversation.split, place)
             or _split_in(records.section(conversation.place))
-            or file_split
+            or default_split
         )
         yield Dialog(
             conversation.dialog_id or f"{records.name}:{number}",
@@ -104,6 +118,7 @@ def read_dialogs(
             bool(conversation.dialog_id),
             str(records),
             place,
+            [_mention(annotation, conversation, place) for annotation in conversation.extras.annotations],
         )
 
 
@@ -113,7 +128,7 @@ def read_distinct(
     """The dialogs, and their repeats. An id that an earlier file used for another dialog gets its file's name."""
     dialogs: dict[str, Dialog] = {}
     repeats = []
-    for source, split in zip(sources, _folder_splits(sources), strict=True):
+    for source, split in zip(sources, _file_splits(sources), strict=True):
         own_ids: set[str] = set()
         for dialog in _hear_system(list(read_dialogs(source, settings, split))):
             while (
@@ -169,6 +184,19 @@ def _messages(
     return messages
 
 
+def _mention(annotation: Annotation, conversation: Conversation, place: str) -> Mention:
+    turn, item, start, end = annotation
+    if start is None or end is None:
+        return Mention(turn, item)
+    text = conversation.texts[turn]
+    if not 0 <= start <= end <= len(text):
+        raise InputError(
+            f"{place}: the span {start} to {end} is outside message {turn + 1}. "
+            "Count characters from 0, or leave it out."
+        )
+    return Mention(turn, item, clean_text(text[start:end]), len(clean_text(text[:start])))
+
+
 def _hear_system(dialogs: list[Dialog]) -> list[Dialog]:
     """Research corpora call the recommender `system`. It is that only in a file where nobody else answers.
 
@@ -197,15 +225,12 @@ def _split_in(name: str) -> str:
     return named.pop() if len(named) == 1 else ""
 
 
-def _folder_splits(sources: Sequence[Source[Conversation]]) -> list[str]:
-    """The split that each file's folder names. A `dev` or `test` folder names one only beside a `train`."""
-    files = (source.records.file for source in sources)
+def _file_splits(sources: Sequence[Source[Conversation]]) -> list[str]:
+    """The split in each file's name, or else its folder's. Names that put every file in one split say nothing."""
+    files = [source.records.file for source in sources]
     paths = (PurePosixPath(file.member) if file.member else file.path.absolute() for file in files)
-    named = [SPLITS.get(path.parent.name.lower()) for path in paths]
-    has_train = "train" in named
-    return [split if split and has_train else "train" for split in named]
-
-
-def parse_item_id(value: object, place: str) -> str:
-    """Until the overrides are read through dialoom.core.syntaxes."""
-    return parse_id(value, place, "item id")
+    folders = [SPLITS.get(path.parent.name.lower()) for path in paths]
+    if "train" not in folders:  # a folder called test may be anybody's scratch folder
+        folders = [None] * len(files)
+    splits = [_split_in(file.name) or folder or "train" for file, folder in zip(files, folders, strict=True)]
+    return splits if len(set(splits)) > 1 else ["train"] * len(files)

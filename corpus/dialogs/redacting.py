@@ -8,6 +8,9 @@ from corpus.dialogs.catalogue import Item
 from corpus.dialogs.records import Dialog
 from corpus.text.personal import PLACEHOLDERS, redact
 
+_CONTACT_COLUMN = re.compile(
+    r"phone|mobile|\btel\b|fax|contact|account|card|电话|手机|联系|账号", re.IGNORECASE
+)
 _BARE_PHONE = re.compile(r"\d{10,11}")
 
 
@@ -46,6 +49,21 @@ def redact_ids(dialogs: Sequence[Dialog]) -> int:
     for dialog in dialogs:
         dialog.dialog_id = new_ids.get(dialog.dialog_id, dialog.dialog_id)
     return len(new_ids)
+
+
+def redact_facts(facts: Sequence[tuple[str, str, str]]) -> list[tuple[str, str, str]]:
+    """For item, column and value. A cell that is one number is a budget or an ISBN, unless its header says phone.
+
+    A cell that is nothing but a detail goes, or its placeholder would become an entity that items share.
+    """
+    values = list(dict.fromkeys(value for *_, value in facts))
+    redacted = dict(zip(values, redact(values), strict=True))
+    kept = []
+    for item_id, column, value in facts:
+        is_amount = value.replace(".", "", 1).isdecimal() and not _CONTACT_COLUMN.search(column)
+        if is_amount or redacted[value] not in PLACEHOLDERS.values():
+            kept.append((item_id, column, value if is_amount else redacted[value]))
+    return kept
 
 
 def _holding_details(texts: Sequence[str]) -> list[int]:

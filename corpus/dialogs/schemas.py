@@ -21,3 +21,15 @@ OPINIONS = described_schema(
     ("item_id", pa.string(), "The item."),
     ("liked", pa.bool_(), "Whether the seeker liked it."),
 )
+ANNOTATIONS = described_schema(
+    ("dialog_id", pa.string(), "The dialog. If it has a row here, its other messages name no item."),
+    ("position", pa.int32(), "The message that the corpus itself says names the item."),
+    ("item_id", pa.string(), "The item."),
+    ("start", pa.int32(), "Where the name begins in the message's text, if the corpus says so."),
+    ("end", pa.int32(), "Where it ends."),
+)
+ITEM_FACTS = described_schema(
+    ("item_id", pa.string(), "The item."),
+    ("column", pa.string(), "The header of one of the catalogue's other columns."),
+    ("value", pa.string(), "The cell, or one element of a JSON list."),
+)

@@ -101,7 +101,7 @@ def clean_text(text: str) -> str:
 
 
 def role_of(value: Any) -> str:
-    return cell_text(value).strip().lower()
+    return (value if type(value) is str else cell_text(value)).strip().lower()
 
 
 def annotations_of(turn: int, items: Any) -> list[Annotation]:

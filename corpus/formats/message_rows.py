@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from corpus.formats.conversation import (
     DIALOG_ID_NAMES,
+    NO_EXTRAS,
     SPLITS,
     Conversation,
     Extras,
@@ -36,32 +37,39 @@ class _Message(NamedTuple):
     items: Any
 
 
-def gather_messages(records: Records, rows: Iterable[tuple[int, dict[str, Any]]]) -> Iterator[Conversation]:
+def gather_messages(
+    records: Records, rows: Iterable[tuple[int, dict[str, Any]]], adds_items: bool = False
+) -> Iterator[Conversation]:
     """Dialogs in the order of their first rows. A dialog's rows need not be adjacent."""
     dialogs: dict[str, list[_Message]] = defaultdict(list)
+    last_id, messages = object(), list[_Message]()
     for place, row in rows:
         if (text := text_of(row["text"])) is None:
             records.skip(place, "the message has no text")
             continue
-        where = records.where(place)
-        position = _position(row["position"], where) if "position" in row else None
-        split = role_of(row.get("split"))
-        message = _Message(
-            position, place, role_of(row["role"]), text, SPLITS.get(split, split), row.get("items")
+        if row["dialog_id"] != last_id:
+            last_id = row["dialog_id"]
+            messages = dialogs[parse_id(last_id, records.where(place), "dialog id")]
+        position = _position(row["position"], records, place) if "position" in row else None
+        split = role_of(row["split"]) if "split" in row else ""
+        messages.append(
+            _Message(position, place, role_of(row["role"]), text, SPLITS.get(split, split), row.get("items"))
         )
-        dialogs[parse_id(row["dialog_id"], where, "dialog id")].append(message)
     if len(dialogs) > 2 and all(len(messages) == 1 for messages in dialogs.values()):
         raise InputError(
             f"{records}: no two rows have the same dialog_id, so that column seems to number the messages. "
             "Give the name dialog_id to the column that a dialog's rows share."
         )
     for dialog_id, messages in dialogs.items():
-        yield _conversation(records, dialog_id, messages)
+        yield _conversation(records, dialog_id, messages, adds_items)
 
 
-def _conversation(records: Records, dialog_id: str, messages: list[_Message]) -> Conversation:
+def _conversation(
+    records: Records, dialog_id: str, messages: list[_Message], adds_items: bool
+) -> Conversation:
     first_place = messages[0].place
-    if any(message.position is not None for message in messages):
+    positions = [message.position for message in messages if message.position is not None]
+    if positions and (len(positions) < len(messages) or positions != sorted(positions)):
         _require_one_order(records, dialog_id, messages)
         messages.sort(key=lambda message: message[:2])
     _, places, roles, texts, splits, items = zip(*messages, strict=True)
@@ -72,15 +80,16 @@ def _conversation(records: Records, dialog_id: str, messages: list[_Message]) ->
     annotations = [
         found for turn, named in enumerate(items) if named for found in annotations_of(turn, named)
     ]
-    return Conversation(
-        first_place, texts, roles, dialog_id, max(splits), places, extras=Extras(annotations=annotations)
-    )
+    extras = Extras(annotations=annotations, adds_items=adds_items) if annotations else NO_EXTRAS
+    return Conversation(first_place, texts, roles, dialog_id, max(splits), places, extras=extras)
 
 
-def _position(value: Any, where: str) -> int | None:
+def _position(value: Any, records: Records, place: int) -> int | None:
     digits = cell_text(value).strip().removesuffix(".0")
     if digits and (not digits.isdecimal() or len(digits) > 30):
-        raise InputError(f"{where}: the position {value!r:.40} is no whole number. Count from 0.")
+        raise InputError(
+            f"{records.where(place)}: the position {value!r:.40} is no whole number. Count from 0."
+        )
     return int(digits) if digits else None
 
 

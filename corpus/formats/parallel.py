@@ -16,11 +16,13 @@ from dialoom.core.formats import Format
 from dialoom.core.records import Records
 
 _SIDES = {
-    "post": "post posts src",
-    "response": "resp response responses tgt",
+    "post": "post posts src source sources question questions query queries ask input inputs enc from in q",
+    "response": "resp response responses tgt trg target targets answer answers reply replies "
+    "output outputs dec to out a",
     "keys": "keys",
 }
 _SIDE_OF_WORD = {word: side for side, words in _SIDES.items() for word in words.split()}
+_ONLY_AS_SUFFIX = ("q", "a", "in", "out", "from", "to")
 _NEVER_ALONE = (".post", ".resp", ".response", ".src", ".tgt", ".keys")
 _LABELS = {"positive": True, "negative": False}
 _KEY_NAMES = {"location": "city"}
@@ -62,6 +64,9 @@ def find_parallel(files: Iterable[InputFile]) -> list[list[InputFile]]:
     for file in files:
         pieces = re.split(r"([._ -])", file.name.lower().removesuffix(".txt"))
         sides = [at for at, word in enumerate(pieces) if word in _SIDE_OF_WORD]
+        sides = [
+            at for at in sides if pieces[at] not in _ONLY_AS_SUFFIX or pieces[at - 1 :] == [".", pieces[at]]
+        ]
         if sides and (file.suffix in (".txt", "") or sides[-1] == len(pieces) - 1):
             side, pieces[sides[-1]] = _SIDE_OF_WORD[pieces[sides[-1]]], "*"
             groups[str(PurePosixPath(str(file)).parent), *pieces][side].append(file)

@@ -4,7 +4,20 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from corpus.formats import blank_lines, message_rows, pair_rows, parallel, personaldialog, redial, turn_lists
+from corpus.formats import (
+    alpaca,
+    blank_lines,
+    chat_logs,
+    chatterbot,
+    conv,
+    inspired,
+    message_rows,
+    pair_rows,
+    parallel,
+    personaldialog,
+    redial,
+    turn_lists,
+)
 from dialoom.core.files import InputFile, list_files
 from dialoom.core.formats import SKIP, Recogniser, Source
 from dialoom.core.records import FileSettings
@@ -18,6 +31,13 @@ FORMATS = (
     pair_rows.TWO_COLUMNS,
     blank_lines.BLANK_LINES,
     parallel.PARALLEL,
+    chat_logs.OPENAI,
+    chat_logs.SHAREGPT,
+    alpaca.ALPACA,
+    conv.CONV,
+    chatterbot.CHATTERBOT,
+    inspired.INSPIRED,
+    inspired.UNICRS,
     redial.REDIAL,
     personaldialog.PERSONALDIALOG,
 )

@@ -31,6 +31,7 @@ TURN = {
     "items": ("item_ids",),
     "dialog_id": DIALOG_ID_NAMES,
 }
+_ABSENT = object()
 
 
 class TurnListReader:
@@ -78,15 +79,16 @@ class TurnListReader:
         texts, roles, annotations = [], [], []
         for number, turn in enumerate(turns):
             fields = self.turn_fields(turn) if isinstance(turn, dict) else {"text": turn}
-            role = role_of(fields.get("role"))
-            if isinstance(turn, dict) and (tool_role := _tool_role(turn, fields)):
-                role = tool_role
-            text = "" if role in UNSPOKEN_ROLES and type(fields.get("text")) is not str else None
-            if text is None and (text := text_of(fields.get("text", {}))) is None:
-                return False
+            role, text = role_of(fields.get("role", "")), fields.get("text", _ABSENT)
+            if not text or type(text) is not str:
+                role = (_tool_role(turn, fields) if isinstance(turn, dict) else None) or role
+                text = "" if role in UNSPOKEN_ROLES else text_of(text)
+                if text is None:
+                    return False
             texts.append(text)
             roles.append(role)
-            annotations += annotations_of(number, fields["items"]) if "items" in fields else []
+            if "items" in fields:
+                annotations += annotations_of(number, fields["items"])
         conversation.texts, conversation.roles = texts, roles if any(roles) else ()
         conversation.extras = Extras(annotations=annotations) if annotations else NO_EXTRAS
         return True

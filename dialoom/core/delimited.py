@@ -117,10 +117,3 @@ def _may_be_rows(lines: list[str], dialect: Dialect) -> bool:
         return False
     width = dialect.width or widths[0]
     return min(widths) > 1 and widths[0] == width and 3 * widths.count(width) > 2 * len(widths)
-
-
-def read_records(*arguments: Any) -> Any:
-    """Until the overrides are read through dialoom.core.syntaxes."""
-    from dialoom.core import syntaxes
-
-    return syntaxes.read_records(*arguments)

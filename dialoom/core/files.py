@@ -116,8 +116,8 @@ class EncodingError(InputError):
 def _is_mostly_utf8(sample: bytes) -> bool:
     """chardet rules UTF-8 out for one cut-off character, which would garble the whole file."""
     valid = sample.decode("utf-8", "ignore")
-    valid_bytes = len(valid.encode())
-    return valid_bytes - len(valid.encode("ascii", "ignore")) > 4 * (len(sample) - valid_bytes)
+    faults = len(sample.decode("utf-8", "replace")) - len(valid)
+    return len(valid) - len(valid.encode("ascii", "ignore")) >= max(1, faults)
 
 
 def _require_decoded(file: InputFile, text: str, lines_before: int = 0) -> None:

@@ -195,10 +195,17 @@ class SheetRecords(TableRecords):
 
     def read(self) -> Iterator[Row]:
         with _workbook(self.file) as workbook:
-            for number, row in enumerate(workbook.get_sheet_by_name(self.sheet).iter_rows(), 1):
-                cells = [cell if type(cell) is str else cell_text(cell) for cell in row]
-                if any(cells):
-                    yield number, cells
+            sheet = workbook.get_sheet_by_name(self.sheet, load_merged_cells=True)
+        rows = sheet.to_python(skip_empty_area=False)
+        # A cell merged down several rows, such as a dialog's id, belongs to each of them.
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+            for row in rows[top + 1 : bottom + 1]:
+                row[left : left + 1] = rows[top][left : left + 1]
+        margin = sheet.start[1] if sheet.start else 0
+        for number, row in enumerate(rows, 1):
+            cells = [cell if type(cell) is str else cell_text(cell) for cell in row[margin:]]
+            if any(cells):
+                yield number, cells
 
 
 class ParquetRecords(Records):

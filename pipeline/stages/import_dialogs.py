@@ -56,9 +56,14 @@ def run(
             redacted=corpus.redacted,
             items=len(corpus.catalogue),
             opinions=len(corpus.opinions),
+            annotations=len(corpus.annotations),
+            unknown_annotations=corpus.unknown_annotations,
+            item_facts=len(corpus.item_facts),
         )
     if "malformed" in dropped:
         say(damage_notice(dropped["malformed"], corpus.dropped["malformed"]))
+    if corpus.unknown_annotations:
+        say(f"Left out {corpus.unknown_annotations:,} annotations that name no item of the catalogue.")
     by_split = ", ".join(f"{size:,} {split}" for split, size in sizes.items())
     say(
         f"Imported {sum(sizes.values()):,} dialogs ({by_split}), {len(corpus.messages):,} messages "

@@ -251,3 +251,8 @@ def test_backups_are_passed_over_in_folders_in_archives_and_by_name(tmp_path):
     assert [file.name for file in list_files(tmp_path.iterdir())] == kept
     (tmp_path / "all.zip").write_bytes(zip_of(*backups, "data.bak/a.csv", *kept))
     assert [file.name for file in list_files([tmp_path / "all.zip"])] == kept
+
+
+def test_a_cut_off_character_does_not_garble_the_only_accent(tmp_path):
+    (tmp_path / "a.txt").write_bytes("Amélie\nHeat…".encode()[:-1] + b"\nUp\n")
+    assert next(InputFile(tmp_path / "a.txt").lines(keep_undecoded=True)) == "Amélie"

@@ -119,3 +119,7 @@ def test_a_json_list_reads_as_its_lines_do(tmp_path_factory, indent):
 def test_a_cut_off_json_list_names_its_record(tmp_path):
     with pytest.raises(InputError, match=r"d\.json, record 2: .*Fix the JSON"):
         read(tmp_path, {"d.json": f"[\n{dialog(1, 'a').strip()},\n{{oops"})
+
+
+def test_a_lone_file_called_dev_is_a_corpus_of_its_own(tmp_path):
+    assert read(tmp_path, {"dev.csv": TABLE}).messages["split"].to_pylist() == ["train", "train"]

@@ -167,7 +167,7 @@ def test_csv_and_json_lines_give_the_text_that_was_written(tmp_path_factory, tex
         ({"d.csv": ""}, "d.csv: the file is empty"),
         ({"d.jsonl": dialog(1, " ")}, "hold no message"),
         ({"d.jsonl": dialog(1, "a"), "catalogue.csv": "item_id,title\n"}, "found no catalogue"),
-        ({"test.jsonl": dialog(1, "a")}, "no dialog is for training"),
+        ({"test.jsonl": dialog(1, "a"), "dev.jsonl": dialog(2, "b")}, "no dialog is for training"),
         ({"d.jsonl": dialog(1, "a") + '{"turns": [\n' * 2}, "d.jsonl, line 2: not JSON.*2 of 3 lines"),
         ({"d.jsonl": "[" * 100_000}, "nested over 32 deep"),
         ({"d.jsonl": "[{}]"}, "fits no format"),

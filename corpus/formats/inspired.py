@@ -1,0 +1,83 @@
+"""INSPIRED, in its own table and as UniCRS stores it. Both say which films each message names."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from corpus.formats import message_rows
+from corpus.formats.conversation import Annotation, Conversation, Extras, annotations_of, mostly
+from corpus.formats.turn_lists import TurnListReader
+from dialoom.core.formats import Format
+from dialoom.core.records import Records, cell_text
+
+COLUMNS = message_rows.COLUMNS | {"utt_id": (), "movies": ()}
+REQUIRED = (*message_rows.REQUIRED, "utt_id", "movies")
+
+
+def _read_table(records: Records) -> Iterator[Conversation]:
+    def rows() -> Iterator[tuple[int, dict[str, Any]]]:
+        for place, row in records.select(COLUMNS, REQUIRED):
+            row["text"], row["position"] = (
+                cell_text(row["text"]).replace("QUOTATION_MARK", '"'),
+                row["utt_id"],
+            )
+            row["items"] = row["movies"] and _titles(cell_text(row["movies"]).split(";"))
+            yield place, row
+
+    return message_rows.gather_messages(records, rows(), adds_items=True)
+
+
+def _is_unicrs(record: Any) -> bool:
+    return isinstance(record, list) and any(
+        isinstance(turn, dict) and turn.keys() >= {"role", "text", "movie"} for turn in record
+    )
+
+
+def _read_unicrs(records: Records) -> Iterator[Conversation]:
+    reader = TurnListReader(records)
+    for place, record in records.values():
+        conversation = reader.conversation(place, record)
+        if conversation and _is_unicrs(record):
+            turns = [turn if isinstance(turn, dict) else {} for turn in record]
+            annotations = [found for number, turn in enumerate(turns) for found in _annotations(number, turn)]
+            conversation.dialog_id = cell_text(turns[0].get("dialog_id"))
+            conversation.extras = Extras(annotations=annotations, adds_items="item_id" not in turns[0])
+        if conversation:
+            yield conversation
+
+
+def _annotations(number: int, turn: dict[str, Any]) -> list[Annotation]:
+    """`dialoom export unicrs` adds each item's id and span."""
+    if not turn.get("movie") and not turn.get("item_id"):
+        return []
+    match turn:
+        case {"item_id": [*item_ids], "item_span": [*spans]} if len(spans) == len(item_ids):
+            ends = (
+                dict(zip(("start", "end"), span, strict=False)) if isinstance(span, list) else {}
+                for span in spans
+            )
+            return annotations_of(
+                number, [{"item_id": item} | span for item, span in zip(item_ids, ends, strict=True)]
+            )
+        case {"item_id": [*item_ids]}:
+            return annotations_of(number, item_ids)
+        case {"movie": [*titles]}:
+            return annotations_of(number, _titles(titles))
+    return []
+
+
+def _titles(written: list[Any]) -> list[str]:
+    """A film of unknown year is written `Title ()`."""
+    return [cell_text(title).strip().removesuffix("()") for title in written]
+
+
+INSPIRED = replace(
+    Format.of_columns("inspired", COLUMNS, REQUIRED, _read_table, wins_over=("messages",)), needs={}
+)
+UNICRS = Format(
+    "unicrs",
+    "a list of turns with role, text and movie",
+    lambda records: mostly(records, _is_unicrs),
+    _read_unicrs,
+    wins_over=("turns",),
+)
