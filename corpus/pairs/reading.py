@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice
+from operator import ne
 from pathlib import Path
 from typing import Any, NamedTuple
 from uuid import uuid4
@@ -29,6 +30,8 @@ class Details(NamedTuple):
     """What only some formats know about a pair. Pairs with one `thread` number share a split."""
 
     thread: int = 0
+    dialog_id: int | None = None
+    turn: int = 0
     given_key: str | None = None
     given_positive: bool | None = None
     speaker_gender: str | None = None
@@ -63,6 +66,7 @@ def find_pair_sources(
 
 def read_pairs(source: Source[Conversation], first_place: int = 0) -> Iterator[RawPair]:
     """Each turn with the next. A dialog of one turn gives a pair without a response."""
+    begun: dict[int, tuple[int, int, int]] = {}
     for conversation in source.read():
         texts = conversation.texts
         if (
@@ -71,23 +75,48 @@ def read_pairs(source: Source[Conversation], first_place: int = 0) -> Iterator[R
             and conversation.extras is NO_EXTRAS
         ):
             yield first_place + conversation.place, texts[0], texts[1], NO_DETAILS
+        elif conversation.is_part:
+            yield first_place + conversation.place, texts[0], texts[1], _continuing(conversation, begun)
         else:
             yield from _dialog_pairs(conversation, first_place)
+
+
+def _continuing(row: Conversation, begun: dict[int, tuple[int, int, int]]) -> Details:
+    """For a row with a dialog's id. `begun` has each dialog's number, last turn and last response's hash.
+
+    Two files may give one id to different dialogs, so the number also depends on the first post.
+    """
+    thread, post, response = map(_hash, (row.dialog_id, *row.texts))
+    number, turn, last_response = begun.get(thread, (_hash(row.dialog_id + row.texts[0]), -1, post))
+    turn += 1 if post == last_response else 2
+    begun[thread] = number, turn, response
+    return Details(thread, number >> 1, turn)
+
+
+def _hash(text: str) -> int:
+    return xxh3_64_intdigest(text.encode())
 
 
 def _dialog_pairs(conversation: Conversation, first_place: int) -> Iterator[RawPair]:
     texts, extras = conversation.texts, conversation.extras
     places = conversation.places or [conversation.place] * len(texts)
-    if conversation.roles:
-        places, texts = _spoken_turns(places, conversation.roles, texts)
+    roles = conversation.roles
+    if roles and not (
+        UNSPOKEN_ROLES.isdisjoint(roles) and all(map(ne, roles, roles[1:], strict=False)) and all(texts)
+    ):
+        places, texts = _spoken_turns(places, roles, texts)
     if len(texts) < 2:
         yield first_place + conversation.place, "".join(texts), "", NO_DETAILS
         return
-    name = conversation.dialog_id if conversation.is_part else "\n".join(texts) if len(texts) > 2 else ""
-    thread = xxh3_64_intdigest(name.encode()) if name else 0
+    if len(texts) == 2 and not (extras.profiles or extras.given_positive is not None):
+        yield first_place + places[0], texts[0], texts[1], NO_DETAILS
+        return
+    thread = _hash("\n".join(texts)) if len(texts) > 2 else 0
     for turn in range(len(texts) - 1):
         speaker = _speaker(extras.profiles[turn + 1]) if extras.profiles else (None, None)
-        details = Details(thread, extras.given_key, extras.given_positive, *speaker)
+        details = Details(
+            thread, thread >> 1 or None, turn, extras.given_key, extras.given_positive, *speaker
+        )
         yield first_place + places[turn], texts[turn], texts[turn + 1], details
 
 

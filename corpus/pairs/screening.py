@@ -124,8 +124,12 @@ def _letter_values() -> np.ndarray:
 def _precedence(table: pa.Table) -> np.ndarray:
     """Of duplicates the highest is kept: the one that knows most, and never the one that came first."""
     precedence = np.zeros(len(table), np.uint32)
-    for name in DETAIL_COLUMNS:
+    for name in set(DETAIL_COLUMNS) - {"dialog_id", "turn"}:
         column = table[name].combine_chunks().cast(pa.string()).dictionary_encode()
         ranks = [2**28 + xxh3_64_intdigest(value.encode()) % 2**24 for value in column.dictionary.to_pylist()]
         precedence += np.array([*ranks, 0], np.uint32)[column.indices.fill_null(-1).to_numpy()]
-    return precedence
+    # Among equals, a pair in a dialog wins over one that stands alone.
+    in_dialog = table["dialog_id"].fill_null(0).to_numpy().astype(np.uint64) + table[
+        "turn"
+    ].to_numpy().astype(np.uint64)
+    return precedence.astype(np.uint64) << np.uint64(32) | in_dialog % np.uint64(2**32)

@@ -44,7 +44,7 @@ def build_group(
 
 def join_groups(waves: Iterable[Sequence[Path]], out: Path) -> None:
     """Each wave of groups is written on a thread of its own, while `waves` makes the next."""
-    few_values = ["split", *DETAIL_COLUMNS]
+    few_values = ["split", *(name for name in DETAIL_COLUMNS if name != "dialog_id")]
     with (
         pq.ParquetWriter(
             out, PAIRS, compression="zstd", use_dictionary=few_values, write_statistics=["pair_id"]

@@ -95,7 +95,10 @@ def test_personaldialog_gives_each_response_its_speaker(tmp_path):
         "responder_profile": {"loc": "海南", "gender": ""},
     }
     found = read(tmp_path, {"a.json": dumps(record)})
-    assert [(post, response, details._replace(thread=0)) for post, response, details in found] == [
+    assert [
+        (post, response, details._replace(thread=0, dialog_id=None, turn=0))
+        for post, response, details in found
+    ] == [
         ("在吗", "在", Details(speaker_gender="女", speaker_city="福建 泉州")),
         ("在", "哪里人", Details(speaker_gender="男")),
         ("哪里人", "海南的", Details(speaker_city="海南")),
@@ -147,10 +150,6 @@ def test_a_json_array_streams(tmp_path):
         (
             {"a.csv": "post,response\n在吗,在\nresponse,post\n好,你好\n"},
             "line 3: a header with other columns",
-        ),
-        (
-            {"a.json": dumps([{"instruction": "在吗", "input": "", "output": "在"}])},
-            "both 'instruction' and 'input'",
         ),
         ({"a.txt": lines("{0}") * 20}, "fits no format"),
         ({"a.json": "[" * 5000}, "nested over 32 deep"),

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
+import yaml
 
 from corpus.pairs import importing, reading, writing
 from corpus.pairs.schema import PAIRS
@@ -145,12 +146,19 @@ def test_check_describes_each_source():
     assert line.endswith("a.csv: pairs (utf-8 text split by ';', post in 'q', response in 'a'); 2 pairs")
 
 
-def test_the_documented_examples():
-    page = (Path(__file__).parents[2] / "docs/pairs.md").read_text("utf-8")
-    blocks = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    assert blocks
-    for block in blocks:
-        exec(block, {})
+def test_the_documented_settings_read_their_file():
+    page = (Path(__file__).parents[2] / "docs/formats.md").read_text("utf-8")
+    settings = yaml.safe_load(re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)[0])
+    pairs, _ = run_import({"chats.csv": "tweet,retort\n在吗,在\n", "notes.txt": "Some notes"}, **settings)
+    assert [(pair["post"], pair["response"], pair["dialog_id"], pair["turn"]) for pair in pairs] == [
+        ("在吗", "在", None, 0)
+    ]
+
+
+def test_the_table_says_which_pairs_are_of_one_dialog():
+    pairs, _ = run_import({"a.jsonl": as_lines([["在吗", "在的"], ["在吗", "在的", "吃了吗"]])})
+    assert sorted((pair["turn"], pair["post"]) for pair in pairs) == [(0, "在吗"), (1, "在的")]
+    assert pairs[0]["dialog_id"] == pairs[1]["dialog_id"] is not None
 
 
 def test_blocked_words_joined_by_a_full_width_comma_are_refused():
