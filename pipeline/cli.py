@@ -37,10 +37,11 @@ GROUPS = {
     "Example: dialoom init demo && cd demo && dvc repro",
     "annotate": 'Link or mine new text.\n\nExample: dialoom annotate entities "I like Tom Hanks"',
     "chat": 'Talk to a trained model.\n\nExample: dialoom chat kbrd "Any good comedies?"',
+    "export": "Write a release in another tool's layout.\n\nExample: dialoom export unicrs unicrs-data",
     "evaluate": "Measure a trained model on the test split.\n\nExample: dialoom evaluate kbrd",
 }
 # `--pairs a b` means `--pairs a --pairs b`, so that shell patterns work.
-OPEN_ENDED_OPTIONS = {"--dialogs", "--graph", "--pairs", "--release"}
+OPEN_ENDED_OPTIONS = {"--dialogs", "--graph", "--facts", "--pairs", "--labels", "--release"}
 ERROR_PREFIX = "Error: "
 # Raised for a damaged artifact. Named, because importing their packages is slow.
 UNREADABLE_FILE_ERRORS = {"ArrowInvalid", "SafetensorError", "JSONDecodeError"}
@@ -108,7 +109,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     words = sys.argv[1:]
     named = [name for name in COMMANDS if name.split() == words[: name.count(" ") + 1]]
-    if named and named[0].startswith(("init", "import-")):
+    if named and named[0].startswith(("init", "import-", "mine-")):
         words = repeat_open_ended_options(words)
     try:
         build_app(named or COMMANDS)(words, prog_name="dialoom")

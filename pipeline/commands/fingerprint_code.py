@@ -13,9 +13,10 @@ def run(out: Out = layout.FINGERPRINTS) -> None:
     from pipeline.stages.table import stages
     from pipeline.workspace.fingerprint import stage_fingerprint
     from pipeline.workspace.params import Params
-    from pipeline.workspace.raw_data import provide_inputs
+    from pipeline.workspace.raw_data import provide_inputs, unlisted_inputs
 
-    provide_inputs(Params())
+    params = Params()
+    provide_inputs(params)
     out.mkdir(parents=True, exist_ok=True)
-    for code in {stage.code for stage in stages()}:
-        (out / f"{code}.txt").write_bytes(stage_fingerprint(code).encode())
+    for code, stage in {stage.code: stage for stage in stages()}.items():
+        (out / f"{code}.txt").write_bytes((stage_fingerprint(code) + unlisted_inputs(stage, params)).encode())

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from pipeline.execution.console import progress, say
 from pipeline.execution.outputs import sha256, stage_output, write_json
-from pipeline.release.manifest import require_intact
+from pipeline.release.manifest import read_manifest, require_intact
 from pipeline.workspace import layout
 from pipeline.workspace.fingerprint import stage_fingerprint
 from train.loop import Curve, Run
@@ -28,15 +28,16 @@ def training_stage(
 
     A checkpoint is resumed only by a run with the same output, data, settings and code.
     """
-    content_id = require_intact(release)
-    identity = [str(out), content_id, settings.model_dump_json(), stage_fingerprint(stage)]
+    release_id = require_intact(release)
+    data_id = hashlib.sha256(read_manifest(release)[0].checksums.encode()).hexdigest()
+    identity = [str(out), data_id, settings.model_dump_json(), stage_fingerprint(stage)]
     identity += [sha256(path) for model in builds_on for path in sorted(model.rglob("*.safetensors"))]
     checkpoints = layout.CHECKPOINTS / stage / hashlib.sha256("\n".join(identity).encode()).hexdigest()[:16]
     with stage_output(out, stage, settings) as folder, progress(stage, "step") as on_progress:
         run = Run(checkpoints, on_progress=on_progress, on_epoch=_show_epoch, on_notice=say)
         yield folder, run
         _write_curves(folder / CURVES, run.curves)
-        write_json(folder / TRAINED_ON, {"release": content_id})
+        write_json(folder / TRAINED_ON, {"release": release_id, "data": data_id})
     shutil.rmtree(checkpoints, ignore_errors=True)
 
 

@@ -26,6 +26,9 @@ from pipeline.execution.outputs import (
     write_json,
 )
 from pipeline.release.manifest import (
+    CARD,
+    CROISSANT,
+    DESCRIPTIONS,
     MANIFEST,
     Column,
     Credits,
@@ -37,8 +40,10 @@ from pipeline.release.manifest import (
     Table,
     read_manifest,
 )
-from pipeline.release.metadata import CROISSANT, croissant, data_set_card
+from pipeline.release.metadata import croissant, data_set_card, licence_id
+from pipeline.workspace import layout
 
+WHOLE_GRAPH_STAGE = "import-graph"  # a release has only the part that build-adjacency chose
 DBPEDIA_LICENCE = "cc-by-sa-3.0"
 DBPEDIA_NOTICE = (
     "This release names DBpedia resources. Data from DBpedia (https://www.dbpedia.org) is derived from Wikipedia "
@@ -55,7 +60,7 @@ def freeze(
     credits: Credits,
     stages: Sequence[str] = (),
 ) -> Manifest:
-    """Copy the top-level tables and settings files of the stage `folders` to `out`, and describe them.
+    """Copy the top-level files of the stage `folders` to `out`, and describe them.
 
     If `stages` are given, the folders must be their outputs.
     """
@@ -73,11 +78,12 @@ def freeze(
     sources = [source for record in records for source in _sources(record, credits)]
     packages = {package: found for record in records for package, found in record.get("packages", {}).items()}
 
-    written = (
-        folder / name for folder, record in zip(folders, records, strict=True) for name in record["files"]
-    )
-    found = (path for path in written if path.parent in folders and path.suffix in (".parquet", ".json"))
-    members = {path.name: path for path in found if path.name not in RECORDS}
+    members = {
+        file: folder / file
+        for folder, record in zip(folders, records, strict=True)
+        for file in record["files"]
+        if "/" not in file and file not in RECORDS and record["stage"] != WHOLE_GRAPH_STAGE
+    }
 
     with replacing_folder(out, partial(_frozen_before, out, members)) as release:
         for member, path in members.items():
@@ -94,9 +100,11 @@ def freeze(
             stages={record["stage"]: StageRecord.model_validate(record) for record in records},
             packages=dict(sorted((packages | {"dialoom": version("dialoom")}).items())),
         )
-        write_json(release / CROISSANT, croissant(manifest, settings))
-        (release / "README.md").write_bytes(data_set_card(manifest, settings).encode())
-        manifest.files |= {file: _file(release / file) for file in ("README.md", CROISSANT)}
+        language = _language(name, release)
+        write_json(release / CROISSANT, croissant(manifest, settings, language))
+        (release / CARD).write_bytes(data_set_card(manifest, settings, language).encode())
+        (release / layout.CHECKSUMS).write_bytes(manifest.checksums.encode())
+        manifest.files |= {file: _file(release / file) for file in DESCRIPTIONS}
         write_json(release / MANIFEST, manifest.to_json())
         require_steady_inputs()
     return manifest
@@ -109,7 +117,7 @@ def _frozen_before(out: Path, members: Iterable[str]) -> set[str]:
         return set()
     if not any(b'"dialoom' in path.read_bytes() for path in present):
         raise InputError(f"{out}: holds a data set that dialoom did not write. Choose another --out.")
-    names = {*members, MANIFEST, CROISSANT, "README.md"}
+    names = {*members, MANIFEST, *DESCRIPTIONS}
     with suppress(InputError):
         names |= read_manifest(out)[0].files.keys()
     return names
@@ -133,7 +141,14 @@ def _licence(name: str, credits: Credits) -> str:
     stated = (
         licence for pattern, licence in credits.licences.items() if fnmatchcase(name.lower(), pattern.lower())
     )
-    return next(stated, "unknown").lower()
+    return licence_id(next(stated, "unknown"))
+
+
+def _language(name: str, release: Path) -> str:
+    if name == "profiles":
+        return "zh"
+    linker = release / "linker.json"
+    return read_json(linker).get("language", "en") if linker.exists() else "en"
 
 
 def _names_dbpedia(entities: Path) -> bool:

@@ -12,6 +12,7 @@ from pandas.util import hash_pandas_object
 
 from dialoom.core.errors import InputError
 from pipeline.release.manifest import Manifest, read_manifest, require_intact
+from pipeline.workspace import layout
 
 # Numbered by position, so one new row would make every later row look changed.
 RUNNING_NUMBERS = {
@@ -73,7 +74,9 @@ def _facts(manifest: Manifest) -> dict[str, Any]:
         f"table {name}": [column.name for column in table.columns] for name, table in manifest.tables.items()
     }
     return facts | {
-        f"file {name}": file.sha256[:12] for name, file in manifest.files.items() if not file.table
+        f"file {name}": file.sha256[:12]
+        for name, file in manifest.files.items()
+        if not file.table and name != layout.CHECKSUMS
     }
 
 

@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field, field_validator
 from dialoom.core.errors import InputError
 from dialoom.core.writing import CLUTTER
 from pipeline.execution.outputs import sha256
+from pipeline.workspace import layout
 
 VERSION = r"^\w[\w.+-]*$"  # it names a folder
 
@@ -43,20 +44,16 @@ class Credits(BaseModel, extra="forbid", frozen=True):
 
 
 MANIFEST = "manifest.json"
-FORMAT = 1
+CARD, CROISSANT = "README.md", "croissant.json"
+DESCRIPTIONS = (CARD, CROISSANT, layout.CHECKSUMS)
+FORMAT = 2
 REPAIR = (
     "Move your own files out of the release and delete it. "
     "Then run `dvc repro` if this workspace froze it, or else get a new copy."
 )
 SUBJECTS = {
-    "knowledge": (
-        "en",
-        "Recommendation dialogs linked to a knowledge graph, with its relation-typed adjacency.",
-    ),
-    "profiles": (
-        "zh",
-        "Chinese post and response pairs, with word vectors, profile triples and position labels.",
-    ),
+    "knowledge": "Recommendation dialogs linked to a knowledge graph, with its relation-typed adjacency.",
+    "profiles": "Chinese post and response pairs, with word vectors, profile triples and position labels.",
 }
 
 
@@ -106,6 +103,12 @@ class Manifest(BaseModel):
     def tables(self) -> dict[str, Table]:
         return {Path(name).stem: file.table for name, file in self.files.items() if file.table}
 
+    @property
+    def checksums(self) -> str:
+        """The hashes of the data, as `sha256sum` writes them. A new version or licence changes none."""
+        data = {name: file for name, file in sorted(self.files.items()) if name not in DESCRIPTIONS}
+        return "".join(f"{file.sha256}  {name}\n" for name, file in data.items())
+
     def to_json(self) -> dict[str, Any]:
         """The manifest with a hash of itself, so that an edit to it shows too."""
         fields = self.model_dump(mode="json")
@@ -121,11 +124,7 @@ def read_manifest(release: Path) -> tuple[Manifest, str]:
     """The release's manifest and id."""
     path = release / MANIFEST
     if not path.is_file():
-        fix = (
-            REPAIR
-            if (release / "croissant.json").exists()
-            else "Check the path, or make one with `dvc repro`."
-        )
+        fix = REPAIR if (release / CROISSANT).exists() else "Check the path, or make one with `dvc repro`."
         raise InputError(f"{path}: missing, so {release} is no data release. {fix}")
     try:
         fields = json.loads(path.read_bytes())
@@ -149,7 +148,7 @@ def find_releases(path: Path) -> list[Path]:
         return [path]
     if (path / "dvc.yaml").is_file():
         return find_releases(path / "release")
-    marks = [mark for name in (MANIFEST, "croissant.json") for mark in path.rglob(name)]
+    marks = [mark for name in (MANIFEST, CROISSANT) for mark in path.rglob(name)]
     visible = (mark for mark in marks if not any(p.startswith(".") for p in mark.relative_to(path).parts))
     if not (found := sorted({mark.parent for mark in visible})):
         if archives := sorted(path.glob("*.zip")):

@@ -7,13 +7,47 @@ from typing import Any
 from dialoom.core.yaml_files import yaml_text
 from pipeline.release.manifest import SUBJECTS, Column, Manifest, ReleaseSettings, Table
 
+# The Hugging Face Hub takes only ids of its own list. These are those for data that SPDX also has.
+_SPDX_IDS = """
+    AFL-3.0 AGPL-3.0 Apache-2.0 Artistic-2.0 BSD-2-Clause BSD-3-Clause BSD-3-Clause-Clear BSL-1.0 CC0-1.0
+    CC-BY-2.0 CC-BY-2.5 CC-BY-3.0 CC-BY-4.0 CC-BY-SA-3.0 CC-BY-SA-4.0 CC-BY-ND-4.0 CC-BY-NC-2.0 CC-BY-NC-3.0
+    CC-BY-NC-4.0 CC-BY-NC-ND-3.0 CC-BY-NC-ND-4.0 CC-BY-NC-SA-2.0 CC-BY-NC-SA-3.0 CC-BY-NC-SA-4.0
+    CDLA-Permissive-1.0 CDLA-Permissive-2.0 CDLA-Sharing-1.0 ECL-2.0 EPL-1.0 EPL-2.0 etalab-2.0 EUPL-1.1 EUPL-1.2
+    GPL-2.0 GPL-3.0 ISC LGPL-2.1 LGPL-3.0 MIT MPL-2.0 MS-PL OSL-3.0 Unlicense WTFPL Zlib
+"""
+SPDX_BY_HUB_ID = {name.lower(): name for name in _SPDX_IDS.split()} | {
+    "c-uda": "C-UDA-1.0",
+    "odbl": "ODbL-1.0",
+    "odc-by": "ODC-By-1.0",
+    "pddl": "PDDL-1.0",
+}
+HUB_LICENCES = {*SPDX_BY_HUB_ID, "unknown", "other"}
 
-def data_set_card(manifest: Manifest, settings: ReleaseSettings) -> str:
-    language, description = SUBJECTS[manifest.name]
+
+def licence_id(written: str) -> str:
+    """The Hub's id for a licence, however it is spaced or capitalised. Any other stays as written."""
+    ids = {_letters_and_digits(name): name for name in HUB_LICENCES}
+    ids |= {_letters_and_digits(spdx): name for name, spdx in SPDX_BY_HUB_ID.items()} | {"cc0": "cc0-1.0"}
+    return ids.get(_letters_and_digits(written), written)
+
+
+def _letters_and_digits(name: str) -> str:
+    return re.sub(r"[\W_]|licen[cs]e", "", name.lower())
+
+
+def _croissant_licence(name: str) -> str | dict[str, str]:
+    """Croissant takes a licence's URL, or else a description of it."""
+    if name in SPDX_BY_HUB_ID:
+        return f"https://spdx.org/licenses/{SPDX_BY_HUB_ID[name]}.html"
+    return name if name.startswith(("https://", "http://")) else {"@type": "sc:CreativeWork", "name": name}
+
+
+def data_set_card(manifest: Manifest, settings: ReleaseSettings, language: str) -> str:
+    description = SUBJECTS[manifest.name]
     title = f"dialoom {manifest.name} release {manifest.version}"
     front_matter = {
         "pretty_name": title,
-        "license": manifest.licences,
+        "license": sorted({name if name in HUB_LICENCES else "other" for name in manifest.licences}),
         "language": [language],
         "configs": [{"config_name": name, "data_files": f"{name}.parquet"} for name in manifest.tables],
     }
@@ -51,7 +85,6 @@ def _literal(text: str) -> str:
     return re.sub(r"[\\`*\[\]<>|&#~]|(?<!\w)_|_(?!\w)", r"\\\g<0>", " ".join(text.split()))
 
 
-CROISSANT = "croissant.json"
 TERMS = (
     "arrayShape citeAs column equivalentProperty extract field fileObject fileProperty fileSet format includes "
     "isArray isLiveDataset jsonPath key md5 parentField path recordSet references regex repeated replace "
@@ -78,8 +111,8 @@ DATA_TYPES = {
 }
 
 
-def croissant(manifest: Manifest, settings: ReleaseSettings) -> dict[str, Any]:
-    language, description = SUBJECTS[manifest.name]
+def croissant(manifest: Manifest, settings: ReleaseSettings, language: str) -> dict[str, Any]:
+    description = SUBJECTS[manifest.name]
     metadata = {
         "@context": CONTEXT,
         "@type": "sc:Dataset",
@@ -88,7 +121,7 @@ def croissant(manifest: Manifest, settings: ReleaseSettings) -> dict[str, Any]:
         "description": " ".join([description, *manifest.notices]),
         "version": manifest.version,
         "inLanguage": language,
-        "license": manifest.licences,
+        "license": list(map(_croissant_licence, manifest.licences)),
         "url": settings.url or f"urn:dialoom:{manifest.name}:{manifest.version}",
         "creator": {"@type": "sc:Organization", "name": settings.creator},
         "datePublished": settings.date_published and settings.date_published.isoformat(),
@@ -124,7 +157,7 @@ def _field(table: str, column: Column) -> dict[str, Any]:
         "@id": f"{table}/{column.name}",
         "name": column.name,
         "description": column.description,
-        "dataType": next(name for kind, name in DATA_TYPES.items() if kind in column.type),
+        "dataType": next((name for kind, name in DATA_TYPES.items() if kind in column.type), "sc:Text"),
         "source": {"fileObject": {"@id": f"{table}.parquet"}, "extract": {"column": column.name}},
     }
     return field | ({"isArray": True, "arrayShape": "-1"} if column.type.startswith("list") else {})

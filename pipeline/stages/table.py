@@ -26,6 +26,7 @@ class Stage(NamedTuple):
     )
     reads: tuple[Path, ...] = ()
     inputs: tuple[str, ...] = ()
+    endpoint_inputs: tuple[str, ...] = ()  # read only if the stage's settings name a SPARQL endpoint
 
     @property
     def name(self) -> str:
@@ -64,12 +65,17 @@ class Branch(NamedTuple):
 
 INPUTS = {
     "dialogs": Input("data/dialogs", "Recommendation dialogs and their catalogue."),
-    "graph": Input("data/graph", "RDF dumps."),
+    "graph": Input("data/graph", "A knowledge graph: RDF dumps, tables of triples or JSON."),
+    "facts": Input("data/facts", "Tables of facts about the items, by item id."),
     "domain": Input("config/domain.yaml", "Item types, predicates and aliases.", "kg/linking/films.yaml"),
     "overrides": Input(
         "config/overrides.csv", "Catalogue links that you decide.", "pipeline/sample/overrides.csv"
     ),
+    "corrections": Input(
+        "config/corrections.csv", "Mentions that you decide.", "pipeline/sample/corrections.csv"
+    ),
     "pairs": Input("data/pairs", "Chinese post and response pairs."),
+    "labels": Input("data/labels", "Tables of pairs that you labelled with a profile key and value."),
     "vectors": Input("data/vectors", "A word2vec file; if empty, vectors are trained."),
     "profile_spec": Input(
         "config/profile_spec.yaml", "The profile keys to mine.", "corpus/profiles/profile_spec.yaml"
@@ -93,14 +99,15 @@ KNOWLEDGE = Branch(
             layout.GRAPH,
             "kg.sources.settings:GraphSettings",
             reads=(layout.DIALOGS / "catalogue.parquet",),
-            inputs=("graph", "domain", "overrides"),
+            inputs=("graph", "facts"),
+            endpoint_inputs=("domain", "overrides"),
         ),
         Stage(
             "link-entities",
             layout.LINKS,
             "kg.linking.settings:LinkSettings",
             reads=(layout.DIALOGS, layout.GRAPH),
-            inputs=("domain", "overrides"),
+            inputs=("domain", "overrides", "corrections"),
         ),
         Stage(
             "build-adjacency",
@@ -152,7 +159,7 @@ PROFILES = Branch(
             layout.MINED,
             "corpus.profiles.settings:MiningSettings",
             reads=(layout.PAIRS,),
-            inputs=("profile_spec",),
+            inputs=("profile_spec", "labels"),
         ),
         Stage(
             "label-positions",
@@ -218,14 +225,18 @@ def dvc_yaml(chosen: list[Stage]) -> dict[str, Any]:
     }
     measured = [stage for stage in chosen if stage.code not in ("freeze", "report")]
     return {
-        "stages": {"fingerprint-code": fingerprint} | {stage.name: _dvc_stage(stage) for stage in chosen},
+        "stages": {"fingerprint-code": fingerprint}
+        | {stage.name: _dvc_stage(stage, chosen) for stage in chosen},
         "metrics": [(stage.out / "metrics.json").as_posix() for stage in measured],
         "plots": [_curve_plot(stage) for stage in chosen if stage.name.startswith("train-")],
     }
 
 
-def _dvc_stage(stage: Stage) -> dict[str, Any]:
-    files = [path.as_posix() for path in (*stage.reads, layout.FINGERPRINTS / f"{stage.code}.txt")]
+def _dvc_stage(stage: Stage, chosen: list[Stage]) -> dict[str, Any]:
+    # A model depends on a release's data and not on its description, so a new version or licence retrains nothing.
+    frozen_here = [other.out for other in chosen if other.code == "freeze" and stage.code != "report"]
+    reads = [path / layout.CHECKSUMS if path in frozen_here else path for path in stage.reads]
+    files = [path.as_posix() for path in (*reads, layout.FINGERPRINTS / f"{stage.code}.txt")]
     entry: dict[str, Any] = {
         "cmd": f"dialoom {stage.command}",
         "deps": [f"${{inputs.{name}}}" for name in stage.inputs] + files,

@@ -22,6 +22,7 @@ POSITIONS = Path("artifacts/positions")
 RELEASE = Path("release")
 KNOWLEDGE_RELEASE = RELEASE / "knowledge"
 PROFILES_RELEASE = RELEASE / "profiles"
+CHECKSUMS = "SHA256SUMS"  # in a release: the hashes of its data, without the files that describe it
 
 RECOMMENDER = Path("models/recommender")
 RESPONDER = Path("models/responder")

@@ -114,6 +114,7 @@ def params_text(sections: Iterable[str], chosen: Mapping[str, Mapping[str, Any]]
 
 def _field_lines(settings: BaseModel, indent: str) -> Iterator[str]:
     values = settings.model_dump(mode="json")
+    values |= {name: path.as_posix() for name, path in settings if isinstance(path, Path)}  # alike on Windows
     for name, field in type(settings).model_fields.items():
         value = values[name]
         comment = f"  # {field.description}" if field.description else ""

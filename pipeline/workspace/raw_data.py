@@ -3,6 +3,7 @@
 An experiment's temporary copy borrows it from the original. A clone goes on with what `dvc pull` fetched.
 """
 
+import hashlib
 import os
 import shutil
 from pathlib import Path
@@ -12,7 +13,7 @@ from dialoom.core.errors import InputError
 from dialoom.core.files import walk
 from dialoom.core.yaml_files import read_yaml
 from pipeline.execution.console import say
-from pipeline.execution.outputs import require_one_run
+from pipeline.execution.outputs import require_one_run, sha256
 from pipeline.stages import table
 from pipeline.workspace import layout
 from pipeline.workspace.params import AbsentInputError, Params, section_model, workspace_stages
@@ -47,16 +48,37 @@ def provide_inputs(params: Params) -> None:
             (folder / layout.ABSENT).unlink()
 
 
+def unlisted_inputs(stage: table.Stage, params: Params) -> str:
+    """The hashes of files that the stage reads and dvc.yaml does not list, as lines for its fingerprint.
+
+    They are what only an endpoint needs, and inputs that are newer than the workspace.
+    """
+    names = [name for name in stage.inputs if name not in params.inputs.model_fields_set]
+    section = params.values.get(stage.section)
+    if isinstance(section, dict) and section.get("endpoint"):
+        names += stage.endpoint_inputs
+    places = (getattr(params.inputs, name) for name in names)
+    files = sorted(file for place in places if place.exists() for file in walk(place))
+    return "".join(f"{file.as_posix()} {sha256(file)}\n" for file in files)
+
+
 def keep_pulled_output(stage: table.Stage, params: Params, absent: AbsentInputError) -> None:
     """Stand in for a stage whose raw data is absent, if its output was made with today's settings."""
     model = section_model(stage.section)
-    locked = _locked_stages().get(stage.name, {}).get("params", {}).get(layout.PARAMS.name, {})
+    last_run = _locked_stages().get(stage.name, {})
+    locked = last_run.get("params", {}).get(layout.PARAMS.name, {})
     if not stage.out.exists():
         raise InputError(f"{absent} Put the files there, or run `dvc pull` for {stage.out}.")
     if model.model_validate(locked.get(stage.section) or {}) != params.section(stage.section, model):
         raise InputError(
             f"{absent} Put the files there, or undo the change to {stage.section} in params.yaml."
         )
+    hashes = {Path(dependency["path"]): dependency.get("md5") for dependency in last_run.get("deps", ())}
+    for path in (getattr(params.inputs, name) for name in stage.inputs):
+        if path.is_file() and hashlib.md5(path.read_bytes(), usedforsecurity=False).hexdigest() != hashes.get(
+            path
+        ):
+            raise InputError(f"{absent} Put the files there, or undo the change to {path}.")
     try:
         require_one_run([*stage.reads, stage.out])
     except InputError:

@@ -16,7 +16,7 @@ from dulwich import porcelain
 from corpus.formats.conversation import SPLITS
 from dialoom.core.errors import InputError
 from dialoom.core.files import walk
-from dialoom.core.yaml_files import yaml_text
+from dialoom.core.yaml_files import read_yaml, yaml_text
 from pipeline.execution.console import say
 from pipeline.execution.outputs import shareable
 from pipeline.release.manifest import read_manifest, require_intact
@@ -26,28 +26,9 @@ from pipeline.workspace import layout
 from pipeline.workspace.fingerprint import ROOT
 from pipeline.workspace.params import params_text
 
-_REDIAL = "https://github.com/ReDialData/website/raw/data/redial_dataset.zip"
-# One release throughout, so that a resource has one name. Abstracts are left out: nothing reads them.
-_DBPEDIA = "https://downloads.dbpedia.org/2016-10/core-i18n/en/{}_en.ttl.bz2"
-_DBPEDIA_FILES = (
-    "article_categories",
-    "instance_types",
-    "labels",
-    "mappingbased_literals",
-    "mappingbased_objects",
-    "redirects",
-)
-
-# These URLs are untried, so no SHA-256 is pinned.
-PRESETS: dict[str, dict[str, Any]] = {
-    "published": {
-        "import_dialogs": {"urls": {_REDIAL: None}},
-        "import_graph": {"urls": {_DBPEDIA.format(name): None for name in _DBPEDIA_FILES}},
-    }
-}
-
-
 Chosen = Mapping[str, Mapping[str, Any]]
+
+PRESETS: dict[str, Chosen] = read_yaml(Path(__file__).with_name("presets.yaml"))
 
 SAMPLE_CREDITS = {"licences": {"*": "apache-2.0"}, "attribution": ["The model-written sample of dialoom."]}
 SAMPLE_PARAMS: Chosen = {
@@ -60,6 +41,11 @@ GITIGNORE = "/.dialoom/\n/artifacts/\n/release/\n/models/\n/reports/\n/dvc_plots
 # Raw data is large and holds what cleaning removes, so it is shared only on purpose.
 # To DVC, /data/* would match the folder itself, and hide the .dvc files in it.
 RAW_DATA_IGNORE = "/data/?*\n!/data/*.dvc\n!/data/.gitignore\n"
+EMPTY_DOMAIN = """\
+# The item types, the kinds of entity and the year are found from the graph and the catalogue.
+# `dialoom check` shows what was found, and link-entities writes it to artifacts/links/domain.yaml.
+# To correct a part of that, copy it here and edit it.
+"""
 DVC_FILES = {
     ".dvc/config": "[core]\n    analytics = false\n    check_update = false\n",
     ".dvc/.gitignore": "/config.local\n/tmp\n/cache\n",
@@ -92,10 +78,11 @@ def create_workspace(folder: Path, sources: Sources) -> None:
         elif branches:
             _copy_data(draft, sources.files, branches)
             _write_settings(draft, branches, {"release": {"date_published": date.today()}, **sources.params})
-            with (draft / ".gitignore").open("a") as ignored:
-                ignored.write(RAW_DATA_IGNORE)
+            (draft / ".gitignore").write_bytes((GITIGNORE + RAW_DATA_IGNORE).encode())
+            if "knowledge" in branches:
+                (draft / table.INPUTS["domain"].default).write_bytes(EMPTY_DOMAIN.encode())
         else:
-            sample = {name: [layout.SAMPLE / name] for name in ("dialogs", "graph", "pairs")}
+            sample = {name: [layout.SAMPLE / name] for name in _sample_folders()}
             _copy_data(draft, sample, list(table.BRANCHES))
             _write_settings(draft, list(table.BRANCHES), SAMPLE_PARAMS)
         written = _move_in(draft, folder)
@@ -110,16 +97,22 @@ def create_workspace(folder: Path, sources: Sources) -> None:
 
 def checkout_files() -> dict[str, str]:
     """The files that make the project's own checkout a workspace on the sample."""
-    inputs = {name: given.built_in or f"pipeline/sample/{name}" for name, given in table.INPUTS.items()}
+    inputs = {name: given.built_in for name, given in table.INPUTS.items() if given.built_in}
+    inputs |= {name: f"pipeline/sample/{name}" for name in _sample_folders()}
     return settings_files(table.stages(), {**SAMPLE_PARAMS, "inputs": inputs})
+
+
+def _sample_folders() -> list[str]:
+    return [name for name in table.INPUTS if (layout.SAMPLE / name).is_dir()]
 
 
 def _branches(sources: Sources) -> list[str]:
     for path in (path for paths in sources.files.values() for path in paths):
         if not path.exists():
             raise InputError(f"{path}: no such file or folder. Check the path.")
-    if sources.has("dialogs") != sources.has("graph"):
-        raise InputError("--dialogs and --graph go together: the dialogs are linked to the graph. Give both.")
+    for extra, needed in (("graph", "dialogs"), ("facts", "dialogs"), ("labels", "pairs")):
+        if sources.has(extra) and not sources.has(needed):
+            raise InputError(f"--{extra} adds to a corpus. Give --{needed} too.")
     branches = [
         name for name, source in (("knowledge", "dialogs"), ("profiles", "pairs")) if sources.has(source)
     ]
@@ -215,9 +208,19 @@ def gather_sources(
     pairs: Sequence[Path] = (),
     releases: Sequence[str] = (),
     preset: str | None = None,
+    facts: Sequence[Path] = (),
+    labels: Sequence[Path] = (),
 ) -> Sources:
-    params: dict[str, dict[str, Any]] = dict(PRESETS[preset]) if preset else {}
-    files = {"pairs": [Path(path) for path in pairs]}
+    if preset and preset not in PRESETS:
+        raise InputError(f"{preset}: no such preset. Choose one of {', '.join(PRESETS)}.")
+    params = dict(PRESETS[preset]) if preset else {}
+    if dialogs or graph:  # the preset's terms are those of its own files
+        params.pop("freeze_knowledge", None)
+    files = {
+        "pairs": list(map(Path, pairs)),
+        "facts": list(map(Path, facts)),
+        "labels": list(map(Path, labels)),
+    }
     for name, given in (("dialogs", dialogs), ("graph", graph)):
         if given:  # in place of the preset's
             remote = [

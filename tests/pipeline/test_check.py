@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from dialoom.core.errors import InputError
 from pipeline.workspace import layout
 from pipeline.workspace.checking import check_workspace
 from pipeline.workspace.params import Params
@@ -31,8 +30,7 @@ def test_parameters_that_dvc_cannot_read(encoding, count):
 def test_a_few_words_of_gbk_in_the_parameters():
     text = layout.PARAMS.read_text("utf-8").replace("unspecified", "泉州大学对话实验室")
     layout.PARAMS.write_text(text, "gb18030")
-    with pytest.raises(InputError, match=r"params\.yaml, line \d+: .*Save it as UTF-8"):
-        faults()
+    assert any("Save it as UTF-8" in fault for fault in faults())
 
 
 def test_a_linked_folder_that_dvc_would_not_watch(tmp_path):

@@ -7,14 +7,14 @@ import pytest
 from typer.testing import CliRunner
 
 from dialoom.core.errors import DialoomError
-from pipeline.cli import COMMANDS, GROUPS, build_app
+from pipeline.cli import COMMANDS, build_app
 from pipeline.execution.running import build_workspace, run_stage
 from pipeline.stages import import_pairs
 from tests.conftest import run
 from tests.pipeline.workspaces import set_params
 
 
-@pytest.mark.parametrize("command", [*GROUPS, *COMMANDS])
+@pytest.mark.parametrize("command", [*{name.rpartition(" ")[0]: None for name in COMMANDS}, *COMMANDS])
 def test_help_has_an_example(command):
     shown = CliRunner().invoke(build_app(), [*command.split(), "--help"])
     assert shown.exit_code == 0

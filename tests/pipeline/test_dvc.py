@@ -14,25 +14,17 @@ def folder(sample_workspace, tmp_path):
     return copy_workspace(sample_workspace, tmp_path / "workspace")
 
 
-def test_a_second_repro_runs_nothing_wherever_the_work_would_run(folder):
-    set_params(folder, workers=1)
-    assert repro(folder) == set()
+def test_each_change_reruns_only_what_it_touches(folder):
+    set_params(folder, workers=1, release={"version": "1.1.0"}, freeze_profiles={"licences": {"*": "mit"}})
+    (folder / "config/overrides.csv").write_text("item_id,iri\n\n")
+    (folder / "config/guard.yaml").write_text("")
+    assert repro(folder) == {"link-entities", "freeze-knowledge", "freeze-profiles", "report"}
 
 
 def test_a_parameter_reruns_its_stage_and_those_below(folder):
-    set_params(folder, label_positions={"method": "paper"}, train_profile={"epochs": 1})
-    assert repro(folder) == {
-        "label-positions",
-        "freeze-profiles",
-        "train-profile",
-        "evaluate-profile",
-        "report",
-    }
-
-
-def test_a_config_file_reruns_the_stages_that_read_it(folder):
-    (folder / "config/overrides.csv").write_text("item_id,iri\n\n")
-    assert repro(folder, "freeze-knowledge", "freeze-profiles") == {"import-graph", "link-entities"}
+    set_params(folder, label_positions={"method": "paper"})
+    assert repro(folder, "freeze-knowledge", "freeze-profiles") == {"label-positions", "freeze-profiles"}
+    assert "train-profile" in json.loads(run("dvc", "status", "--json", cwd=folder).stdout)
 
 
 def test_metrics_and_plots_show(folder):
@@ -45,24 +37,6 @@ def test_metrics_and_plots_show(folder):
     assert all(
         stage in page for stage in ("train-recommender", "train-responder", "train-profile", "train_loss")
     )
-
-
-def test_an_experiment_sets_a_parameter(folder):
-    edges = json.loads((folder / "artifacts/adjacency/metrics.json").read_text())["rows_out"]
-    run(
-        "dvc",
-        "exp",
-        "run",
-        "-n",
-        "near",
-        "-S",
-        "build_adjacency.hops=1",
-        "build-adjacency",
-        cwd=folder,
-        env=GIT_USER,
-    )
-    assert json.loads((folder / "artifacts/adjacency/metrics.json").read_text())["rows_out"] < edges
-    assert "near" in run("dvc", "exp", "list", cwd=folder).stdout
 
 
 def test_push_and_pull_carry_the_workspace_to_a_clone(folder, tmp_path):

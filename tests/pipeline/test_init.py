@@ -7,6 +7,7 @@ import pytest
 from dialoom.core.errors import InputError
 from dialoom.core.yaml_files import read_yaml
 from pipeline.cli import repeat_open_ended_options
+from pipeline.commands import init
 from pipeline.workspace import layout
 from pipeline.workspace.scaffold import create_workspace, gather_sources
 from tests.conftest import run
@@ -77,7 +78,8 @@ def test_urls_and_an_endpoint_become_parameters(tmp_path):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"dialogs": [DIALOGS]}, "go together"),
+        ({"graph": [GRAPH]}, "Give --dialogs too"),
+        ({"dialogs": [DIALOGS], "labels": [PAIRS]}, "Give --pairs too"),
         ({"pairs": ["absent.csv"]}, "absent.csv: no such file"),
         ({"pairs": [PAIRS], "releases": ["release"]}, "one or the other"),
         ({"releases": [GRAPH]}, "no data release"),
@@ -169,3 +171,23 @@ def test_an_editors_backup_is_not_copied(tmp_path):
     create_workspace(tmp_path / "w", gather_sources(pairs=[tmp_path / "chats"]))
     create_workspace(tmp_path / "v", gather_sources(pairs=list((tmp_path / "chats").iterdir())))
     assert [path.name for path in tmp_path.glob("[vw]/data/pairs/*")] == ["a.csv", "a.csv"]
+
+
+def test_facts_and_labels_are_copied_and_tracked_and_no_graph_is_needed(tmp_path):
+    (table := tmp_path / "table.csv").write_text("item_id,genre\n")
+    init.run(tmp_path / "w", dialogs=DIALOGS, facts=table, pairs=PAIRS, labels=table)
+    stages = read_yaml(tmp_path / "w/dvc.yaml")["stages"]
+    for name, stage in (("facts", "import-graph"), ("labels", "mine-profiles")):
+        assert (tmp_path / "w/data" / name / "table.csv").is_file()
+        assert f"${{inputs.{name}}}" in stages[stage]["deps"]
+    assert read_yaml(tmp_path / "w/config/domain.yaml") is None
+
+
+@pytest.mark.parametrize(
+    ("preset", "dbpedia"), [("published", "/2016-10/"), ("published-2022", "/2022.12.01/")]
+)
+def test_a_preset_pins_redial_and_takes_one_dbpedia_release(tmp_path, preset, dbpedia):
+    init.run(tmp_path, preset=preset)
+    params = read_yaml(tmp_path / "params.yaml")
+    assert [len(digest) for digest in params["import_dialogs"]["urls"].values()] == [64]
+    assert [dbpedia in url for url in params["import_graph"]["urls"]] == [True] * 6

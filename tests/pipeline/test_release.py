@@ -1,4 +1,5 @@
 import getpass
+import hashlib
 import json
 import shutil
 import zipfile
@@ -8,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from ruamel.yaml import YAML
 
 from dialoom.core.errors import InputError
 from dialoom.core.provenance import PROVENANCE, content_hash, read_provenance
@@ -283,3 +285,33 @@ def test_a_release_labels_new_pairs_by_its_own_method(sample_workspace, tmp_path
     guided, paper = capsys.readouterr().out.splitlines()
     assert "【男】生" in guided
     assert "【男】" not in paper  # the paper's method marks whole tokens
+
+
+@pytest.mark.parametrize(
+    ("written", "in_card", "in_croissant"),
+    [
+        ("CC BY-NC 4.0", "cc-by-nc-4.0", "https://spdx.org/licenses/CC-BY-NC-4.0.html"),
+        ("Apache License 2.0", "apache-2.0", "https://spdx.org/licenses/Apache-2.0.html"),
+        ("ODbL-1.0", "odbl", "https://spdx.org/licenses/ODbL-1.0.html"),
+        ("https://example.org/Terms", "other", "https://example.org/Terms"),
+        ("Research only", "other", {"@type": "sc:CreativeWork", "name": "Research only"}),
+    ],
+)
+def test_each_format_gets_a_licence_that_it_accepts(refreeze, written, in_card, in_croissant):
+    import mlcroissant
+
+    release = refreeze("licensed", {"*": written}, date_published="2027-01-02")
+    front_matter = YAML().load((release / "README.md").read_text("utf-8").split("---\n")[1])
+    assert set(front_matter["license"]) == {in_card, "cc-by-sa-3.0"}
+    assert in_croissant in json.loads((release / "croissant.json").read_bytes())["license"]
+    assert len(mlcroissant.Dataset(release / "croissant.json").metadata.license) == 2
+
+
+def test_the_checksums_cover_the_data_and_not_its_description(refreeze):
+    first, second = refreeze("first"), refreeze("second", {"*": "mit"}, version="2.0.0")
+    assert (first / "SHA256SUMS").read_text() == (second / "SHA256SUMS").read_text()
+    data = {path.name: path for path in first.iterdir()}
+    for name in ("manifest.json", "README.md", "croissant.json", "SHA256SUMS"):
+        del data[name]
+    expected = {f"{hashlib.sha256(path.read_bytes()).hexdigest()}  {name}" for name, path in data.items()}
+    assert set((first / "SHA256SUMS").read_text().splitlines()) == expected
