@@ -1,13 +1,15 @@
+import inspect
 import os
 import shutil
 import sys
+from importlib import import_module
 
 import pyarrow.parquet as pq
 import pytest
 from typer.testing import CliRunner
 
 from dialoom.core.errors import DialoomError
-from pipeline.cli import COMMANDS, build_app
+from pipeline.cli import COMMANDS, build_app, main
 from pipeline.execution.running import build_workspace, run_stage
 from pipeline.stages import import_pairs
 from tests.conftest import run
@@ -28,16 +30,14 @@ def test_help_loads_no_heavy_library():
     )
 
 
-@pytest.mark.parametrize(
-    "command", [name for name in COMMANDS if name not in ("init", "diff", "fingerprint-code")]
-)
-def test_outside_a_workspace_a_command_says_one_line_and_writes_nothing(command, tmp_path):
-    text = ["x.nt"] if command.startswith(("annotate", "chat", "recommend", "publish", "export")) else []
-    text *= 2 if command == "annotate profiles" else 1
-    done = run("dialoom", *command.split(), *text, cwd=tmp_path, check=False)
-    assert done.returncode == 1
-    assert done.stderr.startswith("Error: ")
-    assert done.stderr.count("\n") == 1
+@pytest.mark.parametrize("command", [name for name in COMMANDS if name not in ("init", "fingerprint-code")])
+def test_outside_a_workspace_a_command_says_one_line_and_writes_nothing(command, tmp_path, monkeypatch):
+    options = inspect.signature(import_module(COMMANDS[command]).run).parameters.values()
+    required = ["x.nt" for option in options if option.default is option.empty]
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["dialoom", *command.split(), *required])
+    with pytest.raises(SystemExit, match=r"\AError: .*\Z"):
+        main()
     assert not [path for path in tmp_path.rglob("[!.]*") if path.is_file()]
 
 

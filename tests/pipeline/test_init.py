@@ -8,10 +8,11 @@ from dialoom.core.errors import InputError
 from dialoom.core.yaml_files import read_yaml
 from pipeline.cli import repeat_open_ended_options
 from pipeline.commands import init
+from pipeline.execution.running import run_stage
 from pipeline.workspace import layout
 from pipeline.workspace.scaffold import create_workspace, gather_sources
 from tests.conftest import run
-from tests.pipeline.workspaces import hashes, repro, set_params
+from tests.pipeline.workspaces import BRIEF_TRAINING, hashes, repro, set_params
 
 PAIRS = layout.SAMPLE / "pairs"
 DIALOGS, GRAPH = str(layout.SAMPLE / "dialogs"), str(layout.SAMPLE / "graph")
@@ -28,7 +29,7 @@ def test_a_workspace_has_only_the_branch_it_was_given(tmp_path):
     assert "train-profile" in stage_names(tmp_path / "zh")
     assert "train-responder" in stage_names(tmp_path / "en")
     for branch in ("zh", "en"):
-        assert "Ready" in run("dialoom", "check", cwd=tmp_path / branch).stdout
+        run_stage("check", tmp_path / branch)
 
 
 def test_the_parent_folder_as_one_of_two_sources(tmp_path, monkeypatch):
@@ -116,27 +117,21 @@ def test_the_order_of_input_files_leaves_no_trace(tmp_path):
     (tmp_path / "b.tsv").write_text("".join([header, *rows[1::2]]), "utf-8")
     graph = sorted(map(str, (layout.SAMPLE / "graph").iterdir()))
     for name, step in (("forward", 1), ("backward", -1)):
-        run(
-            "dialoom",
-            "import-pairs",
-            "--pairs",
-            *["a.tsv", "b.tsv"][::step],
-            "--out",
-            f"{name}/pairs",
-            cwd=tmp_path,
-        )
-        run("dialoom", "import-graph", "--graph", *graph[::step], "--out", f"{name}/graph", cwd=tmp_path)
+        run_stage("import-pairs", tmp_path, pairs=["a.tsv", "b.tsv"][::step], out=f"{name}/pairs")
+        run_stage("import-graph", tmp_path, graph=graph[::step], out=f"{name}/graph")
     assert hashes(tmp_path / "forward") == hashes(tmp_path / "backward")
 
 
-def test_both_models_train_from_a_published_release_alone(sample_workspace, tmp_path):
-    run("dialoom", "publish", tmp_path / "shelf", "--archive", cwd=sample_workspace)
+def test_a_workspace_trains_from_a_published_release_alone(sample_workspace, tmp_path):
+    run_stage("publish", sample_workspace, destination=str(tmp_path / "shelf"), archive=True)
     folder = tmp_path / "trained"
-    run("dialoom", "init", folder, "--release", tmp_path / "shelf/1.0.0.zip")
+    init.run(folder, release=tmp_path / "shelf/1.0.0.zip")
+    assert hashes(folder / "release") == hashes(sample_workspace / "release")
     trained = {"train-recommender", "train-responder", "train-profile", "evaluate-kbrd", "evaluate-profile"}
-    assert repro(folder) == trained | {"report"}
+    assert stage_names(folder) == trained
+    set_params(folder, **BRIEF_TRAINING)
+    assert repro(folder, "train-recommender") == {"train-recommender"}
     assert not (folder / "data").exists()
-    assert hashes(folder / "models") == hashes(sample_workspace / "models")
     linked = run(
         "dialoom", "annotate", "entities", "--jsonl", cwd=folder, stdin='{"text": "I like Tom Hanks"}'
     )

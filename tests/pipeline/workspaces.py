@@ -8,6 +8,11 @@ from ruamel.yaml import YAML
 from pipeline.execution.outputs import sha256
 from tests.conftest import run
 
+BRIEF_TRAINING = {
+    "train_recommender": {"epochs": 1, "members": 1},
+    "train_responder": {"epochs": 1, "width": 16, "feed_forward": 16},
+    "train_profile": {"max_steps": 4, "profile_steps": 2},
+}
 GIT_USER = {f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
 
 
