@@ -9,6 +9,7 @@ DVC_LOCK = Path("dvc.lock")
 DATA = Path("data")
 # Stands in a clone's folder in place of raw data that the original workspace has.
 ABSENT = ".not-in-this-copy"
+PLACEHOLDER = ".gitkeep"  # DVC warns of an empty folder at every run
 
 DIALOGS = Path("artifacts/dialogs")
 GRAPH = Path("artifacts/graph")

@@ -44,6 +44,8 @@ def provide_inputs(params: Params) -> None:
             folder.mkdir(parents=True)
             if folder in had_files:
                 (folder / layout.ABSENT).write_bytes(ABSENT_NOTE.encode())
+            else:
+                (folder / layout.PLACEHOLDER).touch()
         elif (folder / layout.ABSENT).exists() and any(walk(folder)):
             (folder / layout.ABSENT).unlink()
 

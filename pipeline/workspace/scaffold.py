@@ -162,6 +162,8 @@ def _copy_data(draft: Path, files: Mapping[str, Sequence[Path]], branches: list[
             if path.is_file() and path.parent.name.lower() in SPLITS:
                 place /= path.parent.name  # it names the file's split
             _copy(path, place if path.is_dir() and len(paths) == 1 else place / path.name)
+        if not any(target.iterdir()):
+            (target / layout.PLACEHOLDER).touch()
 
 
 def _copy(source: Path, target: Path) -> None:
