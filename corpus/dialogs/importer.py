@@ -1,16 +1,16 @@
 """Turns a user's dialog files and catalogue into tables, with train, valid and test splits."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from corpus.dialogs.annotations import annotation_rows, resolve_mentions
 from corpus.dialogs.catalogue import Item, by_id, parse_item
-from corpus.dialogs.records import Dialog, find_dialog_sources, read_distinct
+from corpus.dialogs.records import Dialog, Mention, find_dialog_sources, read_distinct
 from corpus.dialogs.redacting import redact_facts, redact_ids, redact_messages
 from corpus.dialogs.schemas import ANNOTATIONS, CATALOGUE, ITEM_FACTS, MESSAGES, OPINIONS
 from corpus.dialogs.settings import DialogSettings
@@ -47,7 +47,7 @@ def import_dialogs(paths: Sequence[Path | str], settings: DialogSettings | None 
     dialogs, repeats = read_distinct(dialog_sources, settings)
     items = by_id(item for source in catalogue_sources for item in source.read())
     _add_own_items(items, dialogs)
-    unknown_annotations = resolve_mentions(dialogs, items)
+    unknown_annotations = _resolve_mentions(dialogs, items)
     if not items:
         raise InputError(f"{named}: found no catalogue. Add a CSV file of item_id,title,year rows.")
 
@@ -83,6 +83,41 @@ def _add_own_items(items: dict[str, Item], dialogs: Iterable[Dialog]) -> None:
             if item_id not in items:
                 item = parse_item(item_id, title, "", dialog.place)
                 items.setdefault(item.item_id, item)
+
+
+def _resolve_mentions(dialogs: Sequence[Dialog], items: dict[str, Item]) -> int:
+    """Give each mention its item's id, and return how many name none and are left out.
+
+    Where the format says so, a title that the catalogue lacks becomes an item, with that title as its id.
+    """
+    by_title: dict[tuple[str, int | None], list[str]] = {}
+    for item in items.values():
+        for year in {item.year, None}:
+            by_title.setdefault((item.title.casefold(), year), []).append(item.item_id)
+    exact = {(item.title, item.year): item.item_id for item in reversed(items.values())}
+
+    def find(name: str, dialog: Dialog) -> str | None:
+        adds = dialog.extras.adds_items
+        if not adds and (item_id := name.removeprefix("@")) in items:
+            return item_id
+        item = parse_item(name, name, "", dialog.place)
+        if (item.title, item.year) in exact:
+            return exact[item.title, item.year]
+        namesakes = by_title.get((item.title.casefold(), item.year), [])
+        if len(namesakes) == 1:
+            return namesakes[0]
+        if not adds:
+            return None
+        item_id = f"title:{name}" if item.item_id in items else item.item_id  # "300" may be another item's id
+        items[item_id], exact[item.title, item.year] = replace(item, item_id=item_id), item_id
+        return item_id
+
+    unknown = 0
+    for dialog in dialogs:
+        found = [(mention, find(mention.item, dialog)) for mention in dialog.mentions]
+        dialog.mentions = [mention._replace(item=item_id) for mention, item_id in found if item_id]
+        unknown += len(found) - len(dialog.mentions)
+    return unknown
 
 
 def _drop_unspoken(dialog: Dialog, dropped: Dropped) -> bool:
@@ -122,15 +157,34 @@ def _tables(
         for item_id, liked in sorted(dialog.extras.liked.items())
         if item_id in items
     )
+    annotations = (
+        (
+            dialog.dialog_id,
+            mention.position,
+            mention.item,
+            *_span(mention, dialog.messages[mention.position][1]),
+        )
+        for dialog in dialogs
+        for mention in dialog.mentions
+    )
     return (
         rows_table(messages, MESSAGES),
         rows_table(((item.item_id, item.title, item.year) for item in in_order), CATALOGUE),
         rows_table(opinions, OPINIONS),
-        rows_table((row for dialog in dialogs for row in annotation_rows(dialog)), ANNOTATIONS),
+        rows_table(dict.fromkeys(annotations), ANNOTATIONS),
         rows_table(
             redact_facts([(item.item_id, *fact) for item in in_order for fact in item.facts]), ITEM_FACTS
         ),
     )
+
+
+def _span(mention: Mention, text: str) -> tuple[int | None, int | None]:
+    """Cleaning and redaction move the words, so take them where they stand nearest to their old place."""
+    starts = [found.start() for found in re.finditer(re.escape(mention.words), text)] if mention.words else []
+    if not starts:
+        return None, None
+    start = min(starts, key=lambda start: abs(start - mention.near))
+    return start, start + len(mention.words)
 
 
 def _where(dialog: Dialog, position: int) -> str:

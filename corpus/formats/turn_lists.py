@@ -16,7 +16,7 @@ from corpus.formats.conversation import (
 )
 from dialoom.core.errors import InputError
 from dialoom.core.formats import Format
-from dialoom.core.records import Records, parse_id
+from dialoom.core.records import FieldReader, Records, parse_id
 
 DIALOG = {
     "id": ("dialog_id", *DIALOG_ID_NAMES),
@@ -37,7 +37,7 @@ _ABSENT = object()
 class TurnListReader:
     def __init__(self, records: Records) -> None:
         self.records = records
-        self.dialog_fields, self.turn_fields = records.field_reader(DIALOG), records.field_reader(TURN)
+        self.dialog_fields, self.turn_fields = FieldReader(records, DIALOG), FieldReader(records, TURN)
 
     def fields(self, record: Any) -> dict[str, Any]:
         return self.dialog_fields(record) if isinstance(record, dict) else {"turns": record}
@@ -78,10 +78,11 @@ class TurnListReader:
     def _read_turns(self, conversation: Conversation, turns: list[Any]) -> bool:
         texts, roles, annotations = [], [], []
         for number, turn in enumerate(turns):
-            fields = self.turn_fields(turn) if isinstance(turn, dict) else {"text": turn}
-            role, text = role_of(fields.get("role", "")), fields.get("text", _ABSENT)
+            turn, fields = (turn, self.turn_fields(turn)) if isinstance(turn, dict) else ({}, {"text": turn})
+            role, text = role_of(fields.get("role") or _type_as_role(turn)), fields.get("text", _ABSENT)
             if not text or type(text) is not str:
-                role = (_tool_role(turn, fields) if isinstance(turn, dict) else None) or role
+                only_calls = (turn.get("tool_calls") or turn.get("function_call")) and not fields.get("text")
+                role = "tool_call" if only_calls else role
                 text = "" if role in UNSPOKEN_ROLES else text_of(text)
                 if text is None:
                     return False
@@ -108,11 +109,10 @@ class TurnListReader:
             conversation.extras = Extras(liked, annotations=conversation.extras.annotations)
 
 
-def _tool_role(turn: dict[str, Any], fields: dict[str, Any]) -> str | None:
-    """Some logs give a tool's call the assistant's role and no text, and some a type and no role."""
-    if ("tool_calls" in turn or "function_call" in turn) and not fields.get("text"):
-        return "tool_call"
-    return turn["type"] if "role" not in fields and str(turn.get("type")) in UNSPOKEN_ROLES else None
+def _type_as_role(turn: dict[str, Any]) -> str:
+    """LangChain's messages, and the tool traffic of OpenAI's Responses, have a type in place of a role."""
+    kind = str(turn.get("type"))
+    return kind if kind in UNSPOKEN_ROLES or kind in ("human", "ai") else ""
 
 
 def read_turn_lists(records: Records) -> Iterator[Conversation]:

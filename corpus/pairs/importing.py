@@ -12,24 +12,23 @@ from typing import Any
 import dask
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from corpus.formats.conversation import Conversation
-from corpus.pairs.reading import PLACES_PER_SOURCE, read_part, read_parts, write_part
-from corpus.pairs.schema import PAIRS_FILE, SPLITS
+from corpus.pairs.reading import DETAIL_COLUMNS, PLACES_PER_SOURCE, read_part, read_parts, write_part
+from corpus.pairs.schema import PAIRS, PAIRS_FILE, SPLITS
 from corpus.pairs.screening import Screened, screen_part
 from corpus.pairs.selecting import select_pairs
 from corpus.pairs.settings import PairSettings
-from corpus.pairs.writing import GROUP_ROWS, build_group, join_groups
 from corpus.text.preparer import TextPreparer
 from corpus.text.removals import KINDS
+from corpus.text.segmenting import segment_texts
 from dialoom.core.errors import InputError
 from dialoom.core.formats import Source
 
 EXAMPLES_PER_REASON = 3
-LARGEST_WAVE = 48
+GROUP_ROWS = 50_000
 TASK_BYTES = 2**20  # small files are read together, since a task and a part cost more than they do
-
-Task = Callable[[], Any]
 
 
 @dataclass
@@ -77,23 +76,15 @@ def import_pairs(
         starts = np.cumsum([0, *(part.rows for part in parts)])[:-1]
         _select(parts, scratch / "selection", settings, summary)
         tasks = [
-            partial(build_group, scratch / "selection", first, paths, starts, settings.segmenter)
+            partial(_build_group, scratch / "selection", first, paths, starts, settings.segmenter)
             for first in range(0, summary.rows_out, GROUP_ROWS)
         ]
-        join_groups(map(_run, _waves(tasks)), folder / PAIRS_FILE)
+        _join_groups(_run(tasks), folder / PAIRS_FILE)
     TextPreparer(settings).save(folder)
     return summary
 
 
-def _waves(tasks: Sequence[Task]) -> Iterator[Sequence[Task]]:
-    """Ever fewer at a time, since nothing else is left to do while the last wave is written."""
-    while tasks:
-        size = min(LARGEST_WAVE, 2 * (len(tasks) // 5 + 1))  # even, or one of two cores would wait
-        yield tasks[:size]
-        tasks = tasks[size:]
-
-
-def _run(tasks: Iterable[Task]) -> tuple[Any, ...]:
+def _run(tasks: Iterable[Callable[[], Any]]) -> tuple[Any, ...]:
     return dask.compute(*(dask.delayed(task, pure=False)() for task in tasks))
 
 
@@ -137,3 +128,49 @@ def _select(parts: Sequence[Screened], out: Path, settings: PairSettings, summar
     places = column("place")
     for reason, rows in selection.dropped.items():
         summary.drop(reason, len(rows), map(int, np.sort(places[rows])))
+
+
+def _build_group(
+    selection: Path, first: int, parts: Sequence[Path], starts: np.ndarray, segmenter: str
+) -> Path:
+    """The output rows from `first` on. Part i holds the corpus's rows from `starts[i]` on."""
+    chosen = read_part(selection).slice(first, GROUP_ROWS)
+    rows = chosen["row"].to_numpy()
+    by_part = np.argsort(rows)
+    wanted = np.split(rows[by_part], np.searchsorted(rows[by_part], starts[1:]))
+    pieces = [
+        _take(part, part_rows - start)
+        for part, start, part_rows in zip(parts, starts, wanted, strict=True)
+        if len(part_rows)
+    ]
+    table = pa.concat_tables(pieces).take(np.argsort(by_part))
+
+    columns = {name: table[name].combine_chunks() for name in table.column_names}
+    columns["pair_id"] = pa.array(np.arange(first, first + len(rows)))
+    columns["split"] = pa.array(SPLITS).take(chosen["split"].combine_chunks())
+    for name in ("post", "response"):
+        columns[name] = texts = columns[name].dictionary_encode()
+        tokens = segment_texts(texts.dictionary.to_pylist(), segmenter)
+        columns[f"{name}_tokens"] = pa.DictionaryArray.from_arrays(texts.indices, tokens)
+    path = selection.with_name(f"group-{first}")
+    write_part(pa.table(columns), path)
+    return path
+
+
+def _join_groups(groups: Iterable[Path], out: Path) -> None:
+    few_values = ["split", *(name for name in DETAIL_COLUMNS if name != "dialog_id")]
+    with pq.ParquetWriter(
+        out, PAIRS, compression="zstd", use_dictionary=few_values, write_statistics=["pair_id"]
+    ) as writer:
+        for group in map(read_part, groups):
+            writer.write_table(pa.table([_decoded(group[name]) for name in PAIRS.names], schema=PAIRS))
+
+
+def _take(part: Path, rows: np.ndarray) -> pa.Table:
+    table = read_part(part).select(["post", "response", *DETAIL_COLUMNS]).take(rows)
+    return table.set_column(0, "post", _decoded(table["post"]))
+
+
+def _decoded(column: pa.ChunkedArray) -> pa.Array:
+    array = column.chunk(0)
+    return array.dictionary_decode() if isinstance(array, pa.DictionaryArray) else array

@@ -18,13 +18,13 @@ HEAD_RECORDS = 50
 MAX_TITLE_ROWS = 10
 DAMAGE_ALLOWANCE = 3  # records that any file may lose, since a share of a small file is less than one
 _EARLY_CHECK = 100_000  # no need to read the rest of a large file in the wrong format
+_QUOTE_ADVICE = " (text that holds the separator needs double quotes)"
 _NOT_A_LETTER = re.compile(r"[\W_]")
 _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
 
 Names = Mapping[str, Collection[str]]  # each wanted column's other spellings
-Spellings = dict[
-    str, list[tuple[str, int]]
-]  # for a folded spelling, the names that it stands for, with its rank
+# For a folded spelling, the names that it stands for, each with its rank among their spellings.
+Spellings = dict[str, list[tuple[str, int]]]
 
 
 class FileSettings(BaseModel, extra="forbid", frozen=True):
@@ -68,11 +68,10 @@ class Records:
     tolerance: float = 0
     sheet: str = ""
     damage: dict[int, str] = field(default_factory=dict)
-    sections: list[tuple[int, str]] = field(
-        default_factory=list
-    )  # where each named list of a document begins
+    sections: list[tuple[int, str]] = field(default_factory=list)  # where each named list begins
 
     syntax = ""
+    title = ""  # the syntax, as users know it
     unit = "record"
 
     def __str__(self) -> str:
@@ -87,7 +86,7 @@ class Records:
         return f"{self}, {self.unit} {place}"
 
     def describe(self) -> str:
-        return self.syntax
+        return self.title
 
     def section(self, place: int) -> str:
         """The name of the sheet or the list that a record stands in."""
@@ -140,25 +139,19 @@ class Records:
         wanted = tuple((name, *others) for name, others in names.items())
         return _index_spellings(wanted, tuple(self.settings.columns.items()))
 
-    def field_reader(self, names: Names) -> FieldReader:
-        return FieldReader(self, names)
-
     def header(self, names: Names, required: Collection[str]) -> Header | None:
         """The first header that has all the required names."""
-        seen = set()
-        for place, value in self.head:
-            if isinstance(value, dict) and tuple(value) not in seen:
-                seen.add(tuple(value))
-                columns = self.match(value, names)
-                if columns.keys() >= set(required):
-                    return Header(place, list(value), columns)
+        for keys in dict.fromkeys(tuple(value) for _, value in self.head if isinstance(value, dict)):
+            columns = self.match(keys, names)
+            if columns.keys() >= set(required):
+                return Header(0, list(keys), columns)
         return None
 
     def select(
         self, names: Names, required: Collection[str], others: bool = False
     ) -> Iterator[tuple[int, dict[str, Any]]]:
         """Each record's wanted fields under their names, and with `others` the rest under their own."""
-        fields_of, needed = self.field_reader(names), set(required)
+        fields_of, needed = FieldReader(self, names), set(required)
         for place, value in self.values():
             fields = fields_of(value, others) if isinstance(value, dict) else {}
             if fields.keys() >= needed:
@@ -230,8 +223,8 @@ class TableRecords(Records):
             }
             columns = {name: at for name, at in named.items() if at not in columns.values()} | columns
         width, spare = filled_width(header.cells), self._spare_width(header)
-        needed = max(header.columns[name] for name in required) + 1 if self.tolerance else 0
         last = max(header.columns[name] for name in required)
+        needed = last + 1 if self.tolerance else 0  # in a file typed by hand, a short row means empty cells
         titles = {*header.cells, *names, *(name for spellings in names.values() for name in spellings)} - {""}
         positions = list(columns.items())
         for place, cells in self.values():
@@ -239,16 +232,19 @@ class TableRecords(Records):
                 continue
             if len(cells) != width:
                 if not needed <= len(cells) <= spare or filled_width(cells) > width:
-                    self.skip(place, self.wrong_width(len(cells), width))
+                    self.skip(
+                        place,
+                        f"{len(cells)} cells where the table has {width}"
+                        + _QUOTE_ADVICE * (len(cells) > width),
+                    )
                     continue
                 cells = cells + [""] * (width - len(cells))
-            if cells[last] in titles and self.match(cells, names).keys() >= set(required):
-                self._pass_second_header(place, self.match(cells, names) == header.columns, names, required)
-            else:
+            again = self.match(cells, names) if cells[last] in titles else None
+            if not again or not again.keys() >= set(required):
                 yield place, {name: cells[at] for name, at in positions}
-
-    def wrong_width(self, found: int, expected: int) -> str:
-        return f"{found} cells where the table has {expected}"
+            elif again != header.columns or any(name.endswith("_id") for name in required):
+                # Joined files repeat their header. That is harmless, unless their columns or ids may clash.
+                raise InputError(f"{self.where(place)}: a second header. Give joined files one by one.")
 
     def _spare_width(self, header: Header) -> int:
         """Some programs end every row with a separator. One that only a few rows have shifts their cells."""
@@ -257,12 +253,6 @@ class TableRecords(Records):
             filled_width(cells) > len(header.cells) for place, cells in self.head if place > header.place
         )
         return len(header.cells) if overfull else max(len(header.cells), min(lengths, default=0))
-
-    def _pass_second_header(self, place: int, is_same: bool, names: Names, required: Collection[str]) -> None:
-        """Joined files repeat their header, and may repeat their ids too."""
-        if not is_same or any(name.endswith("_id") for name in required):
-            cause = "a second header" if is_same else "a header with other columns"
-            raise InputError(f"{self.where(place)}: {cause}. Give joined files one by one.")
 
 
 def filled_width(cells: list[str]) -> int:

@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
 from dialoom.core.archives import require_proportion
@@ -15,7 +14,7 @@ from dialoom.core.delimited import UNDECODED_CAUSE, Dialect, Row, find_dialect, 
 from dialoom.core.documents import Members, json_members, members_of, parse_json, yaml_members
 from dialoom.core.errors import InputError
 from dialoom.core.files import MAX_LINE_CHARS, SAMPLE_BYTES, UNDECODED, InputFile
-from dialoom.core.records import HEAD_RECORDS, FileSettings, Names, Records, TableRecords, cell_text
+from dialoom.core.records import FileSettings, Names, Records, TableRecords, cell_text
 
 SAMPLE_LINES = 200
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -100,17 +99,11 @@ class TextRecords(TableRecords):
         """Every line with its number, and None for a damaged one."""
         return self._checked(_whole_lines(self))
 
-    def wrong_width(self, found: int, expected: int) -> str:
-        advice = f" (text that holds {self.dialect.separator!r} needs double quotes)" if self.dialect else ""
-        return super().wrong_width(found, expected) + advice * (found > expected)
-
 
 class JsonLinesRecords(Records):
     syntax = "json"
     unit = "line"
-
-    def describe(self) -> str:
-        return "JSON Lines"
+    title = "JSON Lines"
 
     def read(self) -> Iterator[tuple[int, Any]]:
         for number, line in _whole_lines(self):
@@ -128,9 +121,7 @@ class JsonRecords(Records):
     whole: bool = True
 
     syntax = "json"
-
-    def describe(self) -> str:
-        return "JSON"
+    title = "JSON"
 
     def members(self) -> Records | None:
         return replace(self, whole=False, damage={}, sections=[]) if self.whole else None
@@ -142,12 +133,6 @@ class JsonRecords(Records):
         if document is not None:
             return self._numbered(members_of(document), suspect=False)
         return self._numbered(json_members(self.file))
-
-    @cached_property
-    def head(self) -> list[tuple[int, Any]]:
-        return list(
-            islice(self.read() if self.whole else self._numbered(json_members(self.file)), HEAD_RECORDS)
-        )
 
     def _parsed(self, most_chars: int) -> Any:
         """None if the document has to be streamed, for its size or to find its fault."""
@@ -172,9 +157,7 @@ class JsonRecords(Records):
 
 class YamlRecords(JsonRecords):
     syntax = "yaml"
-
-    def describe(self) -> str:
-        return "YAML"
+    title = "YAML"
 
     def members(self) -> None:
         return None
@@ -182,16 +165,10 @@ class YamlRecords(JsonRecords):
     def read(self) -> Iterator[tuple[int, Any]]:
         return self._numbered(yaml_members(self.file))
 
-    @cached_property
-    def head(self) -> list[tuple[int, Any]]:
-        return list(islice(self.read(), HEAD_RECORDS))
-
 
 class SheetRecords(TableRecords):
     syntax = "sheet"
-
-    def describe(self) -> str:
-        return "a sheet"
+    title = "a sheet"
 
     def read(self) -> Iterator[Row]:
         with _workbook(self.file) as workbook:
@@ -211,9 +188,7 @@ class SheetRecords(TableRecords):
 class ParquetRecords(Records):
     syntax = "parquet"
     unit = "row"
-
-    def describe(self) -> str:
-        return "Parquet"
+    title = "Parquet"
 
     def read(self) -> Iterator[tuple[int, Any]]:
         import pyarrow as pa

@@ -55,7 +55,13 @@ def unicrs(post, response):
     ]
 
 
+def langchain(post, response):
+    turns = {"system": "少说话", "human": post, "ai": response}
+    return {"messages": [{"type": kind, "content": text} for kind, text in turns.items()]}
+
+
 FILES = [
+    ("turns", {"a.jsonl": json_lines(langchain)}),
     ("openai", {"a.jsonl": json_lines(openai)}),
     ("openai", {f"{n}.json": json.dumps(openai(*talk), indent=1) for n, talk in enumerate(TALKS)}),
     ("sharegpt", {"a.jsonl": json_lines(sharegpt)}),

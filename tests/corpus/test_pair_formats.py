@@ -149,7 +149,7 @@ def test_a_json_array_streams(tmp_path):
         ({"a.csv": "role,content\n" + lines("user,{0}")}, "dialog_id: ITS_NAME"),
         (
             {"a.csv": "post,response\n在吗,在\nresponse,post\n好,你好\n"},
-            "line 3: a header with other columns",
+            "line 3: a second header",
         ),
         ({"a.txt": lines("{0}") * 20}, "fits no format"),
         ({"a.json": "[" * 5000}, "nested over 32 deep"),

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 import yaml
 
-from corpus.pairs import importing, reading, writing
+from corpus.pairs import importing, reading
 from corpus.pairs.schema import PAIRS
 from corpus.pairs.settings import PairSettings
 from dialoom.core.errors import InputError
@@ -98,8 +98,7 @@ def test_posts_and_dialogs_stay_in_one_split():
 
 
 def test_bytes_do_not_depend_on_names_order_parts_or_workers(monkeypatch):
-    for module in (importing, writing):
-        monkeypatch.setattr(module, "GROUP_ROWS", 100)
+    monkeypatch.setattr(importing, "GROUP_ROWS", 100)
     corpus = [[*turns, "这句套话到处都能用上"] for turns in dialogs(200)]
     cities = ("泉州", "成都", "")
     profiled = [
