@@ -40,6 +40,8 @@ def _read_unicrs(records: Records) -> Iterator[Conversation]:
         if conversation and _is_unicrs(record):
             turns = [turn if isinstance(turn, dict) else {} for turn in record]
             annotations = [found for number, turn in enumerate(turns) for found in _annotations(number, turn)]
+            written = zip(turns, conversation.texts, strict=True)
+            conversation.texts = [cell_text(turn.get("marked_text", text)) for turn, text in written]
             conversation.dialog_id = cell_text(turns[0].get("dialog_id"))
             conversation.extras = Extras(annotations=annotations, adds_items="item_id" not in turns[0])
         if conversation:
@@ -47,7 +49,7 @@ def _read_unicrs(records: Records) -> Iterator[Conversation]:
 
 
 def _annotations(number: int, turn: dict[str, Any]) -> list[Annotation]:
-    """`dialoom export unicrs` adds each item's id and span."""
+    """`dialoom export unicrs` adds each item's id, and its span in `marked_text`, the text with its @id marks."""
     if not turn.get("movie") and not turn.get("item_id"):
         return []
     match turn:

@@ -268,3 +268,16 @@ def test_the_catalogues_other_columns_are_kept_without_contacts(tmp_path):
 def test_a_merged_cell_belongs_to_each_of_its_rows(tmp_path):
     write_workbook(tmp_path / "a.xlsx", {"一": [["问", "答"], ["在吗", "在"], ["", "不在"]]}, merged="A2:A3")
     assert pairs_in(tmp_path)[1] == [("在吗", "在"), ("在吗", "不在")]
+
+
+def test_our_own_export_gives_back_its_marks_ids_and_spans(tmp_path):
+    turn = {
+        "role": "SEEKER",
+        "text": "Amélie or heat",
+        "movie": ["Amélie (2001)", "Heat (1995)"],
+        "dialog_id": "a",
+    }
+    turn |= {"marked_text": "@1 or heat", "item_id": ["2"], "item_span": [[6, 10]]}
+    corpus = read(tmp_path, {"a.jsonl": json.dumps([turn])})
+    assert rows(corpus.messages, "dialog_id", "text") == [("a", "@1 or heat")]
+    assert rows(corpus.annotations, "item_id", "start", "end") == [("2", 6, 10)]
