@@ -8,7 +8,7 @@ import uuid
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import quote, urljoin, urlsplit
 
 import requests
 import tenacity
@@ -27,8 +27,7 @@ MAX_REDIRECTS = 10
 _HASH_DIGITS = 6
 _HASHES = 16**_HASH_DIGITS
 _PIECES = 4
-_PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
-_HEADERS = {"Accept": "application/sparql-results+json", "User-Agent": "dialoom"}
+_PASSING_STATUSES = (408, 429, 502, 503, 504)
 
 
 class Term(BaseModel, frozen=True):
@@ -44,6 +43,7 @@ class Answer(BaseModel):
     rows: list[Row]
     interrupted: bool = Field(description="The server says that it stopped early.")
     row_cap: bool = Field(description="The server mentions a limit on rows.")
+    failure: str = Field("", exclude=True, description="What the server said, if it gave up with an error.")
 
 
 class _Bindings(BaseModel):
@@ -52,6 +52,10 @@ class _Bindings(BaseModel):
 
 class _Results(BaseModel):
     results: _Bindings
+
+
+class TooHeavyError(InputError):
+    """The server gives up on a query, however it is split."""
 
 
 class _TryAgain(Exception):
@@ -99,6 +103,9 @@ class Client:
     def __init__(self, url: str, settings: GraphSettings, cache: Path) -> None:
         self.url, self.settings, self.cache = url, settings, cache
         self._login = _Login(url)
+        # Wikidata asks who is calling. An address is personal, so it is no parameter.
+        contact = quote(os.environ.get("DIALOOM_ENDPOINT_CONTACT", ""), safe="@:/+ ")
+        self._agent = f"dialoom ({contact})" if contact else "dialoom"
         self._session = requests.Session()
         self._next_start = 0.0
 
@@ -139,6 +146,8 @@ class Client:
         self._next_start = time.monotonic() + self.settings.endpoint_pause
         try:
             with self._post(query) as response:
+                if response.status_code == 500:  # how Virtuoso and Wikidata refuse or end a heavy query
+                    return Answer(rows=[], interrupted=True, row_cap=False, failure=self._cause(response))
                 if response.status_code not in (200, 206):
                     raise self._refusal(response)
                 return self._read(response)
@@ -156,7 +165,7 @@ class Client:
             response = self._session.post(
                 url,
                 {"query": query},
-                headers=_HEADERS,
+                headers={"Accept": "application/sparql-results+json", "User-Agent": self._agent},
                 auth=self._login if is_own else lambda request: request,
                 timeout=self.settings.endpoint_timeout,
                 allow_redirects=False,
@@ -187,11 +196,13 @@ class Client:
             raise _TryAgain(f"the server sent {kind}, not SPARQL results; check the URL") from None
         return Answer(rows=rows, interrupted=interrupted, row_cap="X-SPARQL-MaxRows" in response.headers)
 
-    def _refusal(self, response: requests.Response) -> Exception:
-        status = response.status_code
+    def _cause(self, response: requests.Response) -> str:
         words = response.raw.read(2**16, decode_content=True).decode(errors="replace")
         words = "" if _is_page(response) else " ".join(self._login.hide(words).split())[:200]
-        cause = f"the server answered {status}" + (f" ({words})" if words else "")
+        return f"the server answered {response.status_code}" + (f" ({words})" if words else "")
+
+    def _refusal(self, response: requests.Response) -> Exception:
+        status, cause = response.status_code, self._cause(response)
         if status in (401, 403):
             if (host := urlsplit(response.url).netloc) != urlsplit(self.url).netloc:
                 return InputError(f"{self.url}: leads to {host}, which wants a login. Give its URL there.")
@@ -233,6 +244,7 @@ class WholeAnswers:
         self.client, self.on_query = client, on_query
         self.limit = client.settings.endpoint_row_limit
         self._longest = 0
+        self._failure = ""
 
     def select(self, variables: str, pattern: str) -> list[Row]:
         """The distinct bindings of `variables`, such as "?s ?o", in no set order."""
@@ -266,8 +278,9 @@ class WholeAnswers:
         while crowded:
             hashes = crowded.pop()
             if len(hashes) < _PIECES:
-                raise InputError(
-                    f"{self.client.url}: cuts off even the smallest query. Run again later, or use a dump."
+                cause = f"{self._failure} to" if self._failure else "cuts off"
+                raise TooHeavyError(
+                    f"{self.client.url}: {cause} even the smallest query. Run again later, or use a dump."
                 )
             step = len(hashes) // _PIECES
             for low in hashes[::step]:
@@ -295,7 +308,7 @@ class WholeAnswers:
             raise InputError(
                 f"{self.client.url}: its answer does not fit the query. Check the endpoint's URL."
             )
-        size = len(answer.rows)
+        size, self._failure = len(answer.rows), answer.failure
         # A server may cap its answers without a word, but not below a length that it has already sent.
         suspect = answer.row_cap or 0 < size >= self._longest
         self._longest = max(self._longest, size)

@@ -58,6 +58,16 @@ def test_a_cut_off_answer_is_never_taken_as_whole(tmp_path, status, headers):
         assert fetch(url, tmp_path) == sorted(PAIRS)
 
 
+def test_a_query_that_fails_with_500_is_split_without_waiting(tmp_path, waits):
+    def answer(_, body):
+        is_heavy = body.count(b"%3Curn") > 1
+        return (500, {}, b"The estimated execution time exceeds the limit") if is_heavy else honest(body)
+
+    with serving(answer) as url:
+        assert fetch(url, tmp_path) == sorted(PAIRS)
+    assert not waits
+
+
 def test_our_own_row_limit_is_not_taken_as_the_end(tmp_path):
     with serving(lambda _, body: honest(body)) as url:
         assert fetch(url, tmp_path, endpoint_row_limit=5) == sorted(PAIRS)
@@ -83,7 +93,7 @@ def test_passing_faults_are_retried_and_retry_after_is_honoured(tmp_path, waits)
         (PAGE, "sent a web page"),
         ((429, {}, b""), "answered 429"),
         ((503, {"Retry-After": 7200}, b""), "7,200 s of rest"),
-        ((500, {}, b"Transaction\ntimed out"), "answered 500.*Transaction"),
+        ((500, {}, b"Transaction\ntimed out"), "answered 500.*Transaction.*smallest query"),
         ((403, {}, b""), "answered 403"),
         ((404, {}, b""), "answered 404"),
         ((200, JSON, b'{"results": {"bindings": [{}]}}'), "does not fit the query"),

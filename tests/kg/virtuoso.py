@@ -29,6 +29,7 @@ ServerPort = 127.0.0.1:{http_port}
 ServerThreads = 2
 [SPARQL]
 ResultSetMaxRows = {max_rows}
+MaxQueryCostEstimationTime = {max_seconds}
 DefaultGraph = urn:test
 """
 
@@ -42,11 +43,14 @@ def free_ports(count):
 
 
 @contextmanager
-def virtuoso(folder, ntriples: bytes, max_rows):
-    """Yield the URL of an endpoint that holds the triples and cuts every answer off at `max_rows`."""
+def virtuoso(folder, ntriples: bytes, max_rows, max_seconds=0):
+    """Yield the URL of an endpoint that holds the triples and cuts every answer off at `max_rows`.
+
+    With `max_seconds`, it refuses a query that it expects to take longer.
+    """
     sql_port, http_port = free_ports(2)
     (folder / "virtuoso.ini").write_text(
-        CONFIG.format(sql_port=sql_port, http_port=http_port, max_rows=max_rows)
+        CONFIG.format(sql_port=sql_port, http_port=http_port, max_rows=max_rows, max_seconds=max_seconds)
     )
     (folder / "data.nt").write_bytes(ntriples)
     log = folder / "output.log"
