@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dialoom.core.errors import InputError
-from kg.adjacency.graph import EDGES, ENTITIES, ITEM_ENTITIES, RELATIONS, Adjacency, item_iri
+from kg.adjacency.graph import EDGES, ENTITIES, ITEM_ENTITIES, RELATIONS, Adjacency
 from kg.adjacency.settings import AdjacencySettings
-from kg.iri import REDIRECT, expand_iri, iri_label, patterns_regex
-from kg.sources.store import TripleStore, in_language
+from kg.iri import DIALOGS, MENTIONS, REDIRECT, RELATION_NAMESPACE, expand_iri, item_iri, patterns_regex
+from kg.sources.store import TripleStore
 
 EXAMPLES = 5
 COLUMNS = ["subject", "predicate", "object"]
@@ -49,14 +49,14 @@ def build_adjacency(
 ) -> tuple[Adjacency, Drops]:
     """`catalogue` needs the columns item_id and title, and `item_links` item_id and iri."""
     titles = dict(zip(catalogue["item_id"].to_pylist(), catalogue["title"].to_pylist(), strict=True))
-    links = dict(zip(item_links["item_id"].to_pylist(), item_links["iri"].to_pylist(), strict=True))
-    item_iris = {item: links.get(item) or item_iri(item) for item in sorted(titles)}
-    items, others = set(item_iris.values()), set(mentioned)
+    item_iris = item_entities(catalogue, item_links)
+    stated = store.select([DIALOGS], [MENTIONS], columns=["object"])["object"].to_pylist()
+    items, others = set(item_iris.values()), {*mentioned, *stated}
 
-    drops = Drops()
+    drops, settings = Drops(), with_backward(store, items, settings)
     triples = _prune(gather_triples(store, items, others, settings, drops), items, others, settings, drops)
     if not len(triples):
-        linked = sum(bool(links.get(item)) for item in titles)
+        linked = sum(iri != item_iri(item) for item, iri in item_iris.items())
         raise InputError(
             f"The adjacency has no edges: {linked:,} of {len(titles):,} items are linked, and none has an "
             "allowed relation. Check that the graph covers the catalogue, and the build_adjacency parameters."
@@ -69,11 +69,17 @@ def build_adjacency(
         unlinked.get(iri, label) for iri, label in zip(iris, find_labels(store, iris, settings), strict=True)
     ]
     entities = pa.table([np.arange(len(iris)), iris, labels], schema=ENTITIES)
-    item_entities = pc.index_in(pa.array(item_iris.values()), entities["iri"])
+    numbers = pc.index_in(pa.array(item_iris.values()), entities["iri"])
     relations, edges = _number_edges(triples, entities["iri"], settings.inverse_edges)
     return Adjacency(
-        entities, pa.table([list(item_iris), item_entities], schema=ITEM_ENTITIES), relations, edges
+        entities, pa.table([list(item_iris), numbers], schema=ITEM_ENTITIES), relations, edges
     ), drops
+
+
+def item_entities(catalogue: pa.Table, item_links: pa.Table) -> dict[str, str]:
+    """Each item's IRI, in the order of the ids."""
+    links = dict(zip(item_links["item_id"].to_pylist(), item_links["iri"].to_pylist(), strict=True))
+    return {item: links.get(item) or item_iri(item) for item in sorted(catalogue["item_id"].to_pylist())}
 
 
 def _prune(
@@ -143,7 +149,7 @@ def gather_triples(
     found, frontier, visited = [], items, set(items)
     for _ in range(settings.hops):
         forward = _step(store, frontier, "subject", None, settings, drops)
-        forward = _resolve_redirects(store, forward, seeds)
+        forward = resolve_redirects(store, forward, seeds)
         reached = mentioned | set(pc.unique(forward["object"]).to_pylist())
         found.append(forward)
         if settings.backward:
@@ -156,16 +162,31 @@ def gather_triples(
 
 
 def find_labels(store: TripleStore, iris: list[str], settings: AdjacencySettings) -> list[str]:
-    """Each IRI's label. Of several, a tagged one wins, then the first in alphabetical order."""
-    rows = store.select(
-        subjects=iris,
-        predicates=[expand_iri(name) for name in settings.label_predicates],
-        literal=True,
-        refine=in_language(settings.label_language),
+    predicates = [expand_iri(name) for name in settings.label_predicates]
+    return store.labels(iris, predicates, settings.label_language or "en")
+
+
+def allowed(settings: AdjacencySettings) -> pc.Expression:
+    """The triples whose predicate the settings let in."""
+    listed = pc.match_substring_regex(
+        pc.field("predicate"), patterns_regex(settings.include or settings.exclude)
     )
-    rows = rows.sort_by([("language", "ascending"), ("object", "ascending")])
-    labels = rows["object"].take(pc.index_in(pa.array(iris), rows["subject"])).to_pylist()
-    return [label or iri_label(iri) for iri, label in zip(iris, labels, strict=True)]
+    return listed if settings.include else ~listed
+
+
+def with_backward(store: TripleStore, items: set[str], settings: AdjacencySettings) -> AdjacencySettings:
+    """Where no predicate is named to be followed backward, take those that must be.
+
+    A table of plain names has no convention for direction, and some graphs only point at their items.
+    """
+    if settings.backward:
+        return settings
+    incoming = store.select(objects=items, literal=False, columns=COLUMNS, refine=allowed(settings))
+    incoming = incoming.filter(pc.field("subject") != pc.field("object"))
+    predicates = sorted(pc.unique(incoming["predicate"]).to_pylist())
+    if predicates and len(store.select(items, literal=False, columns=["literal"], refine=allowed(settings))):
+        predicates = [iri for iri in predicates if iri.startswith(RELATION_NAMESPACE)]
+    return settings.model_copy(update={"backward": tuple(predicates)})
 
 
 def _step(
@@ -177,16 +198,13 @@ def _step(
     drops: Drops,
 ) -> pa.Table:
     """The allowed triples whose `side` is in the frontier."""
-    listed = pc.match_substring_regex(
-        pc.field("predicate"), patterns_regex(settings.include or settings.exclude)
-    )
     triples = store.select(
         subjects=frontier if side == "subject" else None,
         objects=frontier if side == "object" else None,
         predicates=predicates,
         literal=False,
         columns=COLUMNS,
-        refine=listed if settings.include else ~listed,
+        refine=allowed(settings),
     )
     triples = _distinct(triples, drops)
     key = pc.binary_join_element_wise(triples[side], triples["predicate"], " ")
@@ -198,7 +216,7 @@ def _commoner_than(times: int, column: pa.ChunkedArray) -> pa.Array:
     return counts.field("values").filter(pc.greater(counts.field("counts"), times))
 
 
-def _resolve_redirects(store: TripleStore, triples: pa.Table, seeds: set[str]) -> pa.Table:
+def resolve_redirects(store: TripleStore, triples: pa.Table, seeds: set[str]) -> pa.Table:
     """Point each edge at the page that its object redirects to. A seed stays as the linker gave it."""
     objects = set(pc.unique(triples["object"]).to_pylist()) - seeds
     redirects = store.select(objects, [REDIRECT], literal=False).sort_by("object")

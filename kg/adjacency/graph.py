@@ -1,15 +1,13 @@
-"""The adjacency's four tables."""
+"""The adjacency's four tables, and the two that describe the items."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from dialoom.core.tables import described_schema, written_by
-
-ITEM_NAMESPACE = "urn:dialoom:item:"
+from kg.iri import ITEM_NAMESPACE
 
 ENTITIES = described_schema(
     ("entity_id", pa.int32(), "The row's number. Rows are sorted by IRI."),
@@ -32,10 +30,28 @@ EDGES = described_schema(
     ("head", pa.int32(), "The entity that the edge leaves."),
     ("tail", pa.int32(), "The entity that it reaches, never the head itself."),
 )
+FACETS = described_schema(
+    ("item_id", pa.string(), "The catalogue item. Rows are sorted by item, relation and value."),
+    ("relation", pa.string(), "The relation's readable name, such as director."),
+    ("value", pa.string(), "The entity's name without a qualifier in brackets, or the literal's text."),
+    ("iri", pa.string(), "The entity; null for a literal."),
+    ("predicate", pa.string(), "The relation's IRI."),
+)
+ITEM_DETAILS = described_schema(
+    ("item_id", pa.string(), "Catalogue id. Every item has a row."),
+    ("year", pa.int32(), "From the catalogue, else the facts, else the graph."),
+    ("description", pa.string(), "From the facts, else the graph."),
+)
+FACET_FILES = {"facets.parquet": FACETS, "item_details.parquet": ITEM_DETAILS}
 
 
-def item_iri(item_id: str) -> str:
-    return ITEM_NAMESPACE + quote(item_id, safe="")
+def load_facets(folder: Path | str) -> tuple[pa.Table, pa.Table]:
+    """The FACETS and ITEM_DETAILS of a stage's output or a release. Both are empty for format 1."""
+    facets, details = (
+        pq.ParquetFile(Path(folder) / name).read() if (Path(folder) / name).exists() else schema.empty_table()
+        for name, schema in FACET_FILES.items()
+    )
+    return facets, details
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 from pydantic import BaseModel, Field
 
-from kg.iri import Predicate, PredicatePattern
+from kg.iri import WIKIDATA_DETAIL, Predicate, PredicatePattern
 
 # These describe a wiki page or the vocabulary, not the thing. On DBpedia they outnumber the facts.
 BOOKKEEPING = (
@@ -14,6 +14,10 @@ BOOKKEEPING = (
     "prov:*",
     "rdf:type",
     "rdfs:*",
+    "schema:about",
+    "wdt:P18",
+    "wdt:P31",
+    *WIKIDATA_DETAIL,
 )
 
 
@@ -36,4 +40,4 @@ class AdjacencySettings(BaseModel, extra="forbid", frozen=True):
         5000, ge=1, description="Drop an entity that more edges point at, unless the dialogs name it."
     )
     label_predicates: tuple[Predicate, ...] = Field(("rdfs:label",), description="Where labels come from.")
-    label_language: str = Field("en", description="Labels in other languages are not used.")
+    label_language: str | None = Field(None, description="The labels' language; by default, the linker's.")

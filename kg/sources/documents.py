@@ -1,4 +1,4 @@
-"""An RDF file: which syntax it has, and its statements as blocks of N-Triples or N-Quads lines."""
+"""A dump's file: which syntax it has, and how those that are not N-Triples become triples."""
 
 import codecs
 import io
@@ -10,16 +10,20 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 from xml.etree import ElementTree
 
 import dask
 import orjson
+import pyarrow as pa
 import pyoxigraph as ox
 from dask.system import CPU_COUNT
 
 from dialoom.core.archives import unpack
 from dialoom.core.errors import InputError
+from kg.iri import RDFS_LABEL, WD, WDT, expand_iri
+from kg.sources.lines import BAD_SYNTAX, Tally
+from kg.sources.store import Triple, triples_table
 
 HEAD_BYTES = 2**16
 BLOCK_BYTES = 2**21
@@ -32,18 +36,21 @@ LINES = "N-Triples"
 TURTLE = "Turtle"
 RDF_XML = "RDF/XML"
 JSON_LD = "JSON-LD"
+WIKIDATA_JSON = "Wikidata JSON"
 
 # TriG is Turtle with named graphs, so one parser reads both.
 _FORMATS = {TURTLE: ox.RdfFormat.TRIG, RDF_XML: ox.RdfFormat.RDF_XML, JSON_LD: ox.RdfFormat.JSON_LD}
 # Relative IRIs must not depend on where the file is.
 _BASE = "file:///"
+_ALIAS, _DESCRIPTION = expand_iri("skos:altLabel"), expand_iri("schema:description")
 
 _RDF_NAME = re.compile(r"\.(nt|nq|ttl|tql|trig|n3|rdf|owl|jsonld)(\.(bz2|bzip2|gz|xz|zst))?$", re.IGNORECASE)
 _WEB_PAGE = re.compile(rb"(?is)\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html)")
 _XML = re.compile(rb"\s*<(\?xml|!--|!DOCTYPE|[\w:]+\s[^>]*xmlns)")
 _JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
 _DIRECTIVE = re.compile(rb"(?im)^[ \t]*@?(prefix|base)[ \t]+([\w.-]*:[ \t]*)?<")
-_STATEMENT = re.compile(rb"(?m)^[ \t]*(<[^>\s]*>|_:\w+)[ \t]*<")
+_STATEMENT = re.compile(rb"(?m)^[ \t]*(<[^>\s]*>|_:\w+)[ \t]*<.*\.[ \t\r]*$")
+_WIKIDATA_ENTITY = re.compile(rb'\s*\[?\s*\{[^{\n]*"id": ?"[PQ]\d+",[^{\n]*"labels"')
 
 
 @dataclass
@@ -53,6 +60,7 @@ class Document:
     name: str
     head: bytes
     stream: BinaryIO
+    member: str | None = None  # its name in an archive
 
     def read(self, size: int) -> bytes:
         start, self.head = self.head[:size], self.head[size:]
@@ -82,7 +90,7 @@ def documents(path: Path) -> Generator[Document]:
     with closing(unpack(path, threads=dask.config.get("num_workers", None) or CPU_COUNT)) as members:
         for name, stream in members:
             head = stream.read(HEAD_BYTES).removeprefix(codecs.BOM_UTF8)
-            yield Document(f"{path}:{name}" if name else str(path), head, stream)
+            yield Document(f"{path}:{name}" if name else str(path), head, stream, name)
 
 
 def syntax_of(document: Document) -> str | None:
@@ -97,6 +105,8 @@ def syntax_of(document: Document) -> str | None:
         return None
     if _XML.match(head):
         return RDF_XML if named_as_rdf or b"22-rdf-syntax-ns" in head else None
+    if _WIKIDATA_ENTITY.match(head):
+        return WIKIDATA_JSON
     if _JSON.match(head):
         return JSON_LD if named_as_rdf or re.search(rb'"@(context|id|graph)"', head) else None
     if _DIRECTIVE.search(head) or _reads_better_as_turtle(head):
@@ -157,3 +167,55 @@ def _whole(document: Document, syntax: str) -> bytes | str:
         return content
     # expat reads the declared encoding, and refuses entities that expand without end.
     return ElementTree.canonicalize(from_file=io.BytesIO(content))
+
+
+def parse_entities(block: bytes) -> tuple[pa.Table, Tally]:
+    """Whole lines of Wikidata's JSON dump, which is one list with an entity a line, as its "truthy" triples."""
+    rows: list[Triple] = []
+    tally = Tally()
+    for tally.lines, line in enumerate(block.splitlines(), 1):
+        if entity := line.strip(b"[], \t"):
+            try:
+                rows += list(_triples(orjson.loads(entity)))
+            except ValueError, LookupError, TypeError, AttributeError:
+                tally.drop(
+                    BAD_SYNTAX, tally.lines, f"no Wikidata entity: {line[:200].decode(errors='replace')}"
+                )
+    tally.kept = len(rows)
+    return triples_table(rows), tally
+
+
+def _triples(entity: dict[str, Any]) -> Iterator[Triple]:
+    # The dump writes an empty mapping as an empty list.
+    labels, descriptions, aliases, claims = (
+        entity.get(key) or {} for key in ("labels", "descriptions", "aliases", "claims")
+    )
+    subject = WD + entity["id"]
+    for predicate, terms in (RDFS_LABEL, labels), (_DESCRIPTION, descriptions):
+        for language, term in terms.items():
+            yield subject, predicate, term["value"], True, language
+    for language, terms in aliases.items():
+        for term in terms:
+            yield subject, _ALIAS, term["value"], True, language
+    for name, statements in claims.items():
+        best = "preferred" if any(statement["rank"] == "preferred" for statement in statements) else "normal"
+        for statement in statements:
+            if statement["rank"] == best and (value := _object(statement["mainsnak"].get("datavalue"))):
+                yield subject, WDT + name, *value
+
+
+def _object(value: dict[str, Any] | None) -> tuple[str, bool, str | None] | None:
+    match value and value["value"]:
+        case str(text):
+            return text, True, None
+        case {"id": entity}:
+            return WD + entity, False, None
+        case {"numeric-id": number}:
+            return f"{WD}Q{number}", False, None
+        case {"text": text, "language": language}:
+            return text, True, language
+        case {"time": text} | {"amount": text}:
+            return text.removeprefix("+"), True, None
+        case {"latitude": latitude, "longitude": longitude}:
+            return f"Point({longitude} {latitude})", True, None
+    return None

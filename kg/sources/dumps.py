@@ -1,4 +1,4 @@
-"""Imports RDF files into Parquet parts, as Dask tasks."""
+"""Imports a graph's files into Parquet parts, as Dask tasks."""
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
@@ -14,10 +14,20 @@ import pyarrow as pa
 
 from dialoom.core.archives import unpack
 from dialoom.core.errors import InputError
-from kg.sources.documents import LINES, Document, converted_blocks, documents, syntax_of
+from dialoom.core.files import InputFile
+from kg.sources.documents import (
+    LINES,
+    WIKIDATA_JSON,
+    Document,
+    converted_blocks,
+    documents,
+    parse_entities,
+    syntax_of,
+)
 from kg.sources.lines import BAD_SYNTAX, EXAMPLES, NOT_UTF8, Tally, parse_block, parse_converted
 from kg.sources.settings import GraphSettings
 from kg.sources.store import PARTS_FOLDER, parts_writer
+from kg.sources.tables import Blocks, find_graphs
 
 # A plain file is cut into ranges by its size alone, so the output does not depend on the workers.
 MIN_RANGE_BYTES = 2**22
@@ -32,43 +42,62 @@ OnTriples = Callable[[int], None] | None
 
 @dataclass
 class Imported:
-    """What came of one file or archive member. `syntax` is None if it was passed over as not RDF."""
+    """What came of one file, archive member or sheet. `syntax` is None if it was passed over as no graph."""
 
     name: str
     syntax: str | None
     tally: Tally
+    note: str = ""
 
 
 def import_dumps(
     paths: Iterable[Path], folder: Path, settings: GraphSettings, on_triples: OnTriples = None
 ) -> list[Imported]:
     """Write the files' triples under `folder`. Tasks call `on_triples` with each count of new triples."""
+    parts = folder.absolute() / PARTS_FOLDER
     tasks = []
     for number, path in enumerate(sorted({path.absolute() for path in paths}, key=lambda p: (p.name, p))):
-        file = _File(path, str(folder.absolute() / PARTS_FOLDER / f"{number:04}"), settings, on_triples)
+        writer = _Writer(parts / f"{number:04}", settings, on_triples)
         ranges: list[Callable[[], object]] = [
-            partial(file.import_range, index, *span) for index, span in enumerate(_ranges(path))
+            partial(_import_range, path, writer, index, *span) for index, span in enumerate(_ranges(path))
         ]
-        tasks += [dask.delayed(task, pure=False)() for task in ranges or [file.import_whole]]
+        tasks += [
+            dask.delayed(task, pure=False)() for task in ranges or [partial(_import_file, path, writer)]
+        ]
 
     merged: dict[str, Imported] = {}
+    others = []
     for piece in chain.from_iterable(dask.compute(*tasks)):
-        merged.setdefault(piece.name, Imported(piece.name, piece.syntax, Tally())).tally.extend(piece.tally)
+        if isinstance(piece, InputFile):
+            others.append(piece)
+        else:
+            merged.setdefault(piece.name, Imported(piece.name, piece.syntax, Tally())).tally.extend(
+                piece.tally
+            )
     for imported in merged.values():
         _check_bad_share(imported.name, imported.tally, settings.max_bad_share)
+
+    writer = _Writer(parts / "table", settings, on_triples)
+    for number, graph in enumerate(find_graphs(others, settings)):
+        tally = writer.write(graph.name, number, graph.read())
+        merged[graph.name] = Imported(graph.name, graph.syntax, tally, graph.note)
     return list(merged.values())
 
 
-def preview(path: Path, settings: GraphSettings) -> Iterator[Imported]:
-    """Like an import, but from the first lines alone and with nothing written."""
-    for document in documents(path):
-        syntax, tally = syntax_of(document), Tally()
-        if syntax == LINES:
-            _, tally = parse_block(document.head + document.rest_of_line())
-            _check_bad_share(document.name, tally, settings.max_bad_share)
-        elif syntax:
-            _, tally = parse_converted(next(converted_blocks(document, syntax), b""))
-        yield Imported(document.name, syntax, tally)
+def preview(paths: Iterable[Path], settings: GraphSettings) -> Iterator[Imported]:
+    """Like an import, but from the start of each file alone and with nothing written."""
+    others = []
+    for path in paths:
+        for document in documents(path):
+            if syntax := syntax_of(document):
+                _, tally = next(_parsed(document, syntax), (None, Tally()))
+                _check_bad_share(document.name, tally, settings.max_bad_share)
+                yield Imported(document.name, syntax, tally)
+            else:
+                others.append(InputFile(path, document.member))
+    for graph in find_graphs(others, settings):
+        _, tally = next(graph.read(), (None, Tally()))
+        yield Imported(graph.name, graph.syntax, tally, graph.note)
 
 
 def drop_examples(imported: Iterable[Imported]) -> dict[str, list[str]]:
@@ -92,36 +121,43 @@ def _ranges(path: Path) -> list[tuple[int, int]]:
     return [(start, start + step) for start in range(0, size, step)]
 
 
+def _import_range(path: Path, writer: _Writer, number: int, start: int, end: int) -> list[Imported]:
+    with path.open("rb") as stream:
+        document = Document(f"{path}, counting from byte {start}" if start else str(path), b"", stream)
+        if start:
+            stream.seek(start - 1)
+            document.rest_of_line()
+        tally = writer.write(document.name, number, map(parse_block, document.blocks(end)))
+    return [Imported(str(path), LINES, tally)]
+
+
+def _import_file(path: Path, writer: _Writer) -> list[Imported | InputFile]:
+    """What is not RDF comes back unread, since a JSON graph needs the files beside it."""
+    results: list[Imported | InputFile] = []
+    for number, document in enumerate(documents(path)):
+        if syntax := syntax_of(document):
+            tally = writer.write(document.name, number, _parsed(document, syntax))
+            results.append(Imported(document.name, syntax, tally))
+        else:
+            results.append(InputFile(path, document.member))
+    return results
+
+
+def _parsed(document: Document, syntax: str) -> Blocks:
+    if syntax == LINES:
+        return _parse_ahead(parse_block, document.blocks())
+    if syntax == WIKIDATA_JSON:
+        return map(parse_entities, document.blocks())
+    return _parse_ahead(parse_converted, converted_blocks(document, syntax))
+
+
 @dataclass(frozen=True)
-class _File:
-    path: Path
-    stem: str  # how the paths of its parts begin
+class _Writer:
+    stem: Path  # how the paths of its parts begin
     settings: GraphSettings
     on_triples: OnTriples
 
-    def import_range(self, number: int, start: int, end: int) -> list[Imported]:
-        with self.path.open("rb") as stream:
-            name = f"{self.path}, counting from byte {start}" if start else str(self.path)
-            document = Document(name, b"", stream)
-            if start:
-                stream.seek(start - 1)
-                document.rest_of_line()
-            tally = self._write(name, number, map(parse_block, document.blocks(end)))
-        return [Imported(str(self.path), LINES, tally)]
-
-    def import_whole(self) -> list[Imported]:
-        results = []
-        for number, document in enumerate(documents(self.path)):
-            syntax, tally = syntax_of(document), Tally()
-            if syntax == LINES:
-                tally = self._write(document.name, number, _parse_ahead(document.blocks()))
-            elif syntax:
-                blocks = converted_blocks(document, syntax)
-                tally = self._write(document.name, number, map(parse_converted, blocks))
-            results.append(Imported(document.name, syntax, tally))
-        return results
-
-    def _write(self, name: str, number: int, blocks: Iterator[tuple[pa.Table, Tally]]) -> Tally:
+    def write(self, name: str, number: int, blocks: Blocks) -> Tally:
         total = Tally()
         for part, first in enumerate(blocks):
             with parts_writer(Path(f"{self.stem}-{number:04}-{part:04}.parquet")) as writer:
@@ -135,12 +171,12 @@ class _File:
         return total
 
 
-def _parse_ahead(blocks: Iterable[bytes]) -> Iterator[tuple[pa.Table, Tally]]:
+def _parse_ahead(parse: Callable[[bytes], tuple[pa.Table, Tally]], blocks: Iterable[bytes]) -> Blocks:
     """A packed file has no ranges, so its one task parses the next blocks while it writes the last."""
     with ThreadPoolExecutor(BLOCKS_AHEAD) as threads:
         waiting: deque[Future[tuple[pa.Table, Tally]]] = deque()
         for block in blocks:
-            waiting.append(threads.submit(parse_block, block))
+            waiting.append(threads.submit(parse, block))
             if len(waiting) > BLOCKS_AHEAD:
                 yield waiting.popleft().result()
         yield from (future.result() for future in waiting)

@@ -1,6 +1,7 @@
 """Fetches from a SPARQL endpoint the part of its graph that the linker and the adjacency read."""
 
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from itertools import compress, count
 from pathlib import Path
 
@@ -11,11 +12,11 @@ from dialoom.core.errors import InputError
 from kg.iri import DBO, RDF_TYPE, expand_iri, iri_label, normalise_iri
 from kg.linking.domain import Domain
 from kg.linking.spellings import candidate_iris, candidate_labels, matching_names
-from kg.sources.client import Client, Row, WholeAnswers
+from kg.sources.client import Client, Row, TooHeavyError, WholeAnswers
 from kg.sources.dumps import Imported
 from kg.sources.lines import BAD_SYNTAX, Tally
 from kg.sources.settings import GraphSettings
-from kg.sources.store import PARTS_FOLDER, Triple, sorted_table, write_triples
+from kg.sources.store import PARTS_FOLDER, Triple, note_catalogue, sorted_table, write_triples
 
 # Nothing reads about a class, and the namesakes that matter are candidates in their own right.
 _NOT_FOLLOWED = (RDF_TYPE, DBO + "wikiPageDisambiguates")
@@ -52,7 +53,8 @@ def import_endpoint(
             f"{settings.endpoint}: has none of the catalogue's items. "
             "Check the URL, and that the domain file's namespace and types are this graph's."
         )
-    return Imported(settings.endpoint, "SPARQL", crawl.tally)
+    note_catalogue(folder, catalogue)
+    return Imported(settings.endpoint, "SPARQL", crawl.tally, crawl.note)
 
 
 class _Crawl:
@@ -63,21 +65,27 @@ class _Crawl:
         self.backward = [expand_iri(name) for name in settings.endpoint_backward]
         self.list_all = settings.endpoint_list_all
         self.language = settings.endpoint_language
-        self.in_language = (
-            f'FILTER(!isLiteral(?o) || LANG(?o) = "" || LANGMATCHES(LANG(?o), "{self.language}"))'
-        )
+        in_language = f'LANG(?o) = "" || LANG(?o) = "mul" || LANGMATCHES(LANG(?o), "{self.language}")'
+        self.in_language = f"FILTER(!isLiteral(?o) || {in_language})"
         self.not_skipped = _not_skipped(settings.endpoint_skip, domain.predicates)
         self.visited: set[str] = set()
-        self.tally = Tally()
+        self.tally, self.note = Tally(), ""
         self.part_numbers = count()
 
     def candidates(self, catalogue: pa.Table) -> set[str]:
         """The nodes whose name fits a title. Of a large graph, only the works' names can be listed."""
-        is_small = self.answers.at_most(self.list_all, "?s", "?s ?p ?o .")
-        patterns = [_EVERY_SUBJECT] if is_small else self._works()
+        if self.answers.at_most(self.list_all, "?s", "?s ?p ?o ."):
+            with suppress(TooHeavyError):
+                return self._fitting([_EVERY_SUBJECT], catalogue)
+        try:
+            return self._fitting(self._works(), catalogue) | self._guesses(catalogue)
+        except TooHeavyError:
+            self.note = "would not list its works, so only the titles' usual spellings were tried"
+            return self._guesses(catalogue)
+
+    def _fitting(self, patterns: list[str], catalogue: pa.Table) -> set[str]:
         names = [name for pattern in patterns for name in self._names(pattern)]
-        fitting = {iri for iri, _ in compress(names, matching_names([name for _, name in names], catalogue))}
-        return fitting if is_small else fitting | self._guesses(catalogue)
+        return {iri for iri, _ in compress(names, matching_names([name for _, name in names], catalogue))}
 
     def visit(self, nodes: set[str], with_aliases: bool = False, names_only: bool = False) -> set[str]:
         """Store the nodes' triples, and those of the nodes they redirect to. Return their neighbours."""
@@ -113,7 +121,9 @@ class _Crawl:
         items = [(item["title"], item["year"], self.domain) for item in catalogue.to_pylist()]
         iris = {iri for item in items for iri in candidate_iris(*item)}
         labels = sorted({label for item in items for label in candidate_labels(*item)})
-        literals = [str(ox.Literal(label, language=tag)) for label in labels for tag in (self.language, None)]
+        literals = [
+            str(ox.Literal(label, language=tag)) for label in labels for tag in (self.language, "mul", None)
+        ]
         rows = self.answers.select_each("?s", "?s", _terms(iris), "?s ?p ?o .")
         for predicate in _terms(self.domain.label_predicates):
             rows += self.answers.select_each("?s", "?o", literals, f"?s {predicate} ?o .")

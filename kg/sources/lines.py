@@ -4,6 +4,7 @@ Nearly every line of a dump is already in normal form. Those lines are recognise
 and cut into columns by position, with no Python per line. The others go through pyoxigraph one by one.
 """
 
+import json
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -32,10 +33,14 @@ _PATH = rf"[{_NAME}?]*(?:#[{_NAME}?]*)?"
 _VOCABULARY = rf"http://dbpedia\.org/(?:ontology|property|datatype)/{_PATH}"
 _HOST = r"(?:[a-z0-9-]+\.)*(?:(?:[a-ce-z0-9][a-z0-9-]*|d[ac-z0-9][a-z0-9-]*)\.org|[a-z0-9-]+\.[a-np-z][a-z]+)"
 _IRI = rf"<(?:{_RESOURCE}|{_VOCABULARY}|https?://{_HOST}(?:/{_PATH})?)>"
-_TEXT = r'(?:[\x00-\x09\x0B\x0C\x0E-!#-\[\]-\x{D7FF}\x{E000}-\x{10FFFF}]|\\")*'
+_CHARACTER = r"[\x00-\x09\x0B\x0C\x0E-!#-\[\]-\x{D7FF}\x{E000}-\x{10FFFF}]"
+# The escapes that JSON has too, less the halves of surrogate pairs.
+_ESCAPE = r'\\(?:["\\tbnrf]|u(?:[0-9A-CEFa-cef][0-9A-Fa-f]|[Dd][0-7])[0-9A-Fa-f]{2})'
+_TEXT = f"(?:{_CHARACTER}|{_ESCAPE})*"
 _LITERAL = rf'"{_TEXT}"(?:@[a-z]{{2,8}}(?:-[a-z0-9]{{1,8}})*|\^\^{_IRI})?'
 _GRAPH = rf"<https?://[a-z0-9.-]+/(?:[{_NAME}?#]|%[0-9A-F]{{2}})*>"
 _NORMAL_LINE = rf"^{_IRI} {_IRI} (?:{_IRI}|{_LITERAL})(?: {_GRAPH})? \.\r?\n$"
+NORMAL_IRI = f"^{_IRI}$"  # in angle brackets
 _NO_STATEMENT = r"^[ \t\r]*[#\n]"
 
 _normalised = lru_cache(maxsize=4096)(normalise_iri)
@@ -81,6 +86,8 @@ def parse_block(block: bytes, lenient: bool = False) -> tuple[pa.Table, Tally]:
     lines = _between(data, bounds)
     normal = _matching(lines, _NORMAL_LINE)
     table = _cut_normal_lines(data, spaces, quotes, starts[normal], ends[normal])
+    if b"\\" in block:
+        table = table.set_column(2, TRIPLES.field("object"), _unescaped(table["object"].combine_chunks()))
 
     tally, rows = Tally(lines=len(starts)), []
     unusual = np.flatnonzero(~normal)
@@ -140,11 +147,17 @@ def _cut_normal_lines(
             tags = _cut(data, tag_starts, spaces[np.searchsorted(spaces, tag_starts)])
             languages = tags.take(pa.array(np.cumsum(tagged) - 1, mask=~tagged))
     objects = _cut(data, object_starts, object_ends)
-    if (data[quotes - 1] == ord("\\")).any():
-        objects = pc.replace_substring(objects, '\\"', '"')
     subjects = _cut(data, starts + len("<"), after_subject - len(">"))
     predicates = _cut(data, after_subject + len(" <"), after_predicate - len(">"))
     return pa.table([subjects, predicates, objects, literal, languages], schema=TRIPLES)
+
+
+def _unescaped(texts: pa.Array) -> pa.Array:
+    escaped = pc.match_substring(texts, "\\")
+    if not escaped.true_count:
+        return texts
+    as_json = '["' + '","'.join(texts.filter(escaped).to_pylist()) + '"]'
+    return pc.replace_with_mask(texts, escaped, pa.array(json.loads(as_json, strict=False)))
 
 
 def _parse_line(line: bytes, number: int, tally: Tally, lenient: bool) -> list[Triple]:

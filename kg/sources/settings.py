@@ -1,9 +1,11 @@
 import re
+from typing import Literal
 from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import BaseModel, Field, field_validator
 
-from kg.iri import Predicate, PredicatePattern
+from dialoom.core.records import FileSettings
+from kg.iri import WIKIDATA_DETAIL, Predicate, PredicatePattern
 
 # Bulky on DBpedia, and read by neither the linker nor the default adjacency.
 BULKY_PREDICATES = (
@@ -20,6 +22,7 @@ BULKY_PREDICATES = (
     "owl:sameAs",
     "prov:*",
     "rdfs:comment",
+    *WIKIDATA_DETAIL,
 )
 _SECRET_NAME = re.compile("key|token|secret|pass|pwd|auth|sig|credential", re.IGNORECASE)
 
@@ -27,6 +30,12 @@ _SECRET_NAME = re.compile("key|token|secret|pass|pwd|auth|sig|credential", re.IG
 class GraphSettings(BaseModel, extra="forbid", frozen=True):
     urls: dict[str, str | None] = Field({}, description="Dumps to download, as URL: SHA-256 or null.")
     max_bad_share: float = Field(0.05, ge=0, le=1, description="Refuse a file with more bad lines than this.")
+    files: dict[str, FileSettings] = Field(
+        {}, description="How to read tables that don't show it, by name or pattern."
+    )
+    fact_columns: dict[str, Literal["list", "name", "value", "text", "description", "year", "skip"]] = Field(
+        {}, description="What columns of facts hold: list, name, value, text, description, year or skip."
+    )
     endpoint: str | None = Field(None, pattern=r"^https?://\S+$", description="A SPARQL endpoint to read.")
     endpoint_hops: int = Field(3, ge=2, le=6, description="Hops to fetch; one more than the adjacency's.")
     endpoint_language: str = Field(

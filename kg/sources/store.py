@@ -1,5 +1,8 @@
 """The imported graph: Parquet parts of triples, searched without loading them whole."""
 
+import copy
+import hashlib
+import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -11,6 +14,7 @@ import pyarrow.parquet as pq
 
 from dialoom.core.errors import InputError
 from dialoom.core.tables import described_schema, rows_table
+from kg.iri import DBR, ITEM_NAMESPACE, NAME_NAMESPACE, RELATION_NAMESPACE, expand_iri, iri_label
 
 TRIPLES = described_schema(
     ("subject", pa.string(), "Normalised IRI."),
@@ -19,18 +23,32 @@ TRIPLES = described_schema(
     ("literal", pa.bool_(), "Whether the object is a literal."),
     ("language", pa.string(), "A literal's language tag in lower case, if it has one."),
 )
+FACTS = described_schema(
+    ("item_id", pa.string(), "The catalogue item."),
+    ("relation", pa.string(), "The column's name."),
+    ("value", pa.string(), "One value of its cell."),
+    ("literal", pa.bool_(), "Whether the value is a number, date or text, and not the name of an entity."),
+)
 PARTS_FOLDER = "triples"
+# The cells of the tables of facts, in the output of `import-graph`, and of the catalogue, in that of `import-dialogs`.
+CELLS_FILE = "item_facts.parquet"
+_CATALOGUE_FILE = "catalogue.sha256"
 
 Triple = tuple[str, str, str, bool, str | None]
 
 # Each task hashes the wanted IRIs anew. With a task for every part, a search would cost parts × IRIs.
 _SEARCH_TASKS = 16
+_SPELT = (DBR, ITEM_NAMESPACE, NAME_NAMESPACE, RELATION_NAMESPACE)
+USUAL_LABELS = [
+    *map(expand_iri, ("rdfs:label", "skos:prefLabel", "schema:name", "foaf:name", "dct:title")),
+    "https://schema.org/name",
+]
 
 
 def in_language(tag: str) -> pc.Expression:
-    """Rows with no language, or with this one. As in SPARQL's LANGMATCHES, `en` takes in `en-GB`."""
+    """Rows in this language, in none, or in all (Wikidata's `mul`). As in SPARQL, `en` takes in `en-GB`."""
     language, tag = pc.field("language"), tag.lower()
-    return language.is_null() | (language == tag) | pc.starts_with(language, f"{tag}-")
+    return language.is_null() | language.isin([tag, "mul"]) | pc.starts_with(language, f"{tag}-")
 
 
 def triples_table(rows: Iterable[Triple]) -> pa.Table:
@@ -57,13 +75,36 @@ def write_triples(table: pa.Table, path: Path) -> None:
         writer.write_table(table, row_group_size=65_536)
 
 
+def note_catalogue(folder: Path, catalogue: pa.Table) -> None:
+    """An endpoint gives only what is around the items that it was asked about."""
+    (folder / _CATALOGUE_FILE).write_text(_digest(catalogue))
+
+
+def require_same_catalogue(folder: Path, catalogue: pa.Table) -> None:
+    if (folder / _CATALOGUE_FILE).exists() and (folder / _CATALOGUE_FILE).read_text() != _digest(catalogue):
+        raise InputError(f"{folder}: was fetched for another catalogue. Run `dialoom import-graph` again.")
+
+
+def _digest(catalogue: pa.Table) -> str:
+    return hashlib.sha256(json.dumps(catalogue.to_pydict()).encode()).hexdigest()
+
+
 class TripleStore:
     """The folder that `import-graph` writes. A triple that the sources repeat is stored repeatedly."""
 
-    def __init__(self, folder: Path) -> None:
-        self.parts = sorted((folder / PARTS_FOLDER).resolve().glob("*.parquet"))
-        if not self.parts:
+    def __init__(self, folder: Path | None = None) -> None:
+        """Without a folder, the store is empty."""
+        self.parts = sorted((folder / PARTS_FOLDER).resolve().glob("*.parquet")) if folder else []
+        if folder and not self.parts and not (folder / CELLS_FILE).exists():
             raise InputError(f"{folder}: no imported triples here. Run `dialoom import-graph` first.")
+        self.facts = FACTS.empty_table()  # about items, and not among the triples until they are merged
+        self._added = TRIPLES.empty_table()
+
+    def plus(self, triples: pa.Table) -> TripleStore:
+        """A store in which `select` also finds these triples."""
+        larger = copy.copy(self)
+        larger._added = pa.concat_tables([self._added, triples.cast(TRIPLES)])
+        return larger
 
     def select(
         self,
@@ -79,13 +120,31 @@ class TripleStore:
         for column, values in (("predicate", predicates), ("subject", subjects), ("object", objects)):
             if values is not None:
                 wanted &= pc.field(column).isin(pa.array(values, pa.string()))
-        size = -(-len(self.parts) // _SEARCH_TASKS)
-        search = dask.delayed(_search, pure=False)
-        tasks = [
-            search(self.parts[start : start + size], wanted, refine, list(columns or TRIPLES.names))
-            for start in range(0, len(self.parts), size)
+        size = -(-len(self.parts) // _SEARCH_TASKS) or 1
+        groups = [self.parts[start : start + size] for start in range(0, len(self.parts), size)]
+        names = list(columns or TRIPLES.names)
+        tasks = [dask.delayed(_search, pure=False)(parts, wanted, refine, names) for parts in groups]
+        return pa.concat_tables([*dask.compute(*tasks), _search(self._added, wanted, refine, names)])
+
+    def labels(self, iris: Sequence[str], predicates: Sequence[str], language: str) -> list[str]:
+        """Each IRI's label, else the name that it spells.
+
+        Of several labels, the one in the language wins, then the first in alphabetical order. An IRI that spells
+        no name, as Wikidata's don't, also takes a label under another usual predicate or in another language.
+        """
+        rows = self.select(iris, predicates, literal=True, refine=in_language(language))
+        rows = rows.append_column("for_all", pc.equal(rows["language"], "mul"))
+        rows = rows.sort_by([(name, "ascending") for name in ("for_all", "language", "object")])
+        labels = rows["object"].take(pc.index_in(pa.array(iris, pa.string()), rows["subject"])).to_pylist()
+        opaque = [
+            iri for iri, label in zip(iris, labels, strict=True) if not (label or iri.startswith(_SPELT))
         ]
-        return pa.concat_tables(dask.compute(*tasks))
+        others = self.select(opaque, [*predicates, *USUAL_LABELS], literal=True).to_pylist() if opaque else []
+        others.sort(
+            key=lambda row: (row["language"] not in (language, None), row["language"] != "en", row["object"])
+        )
+        fallback = {row["subject"]: row["object"] for row in reversed(others)}
+        return [label or fallback.get(iri) or iri_label(iri) for iri, label in zip(iris, labels, strict=True)]
 
     def without_facts(self, iris: Iterable[str]) -> list[str]:
         """Those of `iris` that are the subject of no triple."""
@@ -95,7 +154,7 @@ class TripleStore:
 
 
 def _search(
-    parts: list[Path], wanted: pc.Expression, refine: pc.Expression | None, columns: list[str]
+    parts: list[Path] | pa.Table, wanted: pc.Expression, refine: pc.Expression | None, columns: list[str]
 ) -> pa.Table:
     dataset = ds.dataset(parts, schema=TRIPLES)
     batches = dataset.to_batches(filter=wanted, use_threads=False, batch_readahead=1, fragment_readahead=1)

@@ -18,14 +18,17 @@ def run(
 
     Example: dialoom export-rdf subgraph.ttl --adjacency release/knowledge
     """
+    import pyoxigraph as ox
+
     from dialoom.core.writing import replacing_file
     from kg.adjacency.export import rdf_format, to_rdf
     from kg.adjacency.graph import Adjacency
+    from kg.iri import PREFIXES
     from pipeline.execution.console import say
     from pipeline.stages.table import release_in_place_of
 
     syntax = rdf_format(out)
     graph = to_rdf(Adjacency.load(adjacency or release_in_place_of(layout.ADJACENCY) or layout.ADJACENCY))
     with replacing_file(out) as draft:
-        draft.write_bytes(graph.serialize(format=syntax, encoding="utf-8"))
+        ox.serialize(graph, draft, syntax, prefixes=PREFIXES)
     say(f"Wrote {len(graph):,} triples to {out}.")

@@ -15,7 +15,7 @@ def run(
     out: Out = layout.ADJACENCY,
     params: ParamsFile = None,
 ) -> None:
-    """Build the relation-typed subgraph around the catalogue and the mentioned entities.
+    """Build the subgraph around the catalogue and the mentioned entities, and the items' facets.
 
     Example: dialoom build-adjacency --graph graph --dialogs dialogs --links links --out adjacency
     """
@@ -23,9 +23,11 @@ def run(
 
     from dialoom.core.tables import written_by
     from kg.adjacency.build import build_adjacency
+    from kg.adjacency.facets import describe_items
+    from kg.adjacency.graph import FACET_FILES
     from kg.adjacency.settings import AdjacencySettings
     from kg.iri import unmatched
-    from kg.sources.store import TripleStore
+    from kg.sources.store import TripleStore, triples_table
     from pipeline.execution.cluster import dask_scheduler
     from pipeline.execution.console import say
     from pipeline.execution.outputs import stage_output, write_metrics
@@ -33,9 +35,14 @@ def run(
 
     given = Params(params)
     settings = given.section("build_adjacency", AdjacencySettings)
-    store = TripleStore(graph)
+    if settings.label_language is None:
+        settings = settings.model_copy(update={"label_language": _linker_language(links)})
     catalogue = pq.read_table(written_by("import-dialogs", dialogs / "catalogue.parquet"))
     item_links = pq.read_table(written_by("link-entities", links / "item_links.parquet"))
+    facts = (
+        pq.read_table(links / "facts.parquet") if (links / "facts.parquet").exists() else triples_table([])
+    )
+    store = TripleStore(graph if graph.exists() or not len(facts) else None).plus(facts)
     mentions = pq.read_table(links / "mentions.parquet")
     mentioned = mentions["iri"].drop_null().unique().to_pylist()
 
@@ -45,9 +52,20 @@ def run(
     ):
         adjacency, drops = build_adjacency(store, catalogue, item_links, mentioned, settings)
         adjacency.save(folder)
+        facets, details = describe_items(store, catalogue, item_links, settings)
+        for name, table in zip(FACET_FILES, (facets, details), strict=True):
+            pq.write_table(table, folder / name, compression="zstd")
         sizes = {name: len(getattr(adjacency, name)) for name in ("entities", "relations", "edges")}
+        sizes["facets"] = len(facets)
         kept = sizes["edges"] // (2 if settings.inverse_edges else 1)
         write_metrics(folder, kept + drops.counts.total(), kept, drops.counts, drops.examples, **sizes)
     say("Built " + ", ".join(f"{size:,} {name}" for name, size in sizes.items()) + ".")
     if unused := unmatched([*settings.include, *settings.backward], adjacency.relations["iri"].to_pylist()):
         say(f"No edge has the predicate {', '.join(unused)}. Check the spelling in build_adjacency.")
+
+
+def _linker_language(links: Path) -> str:
+    from dialoom.core.yaml_files import read_yaml
+
+    found = read_yaml(links / "domain.yaml") if (links / "domain.yaml").exists() else None
+    return (found or {}).get("language") or "en"

@@ -165,7 +165,12 @@ iris = st.builds(
 )
 literals = st.builds(
     lambda text, suffix: f'"{"".join(text)}"{suffix}',
-    st.lists(st.sampled_from([*pieces, '\\"', "\\\\", "\\n", "\t", "&lt;", " ."]), max_size=4),
+    st.lists(
+        st.sampled_from(
+            [*pieces, '\\"', "\\\\", "\\n", "\t", "\\uD83D", "\\U0001F600", "\\'", "\\u0000", "&lt;", " ."]
+        ),
+        max_size=4,
+    ),
     st.sampled_from(["", "@en", "@en-GB", "@zh-hans", "@", f"^^<{DBO}minute>"]),
 )
 lines = st.builds(

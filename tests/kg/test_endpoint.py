@@ -10,13 +10,15 @@ import pytest
 
 from dialoom.core.errors import InputError
 from kg.iri import DBO, DBR, RDF_TYPE, RDFS_LABEL
-from kg.sources.client import Client
+from kg.sources.client import Client, WholeAnswers
+from kg.sources.facts import open_graph
 from kg.sources.settings import GraphSettings
 from kg.sources.store import TripleStore
 from pipeline.execution.outputs import write_json
 from pipeline.stages import build_adjacency, import_dialogs, import_graph, link_entities
 from pipeline.workspace import layout
 from tests.kg.virtuoso import needs_virtuoso, virtuoso
+from tests.loopback import serving
 
 pytestmark = needs_virtuoso
 
@@ -122,8 +124,35 @@ def test_a_subject_with_more_rows_than_the_cap_is_whole_and_the_rest_is_left(liv
     assert len(store.select([DBR + "Unrelated"])) == 0
 
 
+def test_a_graph_that_was_fetched_for_another_catalogue_is_refused(live, tmp_path):
+    catalogue = pq.read_table(live / layout.DIALOGS / "catalogue.parquet")
+    pq.write_table(catalogue.slice(1), tmp_path / "catalogue.parquet")
+    with pytest.raises(InputError, match="another catalogue"):
+        open_graph(live / layout.GRAPH, tmp_path)
+
+
 def test_the_cache_gives_the_same_bytes_once_the_server_is_gone(live):
     with chdir(live):
         import_graph.run(out=live / "again")
     first, again = (TripleStore(folder).parts for folder in (live / layout.GRAPH, live / "again"))
     assert [part.read_bytes() for part in first] == [part.read_bytes() for part in again]
+
+
+def test_a_query_that_virtuoso_finds_too_heavy_is_split_behind_a_redirect(tmp_path):
+    lines = [f"<urn:s{n}> <urn:p> <urn:o{k}> .\n" for n in range(64) for k in range(11)]
+    lines += [f"<urn:t{n}> <urn:p> <urn:o{n}> .\n" for n in (0, 199)]
+    # The estimate grows with the terms, though only two of them cost anything.
+    terms = [f"<urn:t{n}>" for n in range(200)]
+    pattern = "?s <urn:p> ?o . ?a <urn:p> ?b . ?c <urn:p> ?d . FILTER(STR(?c) > STR(?o) || STR(?a) = STR(?o))"
+    with (
+        virtuoso(tmp_path, "".join(lines).encode(), ROW_CAP, max_seconds=1) as url,
+        serving(lambda *_: (301, {"Location": url}, b"")) as old_url,
+    ):
+        client = Client(old_url, GraphSettings(endpoint_pause=0), tmp_path / "cache")
+        whole = client.ask(f"SELECT DISTINCT ?s ?o WHERE {{ VALUES ?s {{ {' '.join(terms)} }} {pattern} }}")
+        rows = WholeAnswers(client, lambda: None).select_each("?s ?o", "?s", terms, pattern)
+    assert "500 (Virtuoso 42000 Error The estimated execution time" in whole.failure
+    assert sorted((row["s"].value, row["o"].value) for row in rows) == [
+        ("urn:t0", "urn:o0"),
+        ("urn:t199", "urn:o199"),
+    ]

@@ -31,8 +31,8 @@ def test_a_folder_is_imported_with_its_drops_recorded(graph_folder, capsys):
     (graph_folder / "films.nt").write_text(LINES + "<urn:cut")
     (graph_folder / "README.md").write_text("Films.")
     assert import_graph.describe(Params()) == [
-        "data/graph/README.md: not RDF, passed over",
         "data/graph/films.nt: N-Triples; 40 triples and 1 bad lines at its start",
+        "data/graph/README.md: no graph, passed over",
     ]
     import_graph.run()
     metrics = read_json(layout.GRAPH / "metrics.json")
@@ -44,10 +44,10 @@ def test_a_folder_is_imported_with_its_drops_recorded(graph_folder, capsys):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        (".hidden", "", "no files here"),
+        (".hidden", "", "no graph and there are no facts"),
         ("films.nt", "# started\n", "no triples found"),
         ("films.nt", "", "no triples found"),
-        ("edges.csv", "a,b,c\n", "no triples found"),
+        ("edges.csv", "item_id,title,year\n1,Up,2009\n", "no triples found"),
     ],
 )
 def test_empty_input_is_explained_and_writes_nothing(graph_folder, name, content, message):
@@ -68,8 +68,10 @@ def test_the_published_preset_with_its_hosts_replaced_by_loopback():
 
     with serving(answer) as server:
         params = {
-            stage: {"urls": {server + urlsplit(url).path: digest for url, digest in section["urls"].items()}}
-            for stage, section in PRESETS["published"].items()
+            stage: {
+                "urls": {server + urlsplit(url).path: None for url in PRESETS["published"][stage]["urls"]}
+            }
+            for stage in ("import_dialogs", "import_graph")
         }
         layout.PARAMS.write_text(json.dumps(params))
         import_dialogs.run()
