@@ -28,6 +28,7 @@ OTHER_COMMANDS = (
     "publish",
     "diff",
     "export-rdf",
+    "export unicrs",
     "fingerprint-code",
 )
 COMMANDS = {name: "pipeline.commands." + re.sub("[ -]", "_", name) for name in OTHER_COMMANDS}
