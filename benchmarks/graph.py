@@ -1,11 +1,17 @@
-"""Dump to Parquet, against peers that only parse and write nothing."""
+"""Dump to Parquet, beside DuckDB and Polars, and beside the parsers that people use today.
+
+DuckDB and Polars only split each line in three. They don't validate it, normalise its IRIs or undo escapes.
+"""
 
 import bz2
 from collections import deque
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
+import duckdb
+import polars as pl
 import pyoxigraph
 import rdflib
 
@@ -31,6 +37,9 @@ def run(data: Path | None, scratch: Path) -> Iterator[Result]:
     piece.write_bytes(_first_lines(plain, RDFLIB_TRIPLES))
 
     millions, ours = _import_rate(plain, scratch / "plain")
+    for name, convert in ("DuckDB", _convert_with_duckdb), ("Polars", _convert_with_polars):
+        peer = millions / seconds(partial(convert, plain, scratch / "peer.parquet"), 3)
+        yield Result("Plain dump to Parquet", UNIT, ours, name, peer, False)
     peer = millions / seconds(lambda: _stream_with_pyoxigraph(plain), 3)
     yield Result("Plain dump to Parquet", UNIT, ours, "pyoxigraph streaming to strings", peer, False)
     peer = RDFLIB_TRIPLES / 1e6 / seconds(lambda: rdflib.Graph().parse(piece, format="nt"), 2)
@@ -52,6 +61,23 @@ def _import_rate(path: Path, out: Path) -> tuple[float, float]:
     (imported,) = import_dumps([path], out, GraphSettings())
     millions = imported.tally.kept / 1e6
     return millions, millions / seconds(lambda: import_dumps([path], out, GraphSettings()), 3)
+
+
+def _convert_with_duckdb(path: Path, out: Path) -> None:
+    lines = duckdb.read_csv(
+        str(path), header=False, sep="\x01", quotechar="", escapechar="", columns={"line": "VARCHAR"}
+    )
+    parts = lines.select("line, string_split(line, ' ') AS parts")
+    rest = "line[length(parts[1]) + length(parts[2]) + 3 : -3]"
+    parts.select(f"parts[1][2:-2] AS subject, parts[2][2:-2] AS predicate, {rest} AS object").write_parquet(
+        str(out)
+    )
+
+
+def _convert_with_polars(path: Path, out: Path) -> None:
+    lines = pl.scan_csv(path, has_header=False, separator="\x01", quote_char=None, schema={"line": pl.String})
+    terms = pl.col("line").str.strip_suffix(" .").str.splitn(" ", 3).struct.unnest()
+    lines.select(terms).select(pl.all().str.strip_chars("<>")).sink_parquet(out, compression="snappy")
 
 
 def _stream_with_pyoxigraph(path: Path) -> None:
