@@ -3,10 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
-from kg.languages.language import MARK, NAME_LIKE, PLAIN, UNCLEAR, Forms, Language, Text
+from kg.languages.language import MARK, NAME_LIKE, PLAIN, UNCLEAR, Cues, Forms, Language, Text
 
 EVERYDAY_WORDS = Path(__file__).with_name("english_words.txt")
 ARTICLES = ("the ", "a ", "an ")
@@ -14,6 +14,24 @@ GENERATIONS = ("jr", "sr", "2", "3")
 POSSESSIVES = ("'s", "’s", "`s", "'S", "’S")
 INFLECTIONS = ("ed", "ing", "ly")
 
+SMALL_WORDS = frozenset(["the", "a", "an", "and", "of", "in", "on", "to", "for", "at", "from", "with"])
+
+_ITEM_NOUNS = (
+    *("movie", "film", "flick", "show", "book", "novel", "story", "album", "song", "band", "game"),
+    *("recipe", "dish", "meal", "genre", "type", "one", "fan"),
+)
+_TITLE_CUES = (
+    *("seen", "saw", "watched", "read", "reading", "heard", "played", "tried", "try", "called"),
+    *("liked", "loved", "enjoyed", "recommend", "suggest"),
+)
+_NUMBERS = dict(
+    zip(
+        ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"],
+        map(str, range(2, 11)),
+        strict=True,
+    )
+)
+_RESPELT = _NUMBERS | {digits: word for word, digits in _NUMBERS.items()} | {"vs": "v", "v": "vs"}
 _AMPERSAND = r"&#?\w+;|&"
 _LETTERS = r"[^\W_]"
 _APOSTROPHE_OR_ACCENT = "['’`\u0300-\u036f]"
@@ -33,6 +51,37 @@ def fold_word(word: str) -> str:
         return MARK
     word = (word[:-2] if word.endswith(POSSESSIVES) else word).casefold()
     return _SAME_WORD.get(word) or "".join(filter(str.isalnum, unicodedata.normalize("NFKD", word))) or word
+
+
+@cache
+def _everyday_words() -> frozenset[str]:
+    return frozenset(EVERYDAY_WORDS.read_text("utf-8").split())
+
+
+def _shortenings(words: list[str]) -> Forms:
+    """A title without its small words, without one other word, and cut short."""
+    content = [word for word in words if word not in SMALL_WORDS]
+    if len(content) > 1:
+        yield " ".join(word for word in words if word not in ("the", "a")), 0.3
+        yield " ".join(content), 0.1 if len(content) > 2 else 0.02
+    if len(content) > 3:
+        for kept in (words, content):
+            yield from ((" ".join(kept[:at] + kept[at + 1 :]), 0.1) for at in range(1, len(kept) - 1))
+    for size in range(3, len(words)):
+        if words[size - 1] not in SMALL_WORDS and sum(word in content for word in words[:size]) > 1:
+            yield " ".join(words[:size]), 0.1
+    for start in range(1, len(words) - 2):
+        if words[start - 1] in ("and", "the") and words[start] not in SMALL_WORDS:
+            yield " ".join(words[start:]), 0.1
+
+
+def _respellings(words: str) -> Forms:
+    """With a number as a word or the reverse, and with `v` for `vs` or the reverse."""
+    respelt = " ".join(_RESPELT.get(word, word) for word in words.split(" "))
+    if respelt != words and " " in words:
+        yield respelt, 0.3
+    if words.endswith(" v"):
+        yield f"{words[:-1]}5", 0.5
 
 
 class EnglishText(Text):
@@ -72,6 +121,23 @@ class EnglishText(Text):
 
 class English(Language):
     code = "en"
+    separator = " "
+    has_capitals = True
+    cues = Cues(
+        nouns=(
+            *_ITEM_NOUNS,
+            *(f"{noun}s" for noun in _ITEM_NOUNS),
+            "stories",
+            "dishes",
+            "series",
+            "stuff",
+            "music",
+            "food",
+            "fiction",
+        ),
+        title_cues=_TITLE_CUES,
+        wishes=("something", "anything", "with", "without", "like", "love", "want"),
+    )
 
     def read(self, message: str, fold: Callable[[str], str] | None = None) -> Text:
         return EnglishText(_WORD.split(message), fold or fold_word)
@@ -82,18 +148,28 @@ class English(Language):
     def fold_name(self, name: str) -> str:
         return " ".join(map(fold_word, _WORD.findall(name.replace(MARK, " "))))
 
+    def tokenize(self, text: str) -> list[str]:
+        return [word for word in _WORD.findall(text) if word[0].isalnum()]
+
     def everyday_words(self) -> frozenset[str]:
-        return frozenset(EVERYDAY_WORDS.read_text("utf-8").split())
+        return _everyday_words()
+
+    def is_everyday(self, words: str) -> bool:
+        return _everyday_words().issuperset(words.split(" "))
 
     def title_forms(self, title: str) -> Forms:
-        """Whole, before or after its colon, without `part` or the article, and as its first two words."""
+        """Whole, before or after its colon, without `part` or the article, respelt, and with words missing."""
         head, *subtitles = map(self.fold_name, _SUBTITLE.split(title))
         forms = [(self.fold_name(title), 1.0)]
         if subtitles:
             forms += [(head, 0.4), (subtitles[-1], 0.3 if " " in subtitles[-1] else 0.05)]
+        if len(subtitles) > 1:
+            forms.append((f"{head} {subtitles[0]}", 0.4))
+        yield from _shortenings(forms[0][0].removeprefix("the ").split(" "))
         for words, share in forms:
             for short in dict.fromkeys((words, _COUNTING_WORD.sub("", words))):
                 yield short, share
+                yield from ((other, share * part) for other, part in _respellings(short))
                 if short.startswith(ARTICLES):
                     rest = short.partition(" ")[2]
                     yield rest, share * (0.6 if " " in rest or rest.endswith("s") else 0.3)
@@ -110,6 +186,27 @@ class English(Language):
         short = [word for word in whole.split(" ") if len(word) > 1 and word not in GENERATIONS]
         if len(short) > 1:
             yield " ".join(short), 0.5
+        if whole.startswith("the "):  # a band
+            yield whole.removeprefix("the "), 0.4
+
+    def common_forms(self, name: str) -> Forms:
+        """In the singular and the plural."""
+        words = self.fold_name(name)
+        yield words, 1.0
+        if words.endswith("s"):
+            forms = [words[:-1], re.sub(r"ies$", "y", words), re.sub(r"(?<=[ohsx])es$", "", words)]
+        else:
+            forms = [f"{words}s", re.sub(r"y$", "ies", words), re.sub(r"(?<=[ohx])$", "es", words)]
+        yield from ((form, 0.5) for form in forms if len(form) > 3)
+
+    def looks_like_person(self, name: str) -> bool:
+        words = name.split()
+        capitalised = 1 < len(words) < 5 and words[0][0].isupper() and words[-1][0].isupper()
+        return (
+            capitalised
+            and not any(map(str.isdecimal, name))
+            and fold_word(words[-1]) not in _everyday_words()
+        )
 
     def first_and_last(self, words: str) -> list[str]:
         parts = [word for word in words.split(" ") if word not in GENERATIONS]

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Iterable, Iterator
 from itertools import accumulate
 from operator import add
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 # The shapes of a phrase: written as other words are, in a way that says little, or as names are.
 PLAIN, UNCLEAR, NAME_LIKE = range(3)
@@ -13,6 +13,14 @@ MARK = "@"
 
 # The folded ways to write a name, each with its share: how likely a speaker is to choose it.
 type Forms = Iterator[tuple[str, float]]
+
+
+class Cues(NamedTuple):
+    """Words for any domain. A domain file can give its own."""
+
+    nouns: tuple[str, ...]  # what speakers call an item
+    title_cues: tuple[str, ...]  # stand before a title
+    wishes: tuple[str, ...]  # stand before the name of a genre
 
 
 class Text(ABC):
@@ -46,6 +54,16 @@ class Text(ABC):
                 end += 1
         return found
 
+    def neighbours(self, start: int, end: int) -> tuple[str, str]:
+        """The dictionary words just before and after these, or "" where punctuation stands."""
+        return self.words[start - 1] if self.adjoins(start) else "", self.words[end] if self.adjoins(
+            end
+        ) else ""
+
+    def dictionary_words(self) -> list[str]:
+        """The words to count, where `words` are smaller units."""
+        return self.words
+
     @abstractmethod
     def adjoins(self, at: int) -> bool:
         """Whether words `at - 1` and `at` exist and no punctuation parts them."""
@@ -66,6 +84,9 @@ class Language(ABC):
     """A name is passed around as its folded words, joined by spaces."""
 
     code: ClassVar[str]
+    separator: ClassVar[str]  # between the words of a sentence
+    has_capitals: ClassVar[bool]
+    cues: ClassVar[Cues]
 
     @abstractmethod
     def read(self, message: str, fold: Callable[[str], str] | None = None) -> Text:
@@ -77,6 +98,14 @@ class Language(ABC):
 
     def fold_name(self, name: str) -> str:
         return " ".join(self.read(name.replace(MARK, " ")).words)
+
+    @abstractmethod
+    def tokenize(self, text: str) -> list[str]:
+        """The dictionary words as typed, without punctuation and marks."""
+
+    @abstractmethod
+    def is_everyday(self, words: str) -> bool:
+        """Whether a name is known to be ordinary words as well."""
 
     @abstractmethod
     def everyday_words(self) -> frozenset[str]:
@@ -91,6 +120,13 @@ class Language(ABC):
     @abstractmethod
     def first_and_last(self, words: str) -> list[str]:
         """A person's first name and surname; nothing for a name that has no such parts."""
+
+    @abstractmethod
+    def looks_like_person(self, name: str) -> bool: ...
+
+    def common_forms(self, name: str) -> Forms:
+        """The forms of a common noun, such as a genre or an ingredient."""
+        yield self.fold_name(name), 1.0
 
     def ending_length(self, typed: str) -> int:
         """How many of a word's last characters are grammar and not part of a name."""
@@ -109,3 +145,14 @@ def key_of(words: str) -> str:
 def prefixes_of(names: Iterable[str]) -> set[str]:
     """The keys of the names, and of their first words: a match reads on only while it is one of these."""
     return {prefix for words in names for prefix in accumulate(words.split(" "))}
+
+
+def places(
+    text: Text, words: str, language: Language, within: range | None = None
+) -> Iterator[tuple[int, int]]:
+    """Where `words` stand in `text`, in words. If they are written exactly so somewhere, only there."""
+    wanted = language.read(words)
+    size, within = len(wanted.words), within or range(len(text.words))
+    starts = [at for at in within if at + size <= within.stop and text.words[at : at + size] == wanted.words]
+    exact = [at for at in starts if text.typed[at : at + size] == wanted.typed]
+    return ((at, at + size) for at in exact or starts)
