@@ -1,16 +1,26 @@
 """Chooses each catalogue item's entity. A score is the product of how the name, the kind and the year fit."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from statistics import median
 
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from rapidfuzz.fuzz import WRatio
+from rapidfuzz.process import extractOne
 
+from dialoom.core.errors import InputError
 from dialoom.core.tables import rows_table
-from kg.linking.candidates import Candidate, find_candidates
-from kg.linking.domain import Domain
+from kg.iri import iri_label, split_qualifier
+from kg.languages.english import ENGLISH
+from kg.linking.candidates import Candidate, Search, qualifier_kind
+from kg.linking.domain import Domain, is_iri, short_iri
 from kg.linking.lexicon import ITEM_LINKS
+from kg.linking.nodes import describe, objects, survey
 from kg.linking.settings import LinkSettings
+from kg.linking.spellings import keys_of
 from kg.sources.store import TripleStore
 
 RUNNERS_UP = 3
@@ -18,6 +28,11 @@ RUNNERS_UP = 3
 CAREER = 30
 MIN_COLLEAGUES = 3
 OUTBID = 0.3
+UNCONFIRMED = 0.7
+# What a catalogue may call the kind of work that a qualifier names.
+SAME_KIND = {"novel": "book", "book": "novel", "film": "movie", "movie": "film"}
+EXAMPLES = 3
+SAMPLE = 200
 
 Scores = dict[str, dict[Candidate, float]]
 Years = Mapping[str, int | None]
@@ -25,8 +40,7 @@ Years = Mapping[str, int | None]
 
 def link_catalogue(
     catalogue: pa.Table,
-    store: TripleStore,
-    domain: Domain,
+    candidates: Mapping[str, list[Candidate]],
     overrides: Mapping[str, str | None],
     settings: LinkSettings,
     marks: Mapping[str, int],
@@ -36,7 +50,6 @@ def link_catalogue(
     `marks` counts each item in the training dialogs: a title without a year goes to the work most talked of.
     """
     years = dict(zip(catalogue["item_id"].to_pylist(), catalogue["year"].to_pylist(), strict=True))
-    candidates = find_candidates(catalogue, store, domain)
     eras = _eras(_scores(candidates, years, {}), years, settings.min_score)
     scores = _scores(candidates, years, eras)
     _settle_rivals(scores, years, eras, settings.min_score)
@@ -57,7 +70,10 @@ def link_catalogue(
         )
         status = "absent" if iri is None else "ambiguous" if doubtful else "linked"
         others = dict([(c.iri, other) for c, other in ranked if c.iri != iri][:RUNNERS_UP])
-        rows.append((item_id, iri, status, score, list(others), list(others.values()), item_id in overrides))
+        year = min((year for c, _ in ranked if c.iri == iri for year in c.years), default=None)
+        rows.append(
+            (item_id, iri, status, score, list(others), list(others.values()), item_id in overrides, year)
+        )
     return rows_table(rows, ITEM_LINKS)
 
 
@@ -127,3 +143,110 @@ def _same_work(one: Candidate, other: Candidate) -> bool:
     """A graph merged from several releases has some works twice, under an old and a new name."""
     shared = len(one.people & other.people)
     return shared > 1 and 2 * shared > min(len(one.people), len(other.people))
+
+
+def weigh_by_facts(
+    candidates: Mapping[str, list[Candidate]], store: TripleStore, domain: Domain
+) -> dict[str, list[Candidate]]:
+    """Of namesakes, prefer those whose type, qualifier or neighbours the item's own facts name."""
+    rivals = {item_id: found for item_id, found in candidates.items() if len(found) > 1}
+    facts = store.facts.filter(~pc.field("literal") & pc.field("item_id").isin(pa.array(rivals, pa.string())))
+    if not len(facts):
+        return dict(candidates)
+    stated = defaultdict(set)
+    for item_id, value in zip(facts["item_id"].to_pylist(), facts["value"].to_pylist(), strict=True):
+        stated[item_id].add(ENGLISH.fold_name(value))
+    nodes = describe(store, {c.iri for item_id in stated for c in rivals[item_id]}, domain)
+
+    def agreement(item_id: str, iri: str) -> int:
+        names = [
+            split_qualifier(iri_label(value))[0] for value in objects(nodes[iri], nodes[iri]) if is_iri(value)
+        ]
+        kind = qualifier_kind(split_qualifier(iri_label(iri))[1])
+        return len(
+            stated[item_id].intersection(map(ENGLISH.fold_name, [*names, kind, SAME_KIND.get(kind, "")]))
+            - {""}
+        )
+
+    weighed = dict(candidates)
+    for item_id in stated:
+        agreed = {c: agreement(item_id, c.iri) for c in rivals[item_id]}
+        if any(agreed.values()):
+            # A node that credits hardly anybody may be the same work under an older name.
+            needed = MIN_COLLEAGUES if any(len(c.people) >= MIN_COLLEAGUES for c in agreed) else 0
+            weighed[item_id] = [
+                replace(c, fit=c.fit * UNCONFIRMED) if not count and len(c.people) >= needed else c
+                for c, count in agreed.items()
+            ]
+    return weighed
+
+
+def require_enough_links(
+    catalogue: pa.Table,
+    known: Collection[str],
+    search: Search,
+    store: TripleStore,
+    domain: Domain,
+    min_share: float,
+) -> None:
+    """`known` are the items that have an entity or facts."""
+    if len(known) >= min_share * len(catalogue):
+        return
+    missing = [item for item in catalogue.to_pylist() if item["item_id"] not in known]
+    missing = missing[:: -(-len(missing) // SAMPLE)]
+    examples = ", ".join(repr(item["title"]) for item in missing[:EXAMPLES])
+    raise InputError(
+        f"Only {len(known):,} of the catalogue's {len(catalogue):,} items are linked to the graph, too few to "
+        f"train on. Not linked: {examples}. {_cause(missing, search, store, domain)} "
+        "To go on regardless, lower link_entities.min_linked in params.yaml."
+    )
+
+
+def _cause(missing: list[dict[str, str]], search: Search, store: TripleStore, domain: Domain) -> str:
+    misdated = [
+        (item, node) for item in missing for node in search.candidates[item["item_id"]][:1] if node.years
+    ]
+    if 2 * len(misdated) >= len(missing):
+        item, node = misdated[0]
+        return (
+            f"The years differ: {item['title']!r} is of {item['year']} in the catalogue and {min(node.years)} in "
+            "the graph. Correct the catalogue's years, or empty them."
+        )
+    rejected = [iri for item in missing for iri in search.named[item["item_id"]][:1]]
+    if 2 * len(rejected) >= len(missing):
+        return (
+            f"The graph has these names, such as {short_iri(rejected[0])}, but not as the kind of thing that the "
+            "domain file describes. Empty that file to have the kinds found from the graph, or correct its `items`."
+        )
+    matches, _ = survey(store, set(keys_of(item["title"] for item in missing).values()) - {""})
+    places = Counter((match.predicate, match.language) for match in matches if match.predicate)
+    for (predicate, language), count in places.most_common(1):
+        if 2 * count >= len(missing):
+            return (
+                f"The graph has these titles under {short_iri(predicate)}. Empty the domain file, or set "
+                f'`label_predicates: ["{short_iri(predicate)}"]` and `language: {language or domain.language}` in it.'
+            )
+    return _how_names_differ([item["title"] for item in missing], store, domain)
+
+
+def _how_names_differ(titles: list[str], store: TripleStore, domain: Domain) -> str:
+    first = next((batch for part in store.parts for batch in pq.ParquetFile(part).iter_batches()), None)
+    if first is None:
+        return "There is no graph and there are no facts. Add either, or give the catalogue columns such as genre."
+    labels = first.filter(pc.field("predicate").isin(domain.label_predicates))["object"].to_pylist()
+    names = labels or list(map(iri_label, first["subject"].unique().to_pylist()))
+    titles = titles[: 4 * EXAMPLES]
+    near = [
+        (title, found[0])
+        for title in titles
+        if (found := extractOne(title, names, scorer=WRatio, score_cutoff=90))
+    ]
+    if 2 * len(near) >= len(titles):
+        title, name = near[0]
+        return (
+            f"The graph spells them otherwise: {name!r} for {title!r}. Spell them alike, or write overrides."
+        )
+    return (
+        f"The graph's names are such as {', '.join(map(repr, names[:EXAMPLES]))}, so it is about other things, in "
+        "another language, or lacks its labels. Add a graph or facts about these items, or the graph's labels."
+    )

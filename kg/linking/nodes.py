@@ -4,69 +4,149 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import dask
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from kg.iri import iri_label
-from kg.linking.domain import Domain
+from kg.iri import DBR, NAME_NAMESPACE, iri_label
+from kg.linking.domain import INVERSE, Domain
 from kg.linking.spellings import title_keys
 from kg.sources.store import TripleStore, in_language
 
-Facts = dict[str, set[str]]  # a node's objects, by predicate
+# A longer value is a description, and no name or date.
+MAX_NAME = 300
+
+# A node's objects, by predicate; under `^predicate`, the nodes that have it as their object.
+type Facts = dict[str, set[str]]
 
 
-def find_named(store: TripleStore, keys: pa.Array, domain: Domain) -> dict[str, set[tuple[str, str]]]:
-    """For each title key, the IRI and name of every subject whose IRI or label has that key."""
-    scans = [dask.delayed(_named_in_part, pure=False)(part, keys, domain) for part in store.parts]
+class Naming(NamedTuple):
+    iri: str
+    name: str
+    is_alias: bool
+
+
+class NameMatch(NamedTuple):
+    """A triple whose object has a wanted key, or with only `subject`, a subject that has it."""
+
+    key: str
+    subject: str
+    predicate: str = ""
+    object: str = ""
+    literal: bool = False
+    language: str = ""
+
+
+def find_named(store: TripleStore, keys: Collection[str], domain: Domain) -> dict[str, set[Naming]]:
+    """For each title key, the nodes whose IRI, label or alias has that key."""
+    wanted = pa.array(keys, pa.string())
+    scans = [dask.delayed(_named_in_part, pure=False)(part, wanted, domain) for part in store.parts]
     found = defaultdict(set)
     for rows in dask.compute(*scans):
-        for key, iri, name in rows:
-            found[key].add((iri, name))
-    return found
+        for key, naming in rows:
+            found[key].add(naming)
+    return dict(found)
 
 
-def describe(store: TripleStore, iris: Collection[str], domain: Domain) -> dict[str, Facts]:
-    """The facts about each IRI that the domain has a use for."""
-    triples = store.select(subjects=iris, predicates=domain.predicates, refine=in_language(domain.language))
+def survey(store: TripleStore, keys: Collection[str]) -> tuple[list[NameMatch], set[str]]:
+    """Every place in which the graph has one of the keys, and all of its predicates."""
+    wanted = pa.array(keys, pa.string())
+    scans = dask.compute(*(dask.delayed(_survey_part, pure=False)(part, wanted) for part in store.parts))
+    return sorted({match for found, _ in scans for match in found}), {
+        name for _, names in scans for name in names
+    }
+
+
+def describe(
+    store: TripleStore, iris: Collection[str], domain: Domain, everything: bool = False
+) -> dict[str, Facts]:
+    """The facts about each IRI that the domain has a use for, or else all but long texts."""
+    usable = in_language(domain.language) & (pc.utf8_length(pc.field("object")) <= MAX_NAME)
+    triples = store.select(iris, None if everything else domain.predicates, refine=usable)
+    naming = {*domain.label_predicates, *domain.alias_predicates}
     nodes: dict[str, Facts] = {iri: {} for iri in iris}
     for subject, predicate, value in _rows(triples, "subject", "predicate", "object"):
-        nodes[subject].setdefault(predicate, set()).add(value)
+        nodes[subject].setdefault(predicate, set()).add(_as_name(value) if predicate in naming else value)
+    if everything or domain.inverse_predicates:
+        triples = store.select(None, None if everything else domain.inverse_predicates, iris, literal=False)
+        for subject, predicate, value in _rows(triples, "subject", "predicate", "object"):
+            nodes[value].setdefault(INVERSE + predicate, set()).add(subject)
     return nodes
 
 
-def redirects_to(store: TripleStore, iris: Collection[str], domain: Domain) -> dict[str, set[str]]:
-    """The other names of each IRI, from the pages that redirect to it."""
-    triples = store.select(predicates=[domain.redirect_predicate], objects=iris)
-    names = defaultdict(set)
-    for alias, target in _rows(triples, "subject", "object"):
+def other_names(store: TripleStore, nodes: dict[str, Facts], domain: Domain) -> dict[str, set[str]]:
+    """Each node's aliases, and the names of the pages that redirect to it."""
+    names = {iri: objects(facts, domain.alias_predicates) for iri, facts in nodes.items()}
+    for alias, target in _rows(
+        store.select(predicates=[domain.redirect_predicate], objects=nodes), "subject", "object"
+    ):
         names[target].add(iri_label(alias))
     return names
+
+
+def names_of(iri: str, facts: Facts, domain: Domain) -> list[str]:
+    """A node's labels, else the name that its IRI spells. A table's own name counts too, unless it is a code."""
+    labels, spelt = sorted(objects(facts, domain.label_predicates)), iri_label(iri)
+    is_name = iri.startswith(NAME_NAMESPACE) and not any(map(str.isdecimal, spelt))
+    return [*labels, spelt] if is_name or not labels else labels
 
 
 def objects(facts: Facts, predicates: Iterable[str]) -> set[str]:
     return {value for predicate in predicates for value in facts.get(predicate, ())}
 
 
-def _named_in_part(part: Path, keys: pa.Array, domain: Domain) -> list[tuple[str, str, str]]:
-    is_label = pc.field("predicate").isin(pa.array(domain.label_predicates, pa.string()))
-    is_label &= in_language(domain.language)
-    not_name = rf"^(?:{re.escape(domain.namespace)}|.*[/#])|%[0-9A-F]{{2}}"
+def _as_name(value: str) -> str:
+    """In a table of triples, a title is an entity like any other tail."""
+    return iri_label(value) if value.startswith(NAME_NAMESPACE) else value
+
+
+def _iri_keys(iris: pa.Array, namespace: str = DBR) -> pa.Array:
+    not_name = rf"^(?:{re.escape(namespace)}|{NAME_NAMESPACE}|.*[/#])|%[0-9A-F]{{2}}"
+    return title_keys(pc.replace_substring_regex(iris, not_name, ""))
+
+
+def _object_keys(triples: pa.RecordBatch) -> pa.Array:
+    return pc.if_else(triples["literal"], title_keys(triples["object"]), _iri_keys(triples["object"]))
+
+
+def _having(triples: pa.RecordBatch, predicates: Collection[str], domain: Domain) -> pa.RecordBatch:
+    return triples.filter(
+        pc.field("predicate").isin(pa.array(predicates, pa.string())) & in_language(domain.language)
+    )
+
+
+def _named_in_part(part: Path, keys: pa.Array, domain: Domain) -> list[tuple[str, Naming]]:
+    wanted = pc.field("key").isin(keys)
     found = []
     for batch in pq.ParquetFile(part).iter_batches(use_threads=False):
-        iris = pc.unique(batch["subject"])
-        labels = batch.filter(is_label)
-        by_iri = pa.table({"key": title_keys(pc.replace_substring_regex(iris, not_name, "")), "iri": iris})
-        by_label = pa.table(
-            {"key": title_keys(labels["object"]), "iri": labels["subject"], "name": labels["object"]}
-        )
-        wanted = pc.field("key").isin(keys)
-        found += [(key, iri, iri_label(iri)) for key, iri in _rows(by_iri.filter(wanted), "key", "iri")]
-        found += _rows(by_label.filter(wanted), "key", "iri", "name")
+        pointed_at = _having(batch, domain.inverse_predicates, domain).filter(~pc.field("literal"))["object"]
+        iris = pc.unique(pa.concat_arrays([batch["subject"], pointed_at]))
+        by_iri = pa.table({"key": _iri_keys(iris, domain.namespace), "iri": iris}).filter(wanted)
+        found += [(key, Naming(iri, iri_label(iri), False)) for key, iri in _rows(by_iri, "key", "iri")]
+        labels = _having(batch, (*domain.label_predicates, *domain.alias_predicates), domain)
+        by_label = pa.table(labels).append_column("key", _object_keys(labels)).filter(wanted)
+        for key, iri, predicate, name in _rows(by_label, "key", "subject", "predicate", "object"):
+            found.append((key, Naming(iri, _as_name(name), predicate in domain.alias_predicates)))
     return found
+
+
+def _survey_part(part: Path, keys: pa.Array) -> tuple[set[NameMatch], set[str]]:
+    wanted = pc.field("key").isin(keys)
+    found: set[NameMatch] = set()
+    predicates: set[str] = set()
+    for batch in pq.ParquetFile(part).iter_batches(use_threads=False):
+        predicates.update(pc.unique(batch["predicate"]).to_pylist())
+        iris = pc.unique(batch["subject"])
+        by_iri = pa.table({"key": _iri_keys(iris), "iri": iris}).filter(wanted)
+        found.update(NameMatch(*row) for row in _rows(by_iri, "key", "iri"))
+        short = batch.filter(pc.utf8_length(pc.field("object")) <= MAX_NAME)
+        by_object = pa.table(short).append_column("key", _object_keys(short)).filter(wanted)
+        for key, subject, predicate, value, literal, language in _rows(by_object, *NameMatch._fields):
+            found.add(NameMatch(key, subject, predicate, value, literal, language or ""))
+    return found, predicates
 
 
 def _rows(table: pa.Table, *columns: str) -> Iterable[tuple[Any, ...]]:

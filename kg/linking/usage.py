@@ -3,10 +3,11 @@
 With few dialogs, the built-in word list and the domain file's cues decide.
 """
 
-from bisect import bisect_right
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable
 from functools import partial
+from itertools import batched
 from math import log
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 
 from dialoom.core.tables import rows_table
-from kg.languages.language import MARK, Language
+from kg.languages.language import MARK, Language, key_of
 from kg.linking.domain import Domain
 from kg.linking.lexicon import WORDS
 from kg.linking.marks import MarkFinder
@@ -27,6 +28,9 @@ PRIOR_COUNT = 30
 MIN_SHARE = 0.005
 FEWEST_MESSAGES = 20_000
 CLUSTER_PARTITIONS = 32
+MAX_NEIGHBOUR = 30  # characters
+
+_SPACE_AFTER_PUNCTUATION = re.compile(r" (?<=[\W_] )")
 
 
 def partition_size(messages: int) -> int:
@@ -73,7 +77,7 @@ class Usage:
         return shapes
 
     def words_table(self, domain: Domain) -> pa.Table:
-        cues = set(map(self.language.fold_name, domain.title_cues))
+        cues = {key_of(self.language.fold_name(cue)) for cue in domain.title_cues}
         mark_rate = self.marks.total() / max(1, self.counts.total())
 
         def weight(word: str, beside_mark: Counter[str], assumed: float) -> float:
@@ -107,21 +111,29 @@ class Usage:
 
 
 def _tally(messages: pa.Array, language: Language, finder: MarkFinder) -> Tallies:
+    """Text is cut at spaces first, since each distinct piece then has to be read only once."""
     found = Tallies(*(Counter() for _ in Tallies._fields))
-    for message in messages.to_pylist():
-        text = language.read(message)
-        found.words.update(text.words)
-        found.inside.update(
-            [word for gap, word in zip(text.parts[::2], text.typed, strict=False) if gap == " "]
-        )
-        for mark in finder.find(message):
-            found.marks[mark.item_id] += 1
-            offsets = text.offsets()
-            first, last = bisect_right(offsets, mark.start) // 2, bisect_right(offsets, mark.end - 1) // 2
-            if text.adjoins(first):
-                found.before_mark[text.words[first - 1]] += 1
-            if text.adjoins(last + 1):
-                found.after_mark[text.words[last + 1]] += 1
+    pieces, before, after = Counter[str](), Counter[str](), Counter[str]()
+    for batch in batched(messages.to_pylist(), FEWEST_MESSAGES, strict=False):
+        # A piece that follows punctuation, or starts a message, is given a leading line break.
+        pieces.update(_SPACE_AFTER_PUNCTUATION.sub(" \n", "\n " + "\n ".join(batch)).split(" "))
+        for message in batch:
+            for start, end, item_id in finder.find(message) if MARK in message else ():
+                found.marks[item_id] += 1
+                before[message[message.rfind(" ", 0, max(0, start - 1)) + 1 : start][-MAX_NEIGHBOUR:]] += 1
+                after[message[end : end + 1] + message[end + 1 : end + MAX_NEIGHBOUR].partition(" ")[0]] += 1
+    for piece, count in pieces.items():
+        text = language.read(piece)
+        for word in text.dictionary_words():
+            found.words[word] += count
+        if text.typed and not text.gap(0):
+            found.inside[text.typed[0]] += count
+    for piece, count in before.items():
+        text = language.read(f"{piece}{MARK}0")
+        found.before_mark[text.neighbours(len(text.words) - 1, len(text.words))[0]] += count
+    for piece, count in after.items():
+        found.after_mark[language.read(f"{MARK}0{piece}").neighbours(0, 1)[1]] += count
+    del found.before_mark[""], found.after_mark[""]
     return found
 
 

@@ -3,7 +3,7 @@
 import pyarrow as pa
 
 from kg.iri import DBR, expand_iri, resource_iri
-from kg.linking.build import build_linker
+from kg.linking.build import build_links
 from kg.linking.domain import load_domain
 from kg.sources.store import TripleStore, triples_table, write_triples
 
@@ -39,7 +39,7 @@ def make_linker(folder, facts, items, messages=None, **options):
         write_triples(triples_table(triples[part::2]), folder / "triples" / f"{part}.parquet")
     rows = [{"item_id": str(n), "title": title, "year": year} for n, (title, year) in enumerate(items, 1)]
     messages = messages or messages_table([["hello"]])
-    return build_linker(pa.Table.from_pylist(rows), messages, TripleStore(folder), FILMS, **options)
+    return build_links(pa.Table.from_pylist(rows), messages, TripleStore(folder), FILMS, **options).linker
 
 
 def page(iri):

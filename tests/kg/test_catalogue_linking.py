@@ -3,6 +3,7 @@ import pytest
 from dialoom.core.errors import InputError
 from kg.iri import DBR
 from kg.linking.overrides import load_overrides
+from kg.linking.settings import LinkSettings
 from tests.kg.film_world import film, make_linker, messages_table, page
 
 
@@ -136,6 +137,7 @@ def test_a_title_without_a_year_is_ambiguous_and_goes_to_the_most_marked(tmp_pat
         "runners_up": [DBR + "Solaris_(1972_film)"],
         "runner_up_scores": [1.0],
         "overridden": False,
+        "year": 2002,
     }
 
 
@@ -168,6 +170,23 @@ def test_a_bad_overrides_file_is_named(tmp_path, content, message):
         load_overrides(tmp_path / "o.csv", {"1"})
 
 
-def test_a_catalogue_with_no_link_is_refused(tmp_path):
-    with pytest.raises(InputError, match="None of the catalogue's 1 items, such as 'Heat'"):
-        make_linker(tmp_path, film("Up (film)"), [("Heat", 1995)])
+@pytest.mark.parametrize(
+    ("facts", "cause"),
+    [
+        (film("Up (film)"), "The graph's names are such as 'Up .film.'"),
+        (film("Heat (1972 film)"), "'Heat' is of 1995 in the catalogue and 1972 in the graph"),
+        ([("Heat (novel)", "dbo:author", "A B")], "such as dbr:Heat_.novel., but not as the kind"),
+        ([("Q1", "rdfs:label", ("Heat", "de"))], "under rdfs:label.*`language: de`"),
+        (film("Heat - remastered"), "spells them otherwise: 'Heat - remastered' for 'Heat'"),
+    ],
+)
+def test_few_links_stop_the_run_with_examples_and_the_cause(tmp_path, facts, cause):
+    with pytest.raises(InputError, match=f"Only 0 of the catalogue's 1 items.*Not linked: 'Heat'.*{cause}"):
+        make_linker(tmp_path, facts, [("Heat", 1995)])
+
+
+def test_the_share_that_must_link_is_a_setting(tmp_path):
+    items = [("Heat", None), *((f"Absent {number}", None) for number in range(9))]
+    with pytest.raises(InputError, match=r"Only 1 of the catalogue's 10 items.*link_entities.min_linked"):
+        make_linker(tmp_path, film("Heat"), items)
+    assert make_linker(tmp_path, film("Heat"), items, settings=LinkSettings(min_linked=0.1)).link("@1")

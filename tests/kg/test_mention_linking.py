@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 from spacy.tokens import Span
 
 from dialoom.core.errors import InputError
+from kg.iri import DBR
 from kg.languages.english import ENGLISH
 from kg.linking import build, usage
+from kg.linking.additions import add_names
 from kg.linking.linker import Linker
 from kg.linking.settings import LinkSettings
 from kg.linking.usage import Usage
@@ -89,6 +91,8 @@ def found(linker, *dialog):
         ("😀 Lock, Stock &amp; Barrel!", {"Lock, Stock &amp; Barrel": "Lock, Stock & Barrel"}),
         ("that is true. grit matters", {}),
         ("King Kong 7", {}),
+        ("I saw Jakie Brown", {"Jakie Brown": "Jackie Brown"}),
+        ("Rocky two was fine", {"Rocky two": "Rocky II"}),
         ("at @1pm, or write to bob@12.com or bob@12x.org", {}),
         ("@1is good, @12 too, @99 is not", {"@1": "Up (2009 film)", "@12": None}),
     ],
@@ -98,7 +102,61 @@ def test_mentions(linker, text, expected):
 
 
 def test_a_typed_title_resolves_to_its_item_even_if_the_graph_lacks_it(linker):
-    assert linker.link("try unlisted gem") == [(4, 16, None, "12", "item", False)]
+    assert [mention[:6] for mention in linker.link("try unlisted gem")] == [
+        (4, 16, None, "12", "item", False)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("typed", "item_id"),
+    [
+        ("The Keeper of the Salt Marsh", "1"),
+        ("Keeper of Salt Marsh", "1"),
+        ("Le Gardien des salines", "1"),
+        ("Tom Quill and the Amber Key", "2"),
+        ("Tom Quill Amber Key", "2"),
+        ("Night Ferry 1", "3"),
+        ("Night Ferry 2", "4"),
+        ("Paper Moons 3", "5"),
+        ("Paper Moons Chapter Three", "5"),
+        ("Ash v Cedar", "6"),
+    ],
+)
+def test_titles_as_catalogues_and_speakers_write_them(written_titles, typed, item_id):
+    assert [(m.start, m.end, m.item_id) for m in written_titles.link(f"I saw {typed}")] == [
+        (6, 6 + len(typed), item_id)
+    ]
+
+
+@pytest.fixture(scope="module")
+def written_titles(tmp_path_factory):
+    items = [
+        ("Keeper of the Salt Marsh, The (Gardien des salines, Le)", 1990),
+        ("Tom Quill and the Secret Amber Key", 2001),
+        *(("Night Ferry", 2004), ("Night Ferry: Last Crossing", 2008)),
+        *(("Paper Moons: Chapter 3 - Eclipse", 2019), ("Ash vs. Cedar", 2016)),
+    ]
+    facts = film("Le Gardien des salines") + film("Night Ferry")
+    linker = make_linker(tmp_path_factory.mktemp("titles"), facts, items)
+    assert page(linker.lexicon.item_iris["1"]) == "Le Gardien des salines"
+    return linker
+
+
+def test_a_guess_has_its_confidence_and_the_other_items_of_its_title(linker):
+    mark, title, doubtful = linker.link("@1, True Grit, or I loved Up")
+    assert (mark.source, mark.confidence, title.source) == ("mark", 1, "linker")
+    assert (title.item_id, title.alternatives) == ("4", ("3",))
+    assert 0.5 < doubtful.confidence < title.confidence
+
+
+def test_added_names_are_found_at_once(tmp_path, linker):
+    linker.lexicon.save(tmp_path)
+    entities = [("urn:x:ida", "Ida Thorsen", DBR + "Matt_Damon"), ("urn:x:no", "Nobody Known", None)]
+    add_names(tmp_path, [("N-1", "The Glass Orchard", 2026, None), ("N-2", "Home", 2026, None)], entities)
+    mentions = Linker.load(tmp_path).link(
+        "at home: @N-2, glass orchard, ida thorsen, Nobody Known, King Kong"
+    )
+    assert [m.item_id or m.iri for m in mentions] == ["N-2", "N-1", "urn:x:ida", "10"]
 
 
 def test_the_tail_of_a_mark_is_no_title(tmp_path):
