@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from dialoom.core.records import cell_text
 from kg.iri import NAME_NAMESPACE, PREFIXES, RDFS_LABEL, expand_iri, name_iri, readable, relation_iri
-from kg.sources.lines import NORMAL_IRI
+from kg.sources.lines import NORMAL_IRI, matching
 from kg.sources.store import FACTS, TRIPLES
 
 LONG_TEXT_BYTES = 120
@@ -27,7 +27,8 @@ YEAR_NAME = re.compile(
     rf"year( (of )?{_RELEASE})?|{_RELEASE}( ?(year|date|in|on))?|date( published)?"
     r"|年份|年代|(上映|出版|发行|出品|首播)(时间|日期|年份?)"
 )
-_LABEL_NAMES = ("label", "name", "title", "名称")
+_LABEL_NAMES = pa.array(["label", "name", "title", "名称"])
+_ID = r"^\S*[\d:/]\S*$"
 
 _NO_LATIN = "[^A-Za-z]"
 _MEASURE = rf"(?:约|[A-Z]{{3}} )?[^\pL\d]{{0,2}}\d{_NO_LATIN}*(?:[A-Za-z]{{1,10}}{_NO_LATIN}*Z?)?"
@@ -60,7 +61,7 @@ _LINK = re.compile(r"https?://(?!(\w+\.)?(dbpedia|wikidata)\.org/)")
 
 def are_values(texts: pa.Array) -> np.ndarray:
     """Which texts are numbers, dates, measures, codes or sentences, and so name no entity."""
-    return _matching(texts, _VALUE) | _are_long(texts)
+    return matching(texts, _VALUE) | _are_long(texts)
 
 
 def split_chinese_list(cell: str) -> list[str]:
@@ -82,9 +83,7 @@ def entity_iri(text: str) -> str:
 
 
 def predicate_iri(text: str) -> str:
-    if is_iri(text):
-        return expand_iri(text)
-    return RDFS_LABEL if text.lower() in _LABEL_NAMES else relation_iri(text)
+    return expand_iri(text) if is_iri(text) else relation_iri(text)
 
 
 class Namer:
@@ -99,9 +98,12 @@ class Namer:
 
     def triples(self, heads: pa.Array, relations: pa.Array, tails: pa.Array) -> pa.Table:
         predicates = _mapped(relations, lambda names: pa.array(map(predicate_iri, names.to_pylist())))
+        is_label = pc.is_in(pc.utf8_lower(relations), _LABEL_NAMES)
+        if is_label.true_count:  # but a head that is a name already keeps it, whatever its "title"
+            predicates = pc.if_else(pc.and_(is_label, matching(heads, _ID)), RDFS_LABEL, predicates)
         literal = self._literal_rows(heads, predicates, tails)
 
-        is_list = ~literal & _matching(tails, _CHINESE_LIST)
+        is_list = ~literal & matching(tails, _CHINESE_LIST)
         if is_list.any():
             is_list &= _are_bare(tails)
             is_list &= ~pc.is_in(tails, heads).to_numpy(zero_copy_only=False)  # a title may have a comma
@@ -134,8 +136,8 @@ class Namer:
         numbers, names = encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
         if not self.has_literals.keys() >= set(names):
             is_value = are_values(tails) & _are_bare(tails)
-            if _matching(heads, r"^\d+$").mean() > 0.9:  # the entities are numbered
-                is_value &= ~_matching(tails, r"^\d+$")
+            if matching(heads, r"^\d+$").mean() > 0.9:  # the entities are numbered
+                is_value &= ~matching(tails, r"^\d+$")
             shares = np.bincount(numbers, is_value) / np.bincount(numbers)
             for name, share in zip(names, shares, strict=True):
                 self.has_literals.setdefault(name, bool(share > 0.5))
@@ -144,11 +146,11 @@ class Namer:
 
 def _entity_iris(texts: pa.Array) -> pa.Array:
     iris = pc.binary_join_element_wise(NAME_NAMESPACE, pc.replace_substring(texts, " ", "_"), "")
-    is_plain = _matching(texts, _SIMPLE_NAME)
+    is_plain = matching(texts, _SIMPLE_NAME)
     if is_plain.all():
         return iris
     bare = pc.utf8_trim(texts, "<>")
-    is_normal = _matching(pc.binary_join_element_wise("<", bare, ">", ""), NORMAL_IRI)
+    is_normal = matching(pc.binary_join_element_wise("<", bare, ">", ""), NORMAL_IRI)
     iris, unusual = pc.if_else(is_normal, bare, iris), pa.array(~is_plain & ~is_normal)
     spelt = pa.array(map(entity_iri, texts.filter(unusual).to_pylist()), pa.string())
     return pc.replace_with_mask(iris, unusual, spelt)
@@ -160,13 +162,9 @@ def _mapped(texts: pa.Array, convert: Callable[[pa.Array], pa.Array]) -> pa.Arra
     return convert(encoded.dictionary).take(encoded.indices)
 
 
-def _matching(texts: pa.Array, pattern: str) -> np.ndarray:
-    return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
-
-
 def _are_bare(texts: pa.Array) -> np.ndarray:
     """Which texts are not written as IRIs."""
-    return ~_matching(texts, r"^<?(\w+://|urn:)\S+$")
+    return ~matching(texts, r"^<?(\w+://|urn:)\S+$")
 
 
 def _are_long(texts: pa.Array) -> np.ndarray:
@@ -265,11 +263,15 @@ def _splitter(cells: list[str]) -> Callable[[str], list[str]]:
     for separator in "|", ";":
         if 5 * sum(separator in cell for cell in cells) > sum("," in cell for cell in cells):
             return re.compile(re.escape(separator)).split
+    if 2 * sum(bool(_HANZI.search(cell)) for cell in cells) > len(cells):
+        return lambda cell: split_chinese_list(cell.replace(",", "，"))
     if _commas_part_lists(cells):
         return _COMMA.split
-    if 2 * sum(bool(_HANZI.search(cell)) for cell in cells) > len(cells):
-        return split_chinese_list
-    return re.compile(r" / |\n").split
+    # "AC/DC" is one name, and "Ida Brandt/Al Poe" two.
+    slashed = [cell.split("/") for cell in cells if "/" in cell]
+    if 2 * sum(all(" " in part for part in parts) for parts in slashed) > len(slashed):
+        return re.compile(r"/|\n").split
+    return str.splitlines
 
 
 def _commas_part_lists(cells: list[str]) -> bool:
@@ -284,4 +286,6 @@ def _commas_part_lists(cells: list[str]) -> bool:
         several
     )
     are_lower_case = all(part.islower() for part in later)
-    return change_sides > 0.2 or plain_lists > 0.3 or are_lower_case
+    lone_words = sum(len(cell.split()) == 1 for cell in cells) / len(cells)
+    are_keywords = lone_words > 0.25 and not any(" " in part for part in later)
+    return change_sides > 0.2 or plain_lists > 0.3 or are_lower_case or are_keywords

@@ -12,7 +12,7 @@ from urllib.parse import quote, urljoin, urlsplit
 
 import requests
 import tenacity
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AliasPath, BaseModel, Field, ValidationError
 from requests.auth import AuthBase, HTTPBasicAuth, HTTPDigestAuth
 from requests.utils import get_netrc_auth
 from urllib3.exceptions import HTTPError, InvalidHeader
@@ -46,12 +46,8 @@ class Answer(BaseModel):
     failure: str = Field("", exclude=True, description="What the server said, if it gave up with an error.")
 
 
-class _Bindings(BaseModel):
-    bindings: list[Row]
-
-
 class _Results(BaseModel):
-    results: _Bindings
+    rows: list[Row] = Field(validation_alias=AliasPath("results", "bindings"))
 
 
 class TooHeavyError(InputError):
@@ -187,7 +183,7 @@ class Client:
             )
         interrupted = response.status_code == 206 or "X-SQL-State" in response.headers
         try:
-            rows = _Results.model_validate_json(body).results.bindings
+            rows = _Results.model_validate_json(body).rows
         except ValidationError:
             if interrupted:
                 return Answer(rows=[], interrupted=True, row_cap=False)

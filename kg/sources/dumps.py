@@ -1,8 +1,8 @@
 """Imports a graph's files into Parquet parts, as Dask tasks."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -24,7 +24,7 @@ from kg.sources.documents import (
     parse_entities,
     syntax_of,
 )
-from kg.sources.lines import BAD_SYNTAX, EXAMPLES, NOT_UTF8, Tally, parse_block, parse_converted
+from kg.sources.lines import BAD_SYNTAX, EXAMPLES, NOT_UTF8, Imported, Tally, parse_block, parse_converted
 from kg.sources.settings import GraphSettings
 from kg.sources.store import PARTS_FOLDER, parts_writer
 from kg.sources.tables import Blocks, find_graphs
@@ -38,16 +38,6 @@ BLOCKS_AHEAD = 2
 _HOPELESS_LINES = 10_000
 
 OnTriples = Callable[[int], None] | None
-
-
-@dataclass
-class Imported:
-    """What came of one file, archive member or sheet. `syntax` is None if it was passed over as no graph."""
-
-    name: str
-    syntax: str | None
-    tally: Tally
-    note: str = ""
 
 
 def import_dumps(
@@ -71,16 +61,14 @@ def import_dumps(
         if isinstance(piece, InputFile):
             others.append(piece)
         else:
-            merged.setdefault(piece.name, Imported(piece.name, piece.syntax, Tally())).tally.extend(
-                piece.tally
-            )
+            merged.setdefault(piece.name, Imported(piece.name, piece.syntax)).tally.extend(piece.tally)
     for imported in merged.values():
         _check_bad_share(imported.name, imported.tally, settings.max_bad_share)
 
     writer = _Writer(parts / "table", settings, on_triples)
-    for number, graph in enumerate(find_graphs(others, settings)):
-        tally = writer.write(graph.name, number, graph.read())
-        merged[graph.name] = Imported(graph.name, graph.syntax, tally, graph.note)
+    for number, (graph, blocks) in enumerate(find_graphs(others, settings)):
+        graph.tally = writer.write(graph.name, number, blocks)
+        merged[graph.name] = graph
     return list(merged.values())
 
 
@@ -95,9 +83,9 @@ def preview(paths: Iterable[Path], settings: GraphSettings) -> Iterator[Imported
                 yield Imported(document.name, syntax, tally)
             else:
                 others.append(InputFile(path, document.member))
-    for graph in find_graphs(others, settings):
-        _, tally = next(graph.read(), (None, Tally()))
-        yield Imported(graph.name, graph.syntax, tally, graph.note)
+    for graph, blocks in find_graphs(others, settings):
+        _, graph.tally = next(blocks, (None, Tally()))
+        yield graph
 
 
 def drop_examples(imported: Iterable[Imported]) -> dict[str, list[str]]:
@@ -174,12 +162,7 @@ class _Writer:
 def _parse_ahead(parse: Callable[[bytes], tuple[pa.Table, Tally]], blocks: Iterable[bytes]) -> Blocks:
     """A packed file has no ranges, so its one task parses the next blocks while it writes the last."""
     with ThreadPoolExecutor(BLOCKS_AHEAD) as threads:
-        waiting: deque[Future[tuple[pa.Table, Tally]]] = deque()
-        for block in blocks:
-            waiting.append(threads.submit(parse, block))
-            if len(waiting) > BLOCKS_AHEAD:
-                yield waiting.popleft().result()
-        yield from (future.result() for future in waiting)
+        yield from threads.map(parse, blocks, buffersize=BLOCKS_AHEAD)
 
 
 def _check_bad_share(name: str, tally: Tally, allowed: float) -> None:

@@ -13,8 +13,7 @@ from kg.iri import DBO, RDF_TYPE, expand_iri, iri_label, normalise_iri
 from kg.linking.domain import Domain
 from kg.linking.spellings import candidate_iris, candidate_labels, matching_names
 from kg.sources.client import Client, Row, TooHeavyError, WholeAnswers
-from kg.sources.dumps import Imported
-from kg.sources.lines import BAD_SYNTAX, Tally
+from kg.sources.lines import BAD_SYNTAX, Imported, Tally
 from kg.sources.settings import GraphSettings
 from kg.sources.store import PARTS_FOLDER, Triple, note_catalogue, sorted_table, write_triples
 

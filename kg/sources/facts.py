@@ -41,7 +41,21 @@ CELLS = described_schema(
     ("column", pa.string(), "The column's header."),
     ("value", pa.string(), "The cell, or one member of a JSON list."),
 )
-_ID = {"item_id": ("id", "item", "movie_id", "film_id", "book_id", "product_id", "game_id", "sku", "编号")}
+_THINGS = (
+    "movie",
+    "film",
+    "show",
+    "anime",
+    "book",
+    "game",
+    "app",
+    "song",
+    "track",
+    "album",
+    "recipe",
+    "product",
+)
+_ID = {"item_id": ("id", "item", "sku", "编号", *(f"{thing}_id" for thing in _THINGS))}
 _ONE_FACT = _ID | {
     "relation": ("predicate", "property", "attribute", "关系", "属性"),
     "value": ("值", "属性值"),

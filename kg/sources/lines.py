@@ -77,6 +77,16 @@ class Tally:
         self.dropped += following.dropped
 
 
+@dataclass
+class Imported:
+    """What came of one file, archive member or sheet. `syntax` is None if it was passed over as no graph."""
+
+    name: str
+    syntax: str | None = None
+    tally: Tally = field(default_factory=Tally)
+    note: str = ""
+
+
 def parse_block(block: bytes, lenient: bool = False) -> tuple[pa.Table, Tally]:
     """The triples of whole lines, the last one ending in a newline. Unusual lines come after the others."""
     data = np.frombuffer(block, np.uint8)
@@ -84,14 +94,14 @@ def parse_block(block: bytes, lenient: bool = False) -> tuple[pa.Table, Tally]:
     bounds = np.concatenate([[0], newlines + 1])
     starts, ends = bounds[:-1], bounds[1:]
     lines = _between(data, bounds)
-    normal = _matching(lines, _NORMAL_LINE)
+    normal = matching(lines, _NORMAL_LINE)
     table = _cut_normal_lines(data, spaces, quotes, starts[normal], ends[normal])
     if b"\\" in block:
         table = table.set_column(2, TRIPLES.field("object"), _unescaped(table["object"].combine_chunks()))
 
     tally, rows = Tally(lines=len(starts)), []
     unusual = np.flatnonzero(~normal)
-    for index in unusual[~_matching(lines.take(unusual), _NO_STATEMENT)].tolist():
+    for index in unusual[~matching(lines.take(unusual), _NO_STATEMENT)].tolist():
         rows += _parse_line(block[starts[index] : ends[index]], index + 1, tally, lenient)
     table = pa.concat_tables([table, triples_table(rows)]) if rows else table
     tally.kept = len(table)
@@ -106,7 +116,7 @@ def parse_converted(block: bytes) -> tuple[pa.Table, Tally]:
     return table, tally
 
 
-def _matching(lines: pa.Array, pattern: str) -> np.ndarray:
+def matching(lines: pa.Array, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(lines, pattern).to_numpy(zero_copy_only=False)
 
 

@@ -2,9 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterator, Sequence
 from itertools import batched, count
 from pathlib import PurePosixPath
 
@@ -18,7 +16,7 @@ from dialoom.core.files import InputFile
 from dialoom.core.formats import Format, Recogniser, Source
 from dialoom.core.records import DamageError, Records, cell_text
 from kg.sources.cells import Namer
-from kg.sources.lines import BAD_SYNTAX, Tally
+from kg.sources.lines import BAD_SYNTAX, Imported, Tally
 from kg.sources.settings import GraphSettings
 from kg.sources.store import triples_table
 
@@ -45,26 +43,17 @@ type Batch = tuple[list[pa.Array], Sequence[int]]  # three columns, and the rows
 type Blocks = Iterator[tuple[pa.Table, Tally]]
 
 
-@dataclass(frozen=True)
-class Graph:
-    """A file or sheet. If it holds no graph, `syntax` is None and `note` may say why."""
-
-    name: str
-    syntax: str | None = None
-    read: Callable[[], Blocks] = lambda: iter(())
-    note: str = ""
-
-
-def find_graphs(files: Sequence[InputFile], settings: GraphSettings) -> Iterator[Graph]:
+def find_graphs(files: Sequence[InputFile], settings: GraphSettings) -> Iterator[tuple[Imported, Blocks]]:
+    """Each file or sheet, with its triples yet to be read. One that holds no graph has no syntax."""
     recogniser = Recogniser(FORMATS, "import_graph", "triples", settings.files, settings.max_bad_share)
     for file in files:
         is_declared = recogniser.settings(file).model_fields_set
         if not is_declared and _COMPANION.fullmatch(file.name):
             continue
         if not is_declared and file.is_note:
-            yield Graph(str(file))
+            yield Imported(str(file)), iter(())
         elif not is_declared and _has_edge_lists(file):
-            yield Graph(str(file), "edge lists (JSON)", partial(_read_edge_lists, file, files))
+            yield Imported(str(file), "edge lists (JSON)"), _read_edge_lists(file, files)
         else:
             try:
                 sources = recogniser.sources(file)
@@ -72,10 +61,10 @@ def find_graphs(files: Sequence[InputFile], settings: GraphSettings) -> Iterator
                 if is_declared:
                     raise
                 sources = []
-                yield Graph(str(file), note=str(error).removeprefix(f"{file}: "))
+                yield Imported(str(file), note=str(error).removeprefix(f"{file}: ")), iter(())
             for source in sources:
                 syntax = f"{source.format.name} ({source.records.describe()})"
-                yield Graph(str(source.records), syntax, partial(_read_table, source))
+                yield Imported(str(source.records), syntax), _read_table(source)
 
 
 def read_source[T](source: Source[T]) -> Iterator[T]:

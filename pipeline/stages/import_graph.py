@@ -9,7 +9,7 @@ from pipeline.execution.subcommand import Out, ParamsFile, subcommand
 from pipeline.workspace import layout
 
 if TYPE_CHECKING:
-    from kg.sources.dumps import Imported
+    from kg.sources.lines import Imported
     from kg.sources.settings import GraphSettings
     from pipeline.workspace.params import Params
 

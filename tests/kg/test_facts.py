@@ -47,6 +47,7 @@ def graph(*triples):
         ("['Drama', 'Sea Story']", "['Sea Story']"),
         ('[{"id": 1, "name": "Drama"}, {"id": 2, "name": "Sea Story"}]', '["Sea Story"]'),
         ("Drama / Sea Story", "Sea Story"),
+        ("Drama\nSea Story", "Sea Story"),
     ],
 )
 def test_lists_as_people_write_them(read, cells):
@@ -73,6 +74,16 @@ def test_each_kind_of_column(read):
         ("类型", "剧情", False),
         ("类型", "冒险", False),
     }
+
+
+def test_a_slash_parts_only_whole_names(read):
+    facts = read("item_id,authors,band\n1,Ida Brandt/Al Poe,UP/DN\n")
+    assert set(facts["value"].to_pylist()) == {"Ida Brandt", "Al Poe", "UP/DN"}
+
+
+def test_commas_part_keywords_that_never_repeat(read):
+    facts = read('item_id,genre,标签\n1,"War, Crime","战争,犯罪"\n2,Drama,剧情\n')
+    assert set(facts["value"].to_pylist()) == {"War", "Crime", "Drama", "战争", "犯罪", "剧情"}
 
 
 def test_the_user_corrects_a_kind(read):

@@ -95,6 +95,11 @@ def test_cells_may_be_rdf_terms(load):
     ]
 
 
+def test_a_title_is_a_label_only_for_an_id(load):
+    triples, _ = load({"a.csv": "h,r,t\nb17,title,Low Tide\nIda Brandt,title,Dame\n"})
+    assert named(triples) == {("b17", "label", "Low Tide", True), ("Ida Brandt", "title", "Dame", False)}
+
+
 def test_lists_in_chinese_cells_are_split_but_titles_are_not(load):
     rows = [
         ("再见，灯塔", "主演", "林小舟、 韩雨（配音，客串） 等"),
