@@ -145,11 +145,13 @@ def _drop_unspoken(dialog: Dialog, dropped: Dropped) -> bool:
 def _tables(
     dialogs: Sequence[Dialog], items: dict[str, Item]
 ) -> tuple[pa.Table, pa.Table, pa.Table, pa.Table, pa.Table]:
-    messages = (
-        (dialog.dialog_id, dialog.split, position, role, text)
-        for dialog in dialogs
-        for position, (role, text) in enumerate(dialog.messages)
-    )
+    messages = {
+        "dialog_id": [dialog.dialog_id for dialog in dialogs for _ in dialog.messages],
+        "split": [dialog.split for dialog in dialogs for _ in dialog.messages],
+        "position": [position for dialog in dialogs for position in range(len(dialog.messages))],
+        "role": [role for dialog in dialogs for role, _ in dialog.messages],
+        "text": [text for dialog in dialogs for _, text in dialog.messages],
+    }
     in_order = sorted(items.values(), key=lambda item: (len(item.item_id), item.item_id))
     opinions = (
         (dialog.dialog_id, item_id, liked)
@@ -168,7 +170,7 @@ def _tables(
         for mention in dialog.mentions
     )
     return (
-        rows_table(messages, MESSAGES),
+        pa.table(messages, MESSAGES),
         rows_table(((item.item_id, item.title, item.year) for item in in_order), CATALOGUE),
         rows_table(opinions, OPINIONS),
         rows_table(dict.fromkeys(annotations), ANNOTATIONS),

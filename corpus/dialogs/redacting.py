@@ -1,7 +1,7 @@
 """Takes personal details out of dialogs, and leaves the catalogue's marks and titles as they are."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 
 from corpus.dialogs.catalogue import Item
@@ -16,21 +16,20 @@ _BARE_PHONE = re.compile(r"\d{10,11}")
 
 def redact_messages(dialogs: Sequence[Dialog], items: Mapping[str, Item]) -> int:
     """Returns how many messages changed."""
-    places = [(dialog, position) for dialog in dialogs for position in range(len(dialog.messages))]
-    texts = [text for dialog in dialogs for _, text in dialog.messages]
-    suspects = _holding_details(texts)
+    suspects = _holding_details(text for dialog in dialogs for _, text in dialog.messages)
     if not suspects:
         return 0
     # Split by the pattern, a message has its marks and titles at the odd places.
-    protected = _protected_pattern([texts[at] for at in suspects], items)
-    split_texts = [protected.split(texts[at]) for at in suspects]
-    redacted = iter(redact([piece for pieces in split_texts for piece in pieces[::2]]))
-    changed = 0
-    for at, pieces in zip(suspects, split_texts, strict=True):
-        text = "".join(piece if number % 2 else next(redacted) for number, piece in enumerate(pieces))
-        dialog, position = places[at]
-        dialog.messages[position] = dialog.messages[position][0], text
-        changed += text != texts[at]
+    protected = _protected_pattern(suspects, items)
+    split_texts = {text: protected.split(text) for text in suspects}
+    redacted = iter(redact([piece for pieces in split_texts.values() for piece in pieces[::2]]))
+    new_texts = {
+        text: "".join(piece if at % 2 else next(redacted) for at, piece in enumerate(pieces))
+        for text, pieces in split_texts.items()
+    }
+    changed = sum(new_texts.get(text, text) != text for dialog in dialogs for _, text in dialog.messages)
+    for dialog in dialogs:
+        dialog.messages = [(role, new_texts.get(text, text)) for role, text in dialog.messages]
     return changed
 
 
@@ -66,15 +65,15 @@ def redact_facts(facts: Sequence[tuple[str, str, str]]) -> list[tuple[str, str, 
     return kept
 
 
-def _holding_details(texts: Sequence[str]) -> list[int]:
-    return [at for at, redacted in enumerate(redact(texts)) if redacted != texts[at]]
+def _holding_details(texts: Iterable[str]) -> list[str]:
+    distinct = list(dict.fromkeys(texts))
+    return [text for text, redacted in zip(distinct, redact(distinct), strict=True) if redacted != text]
 
 
 def _protected_pattern(texts: Sequence[str], items: Mapping[str, Item]) -> re.Pattern[str]:
     """Only titles that look like a detail themselves: to spare "2001" everywhere would break up card numbers."""
     written = {word for text in texts for word in re.findall(r"@([\w.:/-]*\w)", text)}
-    titles = [item.title for item in items.values()]
     names = [f"@{item_id}" for item_id in written & items.keys()]
-    names += [titles[at] for at in _holding_details(titles)]
+    names += _holding_details(item.title for item in items.values())
     choices = "|".join(map(re.escape, sorted(names, key=lambda name: (-len(name), name)))) or "(?!)"
     return re.compile(rf"(?<![a-z0-9])(?<![0-9][.-])({choices})(?![.-]?[a-z0-9])", re.IGNORECASE)
