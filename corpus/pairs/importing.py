@@ -20,9 +20,8 @@ from corpus.pairs.schema import PAIRS, PAIRS_FILE, SPLITS
 from corpus.pairs.screening import Screened, screen_part
 from corpus.pairs.selecting import select_pairs
 from corpus.pairs.settings import PairSettings
-from corpus.text.preparer import TextPreparer
+from corpus.text.preparer import TextPreparer, segment_texts
 from corpus.text.removals import KINDS
-from corpus.text.segmenting import segment_texts
 from dialoom.core.errors import InputError
 from dialoom.core.formats import Source
 
