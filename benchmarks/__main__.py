@@ -3,7 +3,17 @@
 import subprocess
 import sys
 
-MODULES = ("graph", "linking", "pairs", "positions", "recommender", "responder", "profile_bot")
+MODULES = (
+    "formats",
+    "graph",
+    "graph_sources",
+    "linking",
+    "pairs",
+    "positions",
+    "recommender",
+    "responder",
+    "profile_bot",
+)
 
 for module in MODULES:
     print(f"\n{module}", flush=True)
