@@ -85,8 +85,6 @@ _LINK_WORDS = r"(?<![a-z])(?:alink(?![a-z])|o网页链接)|(?<![一-鿿])网页�
 
 # Spaces end a handle or an address, so these run while the spaces are still there.
 MARKUP = (
-    Removal("boilerplate", "转发微博|分享图片|图片评论", _SITE_WORDS),
-    Removal("url", "网页链接", _LINK_WORDS),
     Removal("markup", "<", r"< ?/? ?(?:br|p|a|b|i|span|div|img|font)(?: [a-z -]{1,30}=[^<>]{0,500})? ?/? ?>"),
     Removal(
         "repost_chain",
@@ -98,6 +96,8 @@ MARKUP = (
         "//",
         rf"{_LOCATION}(?:https?|ftp):?//{_IN_URL}{{3,200}}?/(?=[a-z0-9?#]){_URL_REST}{_CHINESE_END}",
     ),
+    Removal("boilerplate", "转发微博|分享图片|图片评论", _SITE_WORDS),
+    Removal("url", "网页链接", _LINK_WORDS),
 )
 HANDLES = (
     Removal("handle", None, rf"回 ?[复覆] ?(?=@(?!{_TAGGING}))"),
