@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from benchmarks.gensim_peer import gensim_seconds
 from benchmarks.harness import Result, command_cost, main, seconds
-from corpus.pairs.sources import find_sources
+from corpus.pairs.reading import find_pair_sources, read_pairs
 from pipeline.stages import import_pairs, mine_profiles
 
 DIALOOM = Path(sys.executable).with_name("dialoom")
@@ -67,7 +67,13 @@ def run(data: Path | None, scratch: Path) -> Iterator[Result]:
     import jieba
 
     source = data / "weibo-comments" if data else write_generated(scratch / "pairs.tsv", 300_000)
-    texts = {text for found in find_sources([source]) for pair in found.read() for text in pair[1:3] if text}
+    texts = {
+        text
+        for found in find_pair_sources([source])
+        for pair in read_pairs(found)
+        for text in pair[1:3]
+        if text
+    }
 
     def as_functions() -> None:
         with chdir(scratch):

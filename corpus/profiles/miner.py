@@ -1,14 +1,13 @@
 """Decides what a post asks for, and whether its pair is a profile triple."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import pyarrow as pa
 
+from corpus.languages.chinese import CUES
 from corpus.profiles.classifier import QuestionClassifier
-from corpus.profiles.grammar import LISTENER
 from corpus.profiles.questions import Question, QuestionFinder, about_another
 from corpus.profiles.settings import MiningSettings
 from corpus.profiles.spec import ProfileSpec
@@ -19,7 +18,6 @@ MAX_TRAINING_POSTS = 5000
 # The spec's examples are right, while a post that matches no pattern is only probably no question.
 EXAMPLE_IMPORTANCE = 15.0
 SURELY_NEGATIVE = 0.9
-YOU = re.compile(LISTENER)
 
 
 class Reading(NamedTuple):
@@ -112,7 +110,7 @@ class Miner:
             guess is not None
             and guess in topics
             and chance > self.settings.classifier_threshold
-            and YOU.search(post)
+            and CUES.listener.search(post)
         ):
             return Reading(guess, [Question(guess)], True, "classifier")
         return Reading(topics[0], [], None, "classifier")

@@ -1,6 +1,7 @@
 """Labels the token of each response that a profile value replaces. No step loops over tokens in Python."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
@@ -9,12 +10,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from scipy import sparse
 
-from corpus.profiles.anchors import GuidedCosines, PaperCosines
+from corpus.languages.chinese import LANGUAGE
 from corpus.profiles.schemas import POSITIONS, POSITIONS_FILE, TRIPLES_FILE
 from corpus.profiles.settings import PositionSettings
 from corpus.profiles.spec import ProfileSpec
-from corpus.vectors.table import VECTORS_FILE, WordVectors
+from corpus.vectors.table import VECTORS_FILE, WordVectors, unit_rows
 from dialoom.core.tables import written_by
 
 COLUMNS = ["triple_id", "key", "value_start", "value_end", "response_tokens"]
@@ -138,3 +140,75 @@ def _maxima(scores: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """Each response's best score; minus infinity for an empty response."""
     maxima = np.maximum.reduceat(np.append(scores, np.float32(-np.inf)), offsets[:-1])
     return np.where(np.diff(offsets) > 0, maxima, -np.inf)
+
+
+class PaperCosines:
+    """cos(word, v), where v is the agent's value: the key's first listed value that has a vector."""
+
+    def __init__(self, spec: ProfileSpec, vectors: WordVectors) -> None:
+        self.vectors = vectors
+        self.anchors = [self._usable(key.values)[:1] for key in spec.keys.values()]
+
+    def embed(self, words: Sequence[str]) -> np.ndarray:
+        """[words, width]: unit rows, and zeros for a word without a vector."""
+        ids = self.vectors.ids(words)
+        embedded = np.zeros((len(words), self.vectors.matrix.shape[1]), np.float32)
+        embedded[ids >= 0] = self.vectors.matrix[ids[ids >= 0]]
+        return embedded
+
+    def table(self, words: Sequence[str]) -> np.ndarray:
+        """[words, keys]: the cosine with the key's nearest anchor; NaN where either side has no vector."""
+        embedded = self.embed(words).astype(np.float64)
+        table = np.full((len(words), len(self.anchors)), np.nan)
+        for column, anchors in enumerate(self.anchors):
+            if len(anchors):
+                table[:, column] = (embedded @ anchors.T).max(axis=1)
+        table[~embedded.any(axis=1)] = np.nan
+        # Rounding keeps the last bits of one BLAS or another out of the labels.
+        return table.round(4).astype(np.float32)
+
+    def _usable(self, values: Sequence[str]) -> np.ndarray:
+        embedded = self.embed(values)
+        return embedded[embedded.any(axis=1)].astype(np.float64)
+
+
+class GuidedCosines(PaperCosines):
+    """The cosine with the nearest of all the key's values, for any number and for unseen words too."""
+
+    def __init__(self, spec: ProfileSpec, vectors: WordVectors) -> None:
+        self.vectors = vectors
+        numbers = np.array([LANGUAGE.is_number(word) for word in vectors.words], bool)
+        self.number = vectors.matrix[numbers].sum(axis=0)
+        code_points = _characters(vectors.words)
+        self.alphabet = np.unique(code_points.indices)
+        self.characters = unit_rows(code_points[:, self.alphabet].T @ vectors.matrix)
+        self.values = [key.listed_values for key in spec.keys.values()]
+        # A vector made from characters is rough, and as an anchor would draw in words that only share one.
+        exact = [
+            [word for word in words if word in vectors.index or LANGUAGE.is_number(word)]
+            for words in self.values
+        ]
+        self.anchors = [self._usable(known or words) for known, words in zip(exact, self.values, strict=True)]
+
+    def table(self, words: Sequence[str]) -> np.ndarray:
+        """A listed value has cosine 1 with itself, whatever its vector would be."""
+        table = super().table(words)
+        rows = {word: row for row, word in enumerate(words)}
+        for column, values in enumerate(self.values):
+            table[[rows[value] for value in values if value in rows], column] = 1
+        return table
+
+    def embed(self, words: Sequence[str]) -> np.ndarray:
+        """All numbers share one vector. An unseen word is the sum of its characters, each the mean of its words."""
+        embedded = super().embed(words)
+        unseen = np.flatnonzero(~embedded.any(axis=1)).tolist()
+        embedded[unseen] = _characters([words[row] for row in unseen])[:, self.alphabet] @ self.characters
+        embedded[np.array([LANGUAGE.is_number(word) for word in words], bool)] = self.number
+        return unit_rows(embedded)
+
+
+def _characters(words: Sequence[str]) -> sparse.csr_array:
+    """[words, code points]: which characters each word holds."""
+    points = np.frombuffer("".join(words).encode("utf-32-le"), np.int32)
+    starts = np.cumsum([0, *map(len, words)])
+    return sparse.csr_array((np.ones(len(points), np.float32), points, starts), shape=(len(words), 0x110000))

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
+from corpus.languages.language import any_of, either
 from corpus.text.folding import folded
 from dialoom.core.tables import written_by
 from dialoom.core.yaml_files import read_yaml, validate
@@ -92,6 +93,15 @@ class KeySpec(BaseModel, extra="forbid", frozen=True, coerce_numbers_to_str=True
     value_tags: list[str] = Field([], description="Parts of speech (jieba's tags) of unlisted values.")
     answer_tags: list[str] = Field([], description="Further tags, trusted only after a clear question.")
     not_values: Pattern | None = Field(None, description="Text that only looks as if it held a value.")
+
+    @property
+    def listed_values(self) -> list[str]:
+        return [*self.values, *(word for words in self.synonyms.values() for word in words)]
+
+    @property
+    def any_value(self) -> str:
+        """A pattern for the listed values and the others."""
+        return either(filter(None, [self.value_pattern, any_of(self.listed_values)]))
 
     def canonical(self, value: str) -> str:
         """The listed value that `value` is another word for, else `value` itself."""

@@ -5,30 +5,17 @@ from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
-import rjieba
-
-from corpus.profiles import grammar
-from corpus.profiles.grammar import ADVERB, ADVERBS, BREAK, OPENER, PARTICLE, SPEAKER, any_of, either
-from corpus.profiles.numbers import as_number, is_number
+from corpus.languages.chinese import CUES, LANGUAGE
+from corpus.languages.language import any_of, either
 from corpus.profiles.spec import SLOT, KeySpec, ProfileSpec
 
 # Frames are matched with this character in the value's place, so they need not list the values.
 MARK = "\ue000"
 CONTEXT = 24
 
-CLAIM_START = f"{SPEAKER}{ADVERBS}的?"
-CLAUSE_END = f"{PARTICLE}*(?:$|{BREAK}|不过|但是|可是|[你我]|现在)"
-FREE_WORD = "[^\\W我你您他她它们的了是不没什么啥谁这那吗呢啊呀吧哦啦就都也很]{1,6}?"
-
-FUNCTION_CHARACTER = re.compile(r"[我你您他她别叫是不啊呀啦哈嗯\W]")
-DESCRIBES_ANOTHER = re.compile("[你您他她它]就?是")
-SELF = re.compile(SPEAKER)
-QUESTIONED = re.compile(rf"[的人座生岁斤]?(?:{PARTICLE}*\?|[吗么]|还是)")
-LEAD_IN = re.compile(
-    f"(?:^|{SPEAKER}|{PARTICLE})(?:{OPENER}|{ADVERB}|[是在住叫有快满纯大小]|不到|接近){{0,6}}$"
-    f"|是\\w{{1,10}}的[纯大小]?$|{SPEAKER}就?是\\w{{1,8}}$"
-)
-GOVERNED = re.compile("(?:[给跟和与让叫对比被替帮像当把说问猜找陪自老主]|觉得|认为|知道|的)$")
+CLAIM_START, CLAUSE_END = CUES.fill("claim_start"), CUES.fill("clause_end")
+SELF = CUES.speaker
+EMOTICON = re.compile(r"\[[^\[\]]{1,8}\]")
 
 
 class Claim(NamedTuple):
@@ -54,14 +41,15 @@ class KeyValues:
     def __init__(self, name: str, key: KeySpec) -> None:
         self.name = name
         self.tags, self.answer_tags = key.value_tags, key.answer_tags
-        self.listed = frozenset(grammar.listed_values(key))
-        self.pattern = re.compile(grammar.value_pattern(key))
+        self.listed = frozenset(key.listed_values)
+        self.pattern = re.compile(key.any_value)
         self.not_values = re.compile(key.not_values or either([]), re.ASCII)
         self.unit = re.compile(any_of(key.units))
         self.trailing_unit = re.compile(f"(?<=.){any_of(key.units)}$")
         self.rest_of_clause = re.compile(f"{any_of(key.units)}?{CLAUSE_END}")
+        free_value = f"(?P<value>{CUES.fill('free_word')})"
         self.replies = [
-            re.compile(f"(?:{frame.replace(SLOT, f'(?P<value>{FREE_WORD})')}){PARTICLE}*")
+            re.compile(f"(?:{frame.replace(SLOT, free_value)}){CUES.fill('particle')}*")
             for frame in key.replies
         ]
         self.frames = key.states or _frames_in(key.answers)
@@ -74,7 +62,7 @@ class KeyValues:
 
     def statement_filter(self) -> str:
         """An RE2 pattern that every text with a strict claim matches."""
-        value = either([self.pattern.pattern, *(["[一-龥A-Za-z]{2,}"] if self.tags else [])])
+        value = either([self.pattern.pattern, *([CUES.fill("any_word")] if self.tags else [])])
         return either(f"(?:{frame.replace(SLOT, value)})" for frame in self.frames)
 
     def claims(self, text: str, strict: bool) -> Iterator[Claim]:
@@ -83,11 +71,13 @@ class KeyValues:
         for claim in dict.fromkeys(self._candidates(text) + ([] if strict else self._free_words(text))):
             before, after = _around(text, claim)
             for found in self.claimed.finditer(before + MARK + after):
-                if MARK not in found[0] or QUESTIONED.match(after):
+                if MARK not in found[0] or CUES.questioned.match(after):
                     continue
                 lead = _clause(before[: found.start()])
                 plain = (
-                    found["end"] is not None and not GOVERNED.search(lead) and not grammar.UNREAL.search(lead)
+                    found["end"] is not None
+                    and not CUES.governed.search(lead)
+                    and not CUES.unreal.search(lead)
                 )
                 if plain or not strict:
                     yield claim
@@ -109,19 +99,19 @@ class KeyValues:
     def _evidence(self, text: str, claim: Claim) -> tuple[Evidence, int] | None:
         before, after = _around(text, claim)
         lead = _clause(before)
-        if not _of_the_speaker(lead) or QUESTIONED.match(after):
+        if not _of_the_speaker(lead) or CUES.questioned.match(after):
             return None
         for order, frame in enumerate(self.stated):
             if any(MARK in found[0] for found in frame.finditer(lead + MARK + after)):
                 return Evidence.FRAMED, order
-        led_in, ends_clause = LEAD_IN.search(lead), self.rest_of_clause.match(after)
+        led_in, ends_clause = CUES.lead_in.search(lead), self.rest_of_clause.match(after)
         if led_in and ends_clause:
             return Evidence.FILLS_CLAUSE, 0
         if not self.pattern.fullmatch(claim.value) and not self.unit.match(after):
             return None
-        if led_in and (claim.value in self.listed or is_number(claim.value)):
+        if led_in and (claim.value in self.listed or LANGUAGE.is_number(claim.value)):
             return Evidence.FOLLOWS_SELF if SELF.search(lead) else Evidence.OPENS_CLAUSE, 0
-        if self.unit.match(after) or (claim.value in self.listed and not is_number(claim.value)):
+        if self.unit.match(after) or (claim.value in self.listed and not LANGUAGE.is_number(claim.value)):
             return Evidence.MENTIONED, 0
         return None
 
@@ -146,7 +136,7 @@ class KeyValues:
                 found = frame.fullmatch(text, *clause.span())
                 if found and _of_the_speaker(text[clause.start() : found.start("value")]):
                     spans.append(found.span("value"))
-        return [claim for claim in self._claims_at(text, spans) if not QUESTIONED.match(text, claim.end)]
+        return [claim for claim in self._claims_at(text, spans) if not CUES.questioned.match(text, claim.end)]
 
     def _claims_at(self, text: str, spans: list[tuple[int, int]]) -> list[Claim]:
         if not spans:
@@ -174,20 +164,19 @@ class ValueFinder:
         """
         if not SELF.search(text):
             return []
-        text = grammar.blank_emoticons(text)
+        text = blank_emoticons(text)
         found = [claim for values in self.keys.values() for claim in values.claims(text, strict)]
         return sorted(found, key=lambda claim: claim.start)
 
     def answer(self, key: str, text: str, at_least: Evidence = Evidence.MENTIONED) -> Claim | None:
         """The value that the text gives in reply to a question for `key`. A dodge gives none."""
-        found = self.keys[key].answer(grammar.blank_emoticons(text))
+        found = self.keys[key].answer(blank_emoticons(text))
         return found[1] if found and found[0] >= at_least else None
 
     def statement_filter(self) -> str:
         """An RE2 pattern that lets Arrow discard nearly all texts without a strict claim."""
         frames = either(values.statement_filter() for values in self.keys.values())
-        # RE2's \W takes every Chinese character for a break.
-        return CLAIM_START + frames + CLAUSE_END.replace(BREAK, "[^一-龥A-Za-z0-9]")
+        return CLAIM_START + frames + CUES.fill("clause_end", gap=CUES.fill("arrow_gap"))
 
 
 def agree(key: KeySpec, one: str, other: str) -> bool:
@@ -196,21 +185,30 @@ def agree(key: KeySpec, one: str, other: str) -> bool:
     one, other = (
         key.canonical(re.sub(unit, "", value.replace(" ", ""))).casefold() for value in (one, other)
     )
-    if is_number(one) and is_number(other):
-        return as_number(one) == as_number(other)
+    if LANGUAGE.is_number(one) and LANGUAGE.is_number(other):
+        return LANGUAGE.as_number(one) == LANGUAGE.as_number(other)
     return one in other or other in one
 
 
 def _frames_in(answers: list[str]) -> list[str]:
     """For a key without `states`: its answers that begin with "I", less that word and what trails the clause."""
-    clauses = (re.match(f"{SPEAKER}的?([\\w]*{SLOT}\\w*?){PARTICLE}*(?:\\W|$)", answer) for answer in answers)
-    return [grammar.literal_frame(found[1]) for found in clauses if found and found[1] != SLOT]
+    clauses = filter(
+        None, (re.match(CUES.fill("example_statement", slot=SLOT), answer) for answer in answers)
+    )
+    return [
+        SLOT.join(map(re.escape, found["frame"].split(SLOT))) for found in clauses if found["frame"] != SLOT
+    ]
+
+
+def blank_emoticons(text: str) -> str:
+    """`[doge]` and its like become spaces: they end a clause, hold no value, and offsets stay as they are."""
+    return EMOTICON.sub(lambda found: " " * len(found[0]), text) if "[" in text else text
 
 
 def _tagged(text: str, tags: list[str]) -> Iterator[tuple[int, int]]:
     start = 0
-    for word, tag in rjieba.tag(text):
-        if tag in tags and len(word) > 1 and not FUNCTION_CHARACTER.search(word):
+    for word, tag in LANGUAGE.tagged_words(text):
+        if tag in tags and len(word) > 1 and not CUES.function_character.search(word):
             yield start, start + len(word)
         start += len(word)
 
@@ -220,21 +218,21 @@ def _around(text: str, claim: Claim) -> tuple[str, str]:
 
 
 def _clause(before: str) -> str:
-    return re.split(BREAK, before)[-1]
+    return CUES.gap.split(before)[-1]
 
 
 def _of_the_speaker(lead: str) -> bool:
     """The words before a value neither deny it nor give it to somebody else."""
-    if grammar.NEGATED.search(lead) or grammar.UNREAL.search(lead) or DESCRIBES_ANOTHER.match(lead):
+    if CUES.negated.search(lead) or CUES.unreal.search(lead) or CUES.describes_another.match(lead):
         return False
-    others = [found.end() for found in grammar.OTHER_PERSON.finditer(lead)]
+    others = [found.end() for found in CUES.other_person.finditer(lead)]
     return not others or SELF.search(lead, others[-1]) is not None
 
 
 def _inside_number(text: str, start: int, end: int) -> bool:
-    """Whether the span is only a piece of a number. After a whole Chinese number, 一 may begin the next word."""
-    cuts = [start] if text[end : end + 1] == "一" else [start, end]
-    return any(0 < cut < len(text) and is_number(text[cut - 1 : cut + 1]) for cut in cuts)
+    """Whether the span is only a piece of a number."""
+    cuts = [start] if CUES.starts_next_word.match(text, end) else [start, end]
+    return any(0 < cut < len(text) and LANGUAGE.is_number(text[cut - 1 : cut + 1]) for cut in cuts)
 
 
 def _joined(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:

@@ -8,16 +8,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corpus.text.folding import INVISIBLE, SPACE, fold_table
+from corpus.languages.chinese import CUES
+from corpus.text.folding import BREAK, INVISIBLE, SPACE, TextBatch, code_points, fold_table
 from corpus.text.personal import DETAILS, EMAIL
 from corpus.text.removals import HANDLES, KINDS, LEFTOVERS, MARKUP, PERSONAL, UNSPACED, Removal
 from corpus.text.settings import TextSettings
-from corpus.text.sheet import BREAK, Sheet, code_points
 
 LONGEST_RUN = 3
 _ENTITY = re.compile(r"& ?(?:amp ?; ?){0,3}(# ?[0-9]{1,7}|# ?[xX][0-9A-Fa-f]{1,6}|[A-Za-z]{2,8}) ?;")
 _SPELT_OUT = re.compile(r"\n(?=[^\n]{0,3} )(?:\[\w{1,10}\]|\w(?!\w)|[^\w\n])++(?=\n)")
-_NUMERALS = code_points("〇零一二三四五六七八九")
 _ALPHANUMERIC = np.array([chr(code).isalnum() for code in range(128)] + [False])
 
 
@@ -41,36 +40,36 @@ def clean_texts(texts: Sequence[str], settings: TextSettings) -> Cleaned:
     if not texts:
         return Cleaned([], removed, np.zeros(0, np.int32), {})
 
-    def remove(sheet: Sheet, removals: Sequence[Removal]) -> Sheet:
+    def remove(batch: TextBatch, removals: Sequence[Removal]) -> TextBatch:
         wanted = [r for r in removals if settings.remove_personal_details or r.kind not in PERSONAL]
-        return _remove(sheet, wanted, removed)
+        return _remove(batch, wanted, removed)
 
-    sheet, entity_ends = _decode_entities(_join_spelt_out(Sheet.folded(texts, settings.simplify)), table)
+    batch, entity_ends = _decode_entities(_join_spelt_out(TextBatch.folded(texts, settings.simplify)), table)
     for removals in ((*MARKUP, EMAIL, *HANDLES), (*UNSPACED, *DETAILS), LEFTOVERS):
-        sheet = _drop_spaces(remove(sheet, removals))
-    sheet = _shorten_runs(sheet)
-    return Cleaned(sheet.lines(), removed, sheet.origins, entity_ends)
+        batch = _drop_spaces(remove(batch, removals))
+    batch = _shorten_runs(batch)
+    return Cleaned(batch.lines(), removed, batch.origins, entity_ends)
 
 
-def _remove(sheet: Sheet, removals: Sequence[Removal], removed: np.ndarray) -> Sheet:
+def _remove(batch: TextBatch, removals: Sequence[Removal], removed: np.ndarray) -> TextBatch:
     """Spaces take the place of what is removed, so that the numbers or words on its two sides stay apart."""
-    unwanted = bytearray(len(sheet.codes))
+    unwanted = bytearray(len(batch.codes))
     for removal in removals:
         starts = defaultdict(list)
-        for kind, start, end in removal.find(sheet.text, labels=True):
+        for kind, start, end in removal.find(batch.text, labels=True):
             if not unwanted[start]:  # a handle inside a repost chain counts as the chain
                 starts[kind].append(start)
             unwanted[start:end] = b"\1" * (end - start)
         for kind, places in starts.items():
-            removed[sheet.line_numbers(places), KINDS.index(kind)] = True
-    return Sheet(np.where(np.frombuffer(unwanted, bool), SPACE, sheet.codes), sheet.origins)
+            removed[batch.line_numbers(places), KINDS.index(kind)] = True
+    return TextBatch(np.where(np.frombuffer(unwanted, bool), SPACE, batch.codes), batch.origins)
 
 
-def _decode_entities(sheet: Sheet, table: np.ndarray) -> tuple[Sheet, dict[int, int]]:
-    matches = list(_ENTITY.finditer(sheet.text))
+def _decode_entities(batch: TextBatch, table: np.ndarray) -> tuple[TextBatch, dict[int, int]]:
+    matches = list(_ENTITY.finditer(batch.text))
     if not matches:
-        return sheet, {}
-    decoded = Sheet(sheet.codes.copy(), sheet.origins)
+        return batch, {}
+    decoded = TextBatch(batch.codes.copy(), batch.origins)
     ends = {}
     for match in matches:
         character = html.unescape(f"&{match[1].replace(' ', '')};")
@@ -78,7 +77,7 @@ def _decode_entities(sheet: Sheet, table: np.ndarray) -> tuple[Sheet, dict[int, 
             start, end = match.span()
             decoded.codes[start:end] = INVISIBLE
             decoded.codes[start] = table[ord(character)]
-            ends[int(sheet.origins[start])] = int(sheet.origins[end - 1]) + 1
+            ends[int(batch.origins[start])] = int(batch.origins[end - 1]) + 1
     return decoded.without(decoded.codes == INVISIBLE), ends
 
 
@@ -86,40 +85,41 @@ def _alphanumeric(codes: np.ndarray) -> np.ndarray:
     return _ALPHANUMERIC.take(codes, mode="clip")
 
 
-def _join_spelt_out(sheet: Sheet) -> Sheet:
+def _join_spelt_out(batch: TextBatch) -> TextBatch:
     """Join `1 8` and `q q . c o m`, but only in texts that keep all their characters apart."""
-    spelt_out = np.zeros(len(sheet.codes), bool)
-    for line in _SPELT_OUT.finditer("\n" + sheet.text):
+    spelt_out = np.zeros(len(batch.codes), bool)
+    for line in _SPELT_OUT.finditer("\n" + batch.text):
         if not re.fullmatch(r"[\d\s]{1,11}", line[0]):  # `3 2 1` is no more than that
             spelt_out[line.start() : line.end() - 1] = True
-    spaces = np.flatnonzero((sheet.codes == SPACE) & spelt_out)
-    before, after = sheet.around(spaces, -1), sheet.around(spaces, 1)
-    return sheet.without(spaces[(np.minimum(before, after) > SPACE) & (np.maximum(before, after) < 128)])
+    spaces = np.flatnonzero((batch.codes == SPACE) & spelt_out)
+    before, after = batch.around(spaces, -1), batch.around(spaces, 1)
+    return batch.without(spaces[(np.minimum(before, after) > SPACE) & (np.maximum(before, after) < 128)])
 
 
-def _drop_spaces(sheet: Sheet) -> Sheet:
+def _drop_spaces(batch: TextBatch) -> TextBatch:
     """Keep one space between Latin words or numbers. Others may be a segmenter's, so all of them go."""
-    spaces = np.flatnonzero(sheet.codes == SPACE)
+    spaces = np.flatnonzero(batch.codes == SPACE)
     if not len(spaces):
-        return sheet
+        return batch
     gaps = np.diff(spaces) > 1
     first, last = np.flatnonzero(np.r_[True, gaps]), np.flatnonzero(np.r_[gaps, True])
-    before, after = sheet.around(spaces[first], -1), sheet.around(spaces[last], 1)
+    before, after = batch.around(spaces[first], -1), batch.around(spaces[last], 1)
     needed = _alphanumeric(before) & _alphanumeric(after)
     # `1. 5` and `10 -5` are two numbers each. A segmenter would have put a space on both sides of the sign.
-    needed |= _digit(sheet.around(spaces[first], -2)) & np.isin(before, code_points(".:")) & _digit(after)
-    needed |= _digit(before) & np.isin(after, code_points(".-")) & _digit(sheet.around(spaces[last], 2))
-    return sheet.without(np.delete(spaces, first[needed]))
+    needed |= _digit(batch.around(spaces[first], -2)) & np.isin(before, code_points(".:")) & _digit(after)
+    needed |= _digit(before) & np.isin(after, code_points(".-")) & _digit(batch.around(spaces[last], 2))
+    return batch.without(np.delete(spaces, first[needed]))
 
 
 def _digit(codes: np.ndarray) -> np.ndarray:
     return (codes >= ord("0")) & (codes <= ord("9"))
 
 
-def _shorten_runs(sheet: Sheet) -> Sheet:
+def _shorten_runs(batch: TextBatch) -> TextBatch:
     """哈哈哈哈哈 and !!!!! teach a model to loop. Numbers and Latin words keep their spelling."""
-    repeats = np.flatnonzero(sheet.codes[1:] == sheet.codes[:-1]) + 1
+    repeats = np.flatnonzero(batch.codes[1:] == batch.codes[:-1]) + 1
     for distance in range(2, LONGEST_RUN + 1):
-        repeats = repeats[sheet.around(repeats, -distance) == sheet.codes[repeats]]
-    codes = sheet.codes[repeats]
-    return sheet.without(repeats[(codes != BREAK) & ~_alphanumeric(codes) & ~np.isin(codes, _NUMERALS)])
+        repeats = repeats[batch.around(repeats, -distance) == batch.codes[repeats]]
+    codes = batch.codes[repeats]
+    kept = [code for code in np.unique(codes).tolist() if code == BREAK or CUES.numeral.match(chr(code))]
+    return batch.without(repeats[~_alphanumeric(codes) & ~np.isin(codes, kept)])

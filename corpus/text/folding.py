@@ -2,20 +2,23 @@
 
 import re
 import unicodedata
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, cached_property
 from itertools import chain
 
 import numpy as np
-import rjieba
-from opencc import OpenCC
+
+from corpus.languages.chinese import LANGUAGE
 
 INVISIBLE = 0
 SPACE = ord(" ")
+BREAK = ord("\n")
 
 # Full-width forms, and circled and bold letters and digits.
 _STYLED = (range(0xFF01, 0xFF5F), range(0x24B6, 0x24EA), range(0x1D400, 0x1D800))
 # Raised and circled digits mean something else in 10² and ①10元, but a long run of them disguises a number.
 _ORNATE_DIGIT = "²³¹⁰⁴-⁹₀-₉①-⑨⓪"
+_HAS_ORNATE_DIGIT = re.compile(f"[{_ORNATE_DIGIT}]")
 _DISGUISED_NUMBER = re.compile(rf"[\d{_ORNATE_DIGIT}]{{7,}}")
 _SPACES = (range(9, 14), range(0x2000, 0x200B), (0x85, 0xA0, 0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000))
 _INVISIBLE = (
@@ -28,11 +31,6 @@ _INVISIBLE = (
     range(0xFE00, 0xFE10),
     (0xAD, 0x20E3, 0xFEFF, 0xFFFC, 0xFFFD),
 )
-_HAN = range(0x3400, 0xA000)
-# Both scripts write these, and only the word tells whether they change: 乾淨 and 著急 do, 乾隆 and 著名 don't.
-_IN_BOTH_SCRIPTS = "乾著瞭藉覆徵甚彷"
-_NEEDS_ITS_WORD = re.compile(f"[{_IN_BOTH_SCRIPTS}畫]")
-_NEEDS_CONTEXT = re.compile(f"[{_IN_BOTH_SCRIPTS}畫{_ORNATE_DIGIT}]")
 
 
 @cache
@@ -47,47 +45,65 @@ def fold_table(simplify: bool) -> np.ndarray:
     table[list(chain(*_SPACES))] = SPACE
     table[ord("〜")] = ord("~")
     if simplify:
-        han = [code for code in _HAN if chr(code) not in _IN_BOTH_SCRIPTS]
-        simplified = _opencc("t2s").convert("\n".join(map(chr, han))).split("\n")
-        table[han] = list(map(ord, simplified))
-        table[ord("妳")] = ord("你")
+        standard = LANGUAGE.standard_characters()
+        table[list(standard)] = list(standard.values())
     return table
 
 
 def folded(text: str) -> str:
     """One short text in simplified script and half-width forms."""
-    plain = fold_table(True)[list(map(ord, in_context(text, True)))].tolist()
+    plain = fold_table(True)[list(map(ord, _in_context(text, True)))].tolist()
     return "".join(chr(code) for code in plain if code != INVISIBLE)
 
 
-def in_context(text: str, simplify: bool) -> str:
-    """Fold the characters that `fold_table` can't, because their neighbours decide. The length stays."""
-    if not _NEEDS_CONTEXT.search(text):
-        return text
-    text = _DISGUISED_NUMBER.sub(lambda number: unicodedata.normalize("NFKC", number[0]), text)
-    if not simplify or not _NEEDS_ITS_WORD.search(text):
-        return text
-    # OpenCC sees the Chinese characters alone, since a segmenter may have put spaces inside a word.
-    resolved = iter(_resolve_by_word("".join(re.findall("[㐀-鿿]", text))))
-    return re.sub("[㐀-鿿]", lambda _: next(resolved), text)
+def _in_context(text: str, simplify: bool) -> str:
+    if _HAS_ORNATE_DIGIT.search(text):
+        text = _DISGUISED_NUMBER.sub(lambda number: unicodedata.normalize("NFKC", number[0]), text)
+    return LANGUAGE.fold_by_word(text) if simplify else text
 
 
-def _resolve_by_word(han: str) -> str:
-    """OpenCC's word lists are for traditional text, so in any other a change must also make a known word."""
-    traditional = _opencc("s2t").convert(han)
-    simplified = _opencc("tw2s").convert(traditional)
-    if len(simplified) != len(han):
-        return han
-    was_traditional = any(fold_table(True)[ord(character)] != ord(character) for character in han)
-    word_lengths = [len(word) for word in rjieba.cut(simplified, False) for _ in word]
-    resolved = list(han)
-    for found in _NEEDS_ITS_WORD.finditer(han):
-        particle = found[0] == "著" and traditional == han
-        if was_traditional or particle or word_lengths[found.start()] > 1:
-            resolved[found.start()] = simplified[found.start()]
-    return "".join(resolved)
+def code_points(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 
-@cache
-def _opencc(conversion: str) -> OpenCC:
-    return OpenCC(conversion)
+class TextBatch:
+    """Many texts as one array of code points, a line each, so that an edit is one pass over all.
+
+    `origins[i]` is where character i stood before any edit.
+    """
+
+    def __init__(self, codes: np.ndarray, origins: np.ndarray) -> None:
+        self.codes = codes
+        self.origins = origins
+
+    @classmethod
+    def folded(cls, texts: Sequence[str], simplify: bool) -> TextBatch:
+        """The texts' own line breaks become spaces, and invisible characters go."""
+        joined = "\n".join([_in_context(text, simplify) for text in texts]) + "\n"
+        codes = fold_table(simplify).take(code_points(joined))
+        codes[np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1) - 1] = BREAK
+        return cls(codes, np.arange(len(codes), dtype=np.int32)).without(codes == INVISIBLE)
+
+    @cached_property
+    def text(self) -> str:
+        return str(self.codes.data, "utf-32-le")
+
+    @cached_property
+    def _line_ends(self) -> np.ndarray:
+        return np.flatnonzero(self.codes == BREAK)
+
+    def lines(self) -> list[str]:
+        return self.text.split("\n")[:-1]
+
+    def line_numbers(self, positions: Sequence[int]) -> np.ndarray:
+        return np.searchsorted(self._line_ends, positions)
+
+    def around(self, positions: np.ndarray, distance: int) -> np.ndarray:
+        """The code points at `distance` from each position. Both ends of the batch read as a line break."""
+        return self.codes.take(positions + distance, mode="wrap")
+
+    def without(self, unwanted: np.ndarray) -> TextBatch:
+        """A batch without the characters at these positions, or under this mask."""
+        keep = np.ones(len(self.codes), bool)
+        keep[unwanted] = False
+        return self if keep.all() else TextBatch(self.codes[keep], self.origins[keep])

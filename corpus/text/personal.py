@@ -6,8 +6,8 @@ from itertools import batched, groupby, pairwise
 
 import numpy as np
 
+from corpus.text.folding import TextBatch
 from corpus.text.removals import Removal
-from corpus.text.sheet import Sheet
 
 PLACEHOLDERS = {
     "email": "[email]",
@@ -32,15 +32,15 @@ def has_personal_detail(text: str) -> bool:
 
 
 def _redacted(texts: Sequence[str]) -> list[str]:
-    sheet = Sheet.folded(texts, simplify=False)
-    found = [(start, end, kind) for rule in DETAILS for kind, start, end in rule.find(sheet.text)]
+    batch = TextBatch.folded(texts, simplify=False)
+    found = [(start, end, kind) for rule in DETAILS for kind, start, end in rule.find(batch.text)]
     found.sort(key=lambda detail: (detail[0], -detail[1]))
     text_starts = np.cumsum([0, *(len(text) + 1 for text in texts)])
     redacted = list(texts)
-    for line, details in groupby(found, lambda detail: int(sheet.line_numbers([detail[0]])[0])):
+    for line, details in groupby(found, lambda detail: int(batch.line_numbers([detail[0]])[0])):
         pieces, done = [], 0
         for start, end, kind in details:
-            first, last = sheet.origins[[start, end - 1]] - text_starts[line]
+            first, last = batch.origins[[start, end - 1]] - text_starts[line]
             if first >= done:
                 pieces += [texts[line][done:first], PLACEHOLDERS[kind]]
             done = max(done, last + 1)
@@ -185,9 +185,8 @@ def _kind_of_number(number: str, before: str, after: str) -> str | None:
     digits = "".join(str(int(digit)) for digit in re.findall(r"\d", number))
     if _CURRENCY.search(before) or (_UNIT.match(after) and len(digits) < 15):
         return None
-    if (number[0] == "+" and len(digits) >= 8 and not _ROUND.fullmatch(digits)) or _NORTH_AMERICAN.fullmatch(
-        number
-    ):
+    international = number[0] == "+" and len(digits) >= 8 and not _ROUND.fullmatch(digits)
+    if international or _NORTH_AMERICAN.fullmatch(number):
         return "phone"
     if len(digits) == 11 and _CHINESE_MOBILE.fullmatch(digits) and not _ROUND.fullmatch(number):
         return "phone"

@@ -1,12 +1,20 @@
-"""Prepares new text exactly as the import prepared the corpus."""
+"""Cleans text and cuts it into words, at import and in just the same way for new text."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
+
+from corpus.languages.chinese import LANGUAGE
 from corpus.text.cleaning import clean_texts
-from corpus.text.segmenting import segment_texts
+from corpus.text.folding import BREAK, code_points
 from corpus.text.settings import TextSettings
+
+EMOTICON = re.compile(r"\[\w{1,10}\]")
+_TEXTS_PER_CALL = 2000
 
 
 @dataclass(frozen=True)
@@ -49,3 +57,36 @@ class TextPreparer:
         starts = cleaned.origins[:-1].tolist()
         ends = [cleaned.entity_ends.get(start, start + 1) for start in starts]
         return Prepared(cleaned.texts[0], self.segment(cleaned.texts)[0], starts, ends)
+
+
+def segment_texts(texts: Sequence[str], segmenter: str) -> pa.ListArray:
+    """The tokens of each text. The texts hold no line break."""
+    batches = [
+        _segment(texts[start : start + _TEXTS_PER_CALL], LANGUAGE.segmenter(segmenter))
+        for start in range(0, len(texts), _TEXTS_PER_CALL)
+    ]
+    return pa.chunked_array(batches, pa.list_(pa.string())).combine_chunks()
+
+
+def _segment(texts: Sequence[str], cut: Callable[[str], list[str]]) -> pa.ListArray:
+    """One call of the segmenter for all texts; the tokens are then offsets into the texts' own bytes."""
+    joined = "\n".join(texts) + "\n"
+    words = cut(joined)
+    starts_token = np.zeros(len(joined) + 1, bool)
+    starts_token[0] = True
+    starts_token[np.fromiter(map(len, words), np.int32, len(words)).cumsum()] = True
+    for emoticon in EMOTICON.finditer(joined):
+        start, end = emoticon.span()
+        starts_token[start + 1 : end] = False
+        starts_token[start] = starts_token[end] = True
+
+    in_text = code_points(joined) != BREAK
+    starts_token = starts_token[:-1] & in_text
+    tokens_before = starts_token.cumsum(dtype=np.int32)[~in_text]
+
+    data = "".join(texts).encode()
+    character_starts = np.flatnonzero(np.frombuffer(data, np.uint8) & 0xC0 != 0x80)
+    offsets = np.append(character_starts[starts_token[in_text]], len(data)).astype(np.int32)
+    tokens = pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(data))
+    list_offsets = pa.py_buffer(np.pad(tokens_before, (1, 0)))
+    return pa.Array.from_buffers(pa.list_(pa.string()), len(texts), [None, list_offsets], children=[tokens])

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+
+from corpus.languages.chinese import CUES
 
 PERSONAL = ("email", "handle", "id_number", "phone", "user_id", "secret")
 KINDS = ("repost_chain", "url", *PERSONAL, "template_mark", "boilerplate", "markup", "repeated_emoticon")
@@ -57,8 +59,7 @@ _HANDLE = "|".join(
         rf" {_NAME}{{1,30}}(?: [a-z0-9_-]{{1,30}}){{0,4}}",
     ]
 )
-# As a verb, @ means "to tag": 记得@我, @了他.
-_TAGGING = r" ?(?:了|一下|[我你他她]们?(?:一下|干嘛|[了的啊呀吧吗呢哦])*(?![\w·:-]))"
+_TAGGING = " ?" + CUES.fill("tagging")
 
 _IN_URL = r"[a-z0-9/._?=&%#~+:@-]"
 _URL_PIECES = [
@@ -78,10 +79,10 @@ _BARE_ADDRESS = "|".join(
         rf"{_HOST}(?:[a-z]{{2,6}}|\d+:\d+)/(?=[a-z0-9])",
     ]
 )
-_LOCATION = "(?:我在这里:|我在:|详情:)?"
-# The site's own words count only where they stand apart, so 把网页链接发我 stays.
-_SITE_WORDS = r"(?<![一-鿿])(?:转发微博|轉發微博|分享图片|图片评论)(?![一-鿿])[。.]*"
-_LINK_WORDS = r"(?<![a-z])(?:alink(?![a-z])|o网页链接)|(?<![一-鿿])网页链接(?![一-鿿])"
+_LOCATION = CUES.fill("link_label") + "?"
+_LINK_WORDS = Removal(
+    "url", "alink|" + CUES.fill("link_word"), "(?<![a-z])alink(?![a-z])|" + CUES.fill("link_words")
+)
 
 # Spaces end a handle or an address, so these run while the spaces are still there.
 MARKUP = (
@@ -96,11 +97,11 @@ MARKUP = (
         "//",
         rf"{_LOCATION}(?:https?|ftp):?//{_IN_URL}{{3,200}}?/(?=[a-z0-9?#]){_URL_REST}{_CHINESE_END}",
     ),
-    Removal("boilerplate", "转发微博|分享图片|图片评论", _SITE_WORDS),
-    Removal("url", "网页链接", _LINK_WORDS),
+    Removal("boilerplate", CUES.fill("site_word"), CUES.fill("site_words")),
+    replace(_LINK_WORDS, hint=CUES.fill("link_word")),
 )
 HANDLES = (
-    Removal("handle", None, rf"回 ?[复覆] ?(?=@(?!{_TAGGING}))"),
+    Removal("handle", None, CUES.fill("reply_to") + rf"(?=@(?!{_TAGGING}))"),
     Removal("handle", "via|Via|VIA", r"(?<![a-z])via[ .:]{0,3}(?=@)"),
     Removal("handle", None, rf"@(?!{_TAGGING})(?:{_HANDLE})"),
 )
@@ -108,12 +109,12 @@ HANDLES = (
 UNSPACED = (
     Removal("url", "://|http|HTTP", rf"{_LOCATION}(?:https?(?::?/+|:)|(?:ftp|h?ttps?)?://)(?:{_URL_REST})?"),
     Removal("url", r"\.[A-Za-z]|:\d+/", rf"(?<![a-z0-9#-])(?:{_BARE_ADDRESS})(?:{_URL_REST})?"),
-    Removal("url", "alink|网页链接", _LINK_WORDS),
+    _LINK_WORDS,
     Removal("template_mark", None, r"\{(?:face:\d+|r[+-]|br)\}"),
     Removal(
         "boilerplate",
-        "转发微博|轉發微博|分享|来自|图片评论|Repost|repost|回复",
-        rf"{_SITE_WORDS}|^repost$|^回复:|\((?:分享自[^()]{{0,40}}|来自(?:[^()]{{0,20}}客户端)?)\)",
+        CUES.fill("site_hint") + "|Repost|repost",
+        f"{CUES.fill('site_words')}|^repost$|{CUES.fill('site_note')}",
     ),
 )
 

@@ -1,5 +1,7 @@
 """Word vectors as a table on disk and a matrix in memory."""
 
+import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from dialoom.core.errors import InputError
+from dialoom.core.files import InputFile
 from dialoom.core.tables import described_schema
 
 VECTORS_FILE = "vectors.parquet"
@@ -53,3 +57,40 @@ class WordVectors:
 def unit_rows(matrix: np.ndarray) -> np.ndarray:
     """A zero row stays zero."""
     return matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-20)
+
+
+Rating = tuple[str, str, float]
+_ROW = re.compile(r'"?([^\s,;"|]+)[\s,;"|]+([^\s,;"|]+)[\s,;"|]+(-?[0-9]+(?:[.,][0-9]+)?)[\s,;"|]*')
+
+
+def read_ratings(file: InputFile) -> list[Rating]:
+    """Lines of word, word and rating. Lines above the first of them are a title or header."""
+    ratings = []
+    for number, line in enumerate(file.lines(), 1):
+        if row := _ROW.fullmatch(line.strip()):
+            ratings.append((row[1], row[2], float(row[3].replace(",", "."))))
+        elif ratings and line.strip(" \t,;"):
+            raise InputError(
+                f"{file}, line {number}: expected two words and a number. Fix or remove the line."
+            )
+    if not ratings:
+        raise InputError(f"{file}: no ratings here. Write two words and a number on each line.")
+    return ratings
+
+
+def correlate(vectors: WordVectors, ratings: list[Rating]) -> dict[str, float | None]:
+    """Spearman's rho over the pairs whose words both have a vector; None if it is undefined."""
+    first, second, rated = zip(*ratings, strict=True)
+    left, right = vectors.ids(first), vectors.ids(second)
+    known = (left >= 0) & (right >= 0)
+    cosines = (vectors.matrix[left[known]] * vectors.matrix[right[known]]).sum(axis=1)
+    rho = math.nan
+    if len(set(cosines)) > 1 and len(set(np.array(rated)[known])) > 1:
+        from scipy.stats import spearmanr
+
+        rho = float(spearmanr(cosines, np.array(rated)[known]).statistic)
+    return {
+        "spearman": None if math.isnan(rho) else round(rho, 4),
+        "pairs": len(rated),
+        "covered": int(known.sum()),
+    }

@@ -1,17 +1,44 @@
 """Trains word vectors by factoring positive pointwise mutual information (Levy, Goldberg and Dagan 2015)."""
 
+from collections.abc import Sequence
+from itertools import accumulate
 from pathlib import Path
 
+import dask
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from corpus.vectors.counting import count_neighbours, sampled_groups
+from corpus.languages.chinese import CUES
 from corpus.vectors.settings import VectorSettings
 from corpus.vectors.table import WordVectors, unit_rows
+from corpus.vectors.word2vec import read_word2vec
 from dialoom.core.errors import InputError
+from dialoom.core.files import InputFile
+
+
+def embed_words(
+    pairs: Path, settings: VectorSettings, word2vec: InputFile | None = None
+) -> tuple[WordVectors, dict[str, int]]:
+    """Vectors for the words of a pairs.parquet, and how many words were left out for each reason."""
+    counts = count_words(pairs, sampled_groups(pairs, settings.max_pairs))
+    if word2vec:
+        vectors, in_file = read_word2vec(word2vec, counts, settings.max_words)
+        dropped = {"unusable_or_past_max_words": in_file - len(vectors.words)}
+    else:
+        vectors = train_vectors(pairs, counts, settings)
+        frequent = len(counts.filter(pc.greater_equal(counts["count"], settings.min_count)))
+        vocabulary = min(frequent, settings.max_words)
+        dropped = {
+            "rare": len(counts) - frequent,
+            "past_max_words": frequent - vocabulary,
+            "no_context": vocabulary - len(vectors.words),
+        }
+    return vectors, {reason: count for reason, count in dropped.items() if count}
+
 
 CONTEXTS = 10_000
 CONTEXT_SMOOTHING = 0.75
@@ -67,7 +94,7 @@ def _factor(matrix: sparse.csr_array, dimensions: int, seed: int) -> np.ndarray:
 
 def _by_characters(words: list[str], matrix: np.ndarray) -> np.ndarray:
     """Each word as the mean of its Chinese characters, and each character as the mean of its words."""
-    cells = [(row, ord(char)) for row, word in enumerate(words) for char in word if "㐀" <= char <= "鿿"]
+    cells = [(row, ord(char)) for row, word in enumerate(words) for char in word if CUES.letter.match(char)]
     if not cells:
         return np.zeros_like(matrix)
     rows, codes = np.array(cells).T
@@ -78,3 +105,82 @@ def _by_characters(words: list[str], matrix: np.ndarray) -> np.ndarray:
     # Without centring, the direction that all words share would be most of every mean.
     characters = unit_rows(spelling.T @ (matrix - matrix.mean(axis=0)))
     return unit_rows(spelling @ characters)
+
+
+# Counts are held for this many row groups at once.
+GROUPS_AT_ONCE = 4
+
+
+def sampled_groups(pairs: Path, max_pairs: int) -> list[int]:
+    """The first row groups. Rows are in the order of a hash, so these are a random sample of the posts."""
+    metadata = pq.read_metadata(pairs)
+    sizes = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
+    return [group for group, first in enumerate(accumulate(sizes[:-1], initial=0)) if first < max_pairs]
+
+
+def count_words(pairs: Path, groups: Sequence[int]) -> pa.Table:
+    """Columns word and count, the most frequent first, and ties in the words' order."""
+    counts = dask.compute(*(dask.delayed(_count_words)(pairs.absolute(), group) for group in groups))
+    table = pa.concat_tables(counts).group_by("values").aggregate([("counts", "sum")])
+    table = pa.table({"word": table["values"], "count": table["counts_sum"]})
+    return table.sort_by([("count", "descending"), ("word", "ascending")])
+
+
+def count_neighbours(
+    pairs: Path, groups: Sequence[int], words: pa.Array, contexts: int, window: int
+) -> sparse.csr_array:
+    """[words, contexts], where the contexts are the first words. Nearer neighbours count for more.
+
+    The counts are integers, so their sum doesn't depend on the order of adding.
+    """
+    total = sparse.csr_array((len(words), contexts), dtype=np.int32)
+    shared_words = dask.delayed(words, traverse=False)
+    for start in range(0, len(groups), GROUPS_AT_ONCE):
+        tasks = [
+            dask.delayed(_count_neighbours)(pairs.absolute(), group, shared_words, contexts, window)
+            for group in groups[start : start + GROUPS_AT_ONCE]
+        ]
+        total += sum(dask.compute(*tasks))
+    return total
+
+
+def _sentences(pairs: Path, group: int) -> pa.ListArray:
+    """Each training response, and each post once however many responses it has."""
+    table = pq.ParquetFile(pairs).read_row_group(group, ["split", "post", "post_tokens", "response_tokens"])
+    training = pc.equal(table["split"], "train").to_numpy()
+    post_ids = table["post"].combine_chunks().dictionary_encode().indices.to_numpy()
+    new_post = np.diff(post_ids, prepend=-1) != 0
+    posts, responses = (
+        table["post_tokens"].filter(training & new_post),
+        table["response_tokens"].filter(training),
+    )
+    return pa.concat_arrays([posts.combine_chunks(), responses.combine_chunks()])
+
+
+def _count_words(pairs: Path, group: int) -> pa.Table:
+    return pa.Table.from_struct_array(pc.value_counts(_sentences(pairs, group).flatten()))
+
+
+def _count_neighbours(
+    pairs: Path, group: int, words: pa.Array, contexts: int, window: int
+) -> sparse.csr_array:
+    sentences = _sentences(pairs, group)
+    ids = pc.index_in(sentences.flatten(), words).fill_null(-1).to_numpy()
+    sentence_ids = pc.list_parent_indices(sentences).to_numpy()[ids >= 0]
+    ids = ids[ids >= 0].astype(np.int64)
+
+    # Word, context and weight in one integer: sorting those is far quicker than SciPy's summing of duplicates.
+    keys = []
+    for distance in range(1, window + 1):
+        together = sentence_ids[distance:] == sentence_ids[:-distance]
+        left, right = ids[:-distance][together], ids[distance:][together]
+        for word, context in ((left, right), (right, left)):
+            keys.append(((word * contexts + context) << 5 | window + 1 - distance)[context < contexts])
+    packed = np.concatenate(keys)
+    packed.sort()
+    cells = packed >> 5
+    starts = np.flatnonzero(np.diff(cells, prepend=-1))
+    counts = np.add.reduceat(packed & 31, starts).astype(np.int32)
+    cells = cells[starts]
+    row_starts = np.searchsorted(cells, np.arange(len(words) + 1) * contexts).astype(np.int32)
+    return sparse.csr_array((counts, (cells % contexts).astype(np.int32), row_starts), (len(words), contexts))

@@ -28,9 +28,9 @@ def run(
     Example: dialoom embed-words --similarity wordsim-240.txt
     """
     from corpus.pairs.schema import PAIRS_FILE
-    from corpus.vectors.embedding import embed_words
     from corpus.vectors.settings import VectorSettings
-    from corpus.vectors.similarity import correlate, read_ratings
+    from corpus.vectors.table import correlate, read_ratings
+    from corpus.vectors.training import embed_words
     from dialoom.core.errors import InputError
     from dialoom.core.files import list_files
     from dialoom.core.tables import written_by

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from corpus.languages.chinese import as_number
 from corpus.pairs.schema import PAIRS, PAIRS_FILE
 from corpus.profiles.miner import Miner
 from corpus.profiles.mining import mine_profiles
-from corpus.profiles.numbers import as_number
 from corpus.profiles.schemas import POST_LABELS, POST_LABELS_FILE, TRIPLES, TRIPLES_FILE
 from corpus.profiles.settings import MiningSettings
 from corpus.profiles.spec import BUILT_IN, ProfileSpec

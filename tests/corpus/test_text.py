@@ -4,7 +4,7 @@ import rjieba
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpus.text.obscenity import is_obscene, obscene
+from corpus.text.filters import is_obscene, obscene
 from corpus.text.preparer import TextPreparer
 from corpus.text.settings import TextSettings
 

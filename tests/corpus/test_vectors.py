@@ -10,10 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 from scipy import sparse
 
-from corpus.vectors.counting import count_neighbours, count_words, sampled_groups
-from corpus.vectors.similarity import correlate, read_ratings
-from corpus.vectors.table import WordVectors
-from corpus.vectors.training import positive_pmi
+from corpus.vectors.table import WordVectors, correlate, read_ratings
+from corpus.vectors.training import count_neighbours, count_words, positive_pmi, sampled_groups
 from corpus.vectors.word2vec import read_word2vec
 from dialoom.core.errors import InputError
 from dialoom.core.files import InputFile
