@@ -6,7 +6,18 @@ import subprocess
 import sys
 import time
 
-_PYTHON = ["uv", "run", "--quiet", "--no-project", "--python", ">=3.11,<3.14", "--with", "gensim", "python", "-P"]
+_PYTHON = [
+    "uv",
+    "run",
+    "--quiet",
+    "--no-project",
+    "--python",
+    ">=3.11,<3.14",
+    "--with",
+    "gensim",
+    "python",
+    "-P",
+]
 
 
 def gensim_seconds(job: str, **inputs: object) -> float:
