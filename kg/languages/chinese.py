@@ -171,17 +171,17 @@ class Chinese(Language):
         return not part_of_speech.startswith("nr" if len(name) <= ONE_WORD else _NOUNS_AND_IDIOMS)
 
     def title_forms(self, title: str) -> Forms:
-        """Whole, before or after its colon, and with a sequel's number as a numeral."""
+        """Whole, as its subtitle, and as a numbered sequel. Without a number, the first part names the series."""
         if title.isascii():
             yield from ENGLISH.title_forms(title)
             return
         yield self.fold_name(title), 1.0
         head, *subtitles = _SUBTITLE.split(title)
-        if subtitles:  # without a number, the first part mostly names the whole series
-            yield self.fold_name(head), 0.6 if _SEQUEL.fullmatch(head) else 0.1
+        if subtitles:
             yield self.fold_name(subtitles[-1]), 0.3
         if sequel := _SEQUEL.fullmatch(head):
             series, numeral = sequel[1], _NUMERALS[sequel[2]]
+            yield self.fold_name(head), 0.6
             yield self.fold_name(series + numeral), 0.5
             yield self.fold_name(f"{series}第{numeral}部"), 0.5
 

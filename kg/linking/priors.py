@@ -13,7 +13,7 @@ import pyarrow as pa
 from dialoom.core.tables import rows_table
 from kg.languages.language import NAME_LIKE, PLAIN, UNCLEAR, Language, key_of, places, prefixes_of
 from kg.linking.lexicon import LOGIT_COLUMNS, NAMES, Correction
-from kg.linking.names import ALIAS_SHARE, Name, name_parts
+from kg.linking.names import Name, name_parts
 from kg.linking.usage import Usage
 
 # Shares of the shapes PLAIN, UNCLEAR and NAME_LIKE among the uses of a name, and of other words.
@@ -21,7 +21,7 @@ NAME_SHAPES = (0.35, 0.1, 0.55)
 OTHER_SHAPES = (0.85, 0.12, 0.03)
 CERTAIN = (9.0, 9.0, 9.0)
 LIKELY, POSSIBLE = (3.0, 4.0, 6.0), (0.5, 1.0, 3.0)
-ONLY_IF_CUED, ONLY_IF_QUOTED = (-1.5, 1.0, 4.0), (-4.0, -2.0, 1.0)
+ONLY_IF_CUED = (-1.5, 1.0, 4.0)
 UNSEEN = (0, 0, 0)
 # Capitals can't tell a title from a town or a holiday of that name, so they raise an estimate at most so much.
 MOST_GAIN = 10
@@ -149,7 +149,7 @@ class _PriorEstimator:
         if is_full_name or not self.usage.language.is_everyday(name.words):
             if name.share >= OWN_SHARE:
                 return name.expected + sum(seen), LIKELY
-            return name.expected, ONLY_IF_CUED if name.share >= ALIAS_SHARE else ONLY_IF_QUOTED
+            return name.expected, ONLY_IF_CUED
         if len(name.words) == 1:
             return name.expected, (-9.0, -3.0, 6.0)
         uses = (seen[UNCLEAR] + seen[NAME_LIKE]) / CUED_SHARE
