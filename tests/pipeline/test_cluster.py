@@ -15,7 +15,7 @@ from distributed import Client, WorkerPlugin
 
 from dialoom.core.errors import InputError
 from kg.linking import usage
-from pipeline.execution import remote_cluster
+from pipeline.execution import cluster
 from pipeline.execution.cluster import dask_scheduler
 from pipeline.stages import import_dialogs
 from pipeline.workspace import layout
@@ -123,7 +123,7 @@ def test_other_package_versions_are_refused(client, tmp_path, monkeypatch):
     (tmp_path / "only_here-1.0.dist-info").mkdir()
     (tmp_path / "only_here-1.0.dist-info/METADATA").write_text("Name: only-here\nVersion: 1.0\n")
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(remote_cluster, "MATCHED_PACKAGES", ("only-here",))
+    monkeypatch.setattr(cluster, "MATCHED_PACKAGES", ("only-here",))
     with (
         pytest.raises(InputError, match=r"only-here is missing on the worker .* and 1\.0 here"),
         dask_scheduler(params(tmp_path, f"scheduler: {client.scheduler.address}"), "test"),
@@ -132,7 +132,7 @@ def test_other_package_versions_are_refused(client, tmp_path, monkeypatch):
 
 
 def test_a_cluster_without_workers_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(remote_cluster, "NO_WORKER_SECONDS", 0)
+    monkeypatch.setattr(cluster, "NO_WORKER_SECONDS", 0)
     with (
         started(tmp_path, "scheduler", "--port", "0"),
         Client(scheduler_file=str(tmp_path / "scheduler.json"), set_as_default=False, timeout=120) as empty,
@@ -160,7 +160,7 @@ def test_a_lost_scheduler_is_named(tmp_path):
 
 
 def test_an_unreachable_scheduler_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(remote_cluster, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
     with socket.socket() as closed_port:
         closed_port.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed_port.getsockname()[1]}"

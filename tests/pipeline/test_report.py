@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dialoom.core.errors import InputError
-from pipeline.report.figures import MOST_BARS, MOST_POINTS, FigureTable, figure_tables, largest, line
+from pipeline.report.page import MOST_BARS, MOST_POINTS, FigureTable, figure_tables, largest, line
 from pipeline.report.releases import degree_histogram, evenly
 from pipeline.stages import report
 from pipeline.workspace import layout

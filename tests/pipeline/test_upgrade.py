@@ -6,8 +6,10 @@ from dialoom.core.yaml_files import read_yaml, yaml_text
 from pipeline.commands import check, upgrade
 from pipeline.stages import table
 from pipeline.workspace import layout
+from pipeline.workspace.fingerprint import ROOT
 from pipeline.workspace.params import Params
 from pipeline.workspace.scaffold import create_workspace, gather_sources
+from tests.api.test_format_1 import unpacked
 from tests.conftest import run
 from tests.pipeline.workspaces import GIT_USER, hashes
 
@@ -68,3 +70,18 @@ def test_an_upgrade_keeps_what_is_the_users(capsys):
     upgrade.run()
     assert hashes(Path()) == before
     assert "Updated" not in capsys.readouterr().err
+
+
+def test_a_released_workspace_gets_todays_config_files_unless_they_were_edited(tmp_path, monkeypatch):
+    monkeypatch.chdir(unpacked(tmp_path / "released"))
+    values = read_yaml(layout.PARAMS)
+    edited = Path("config/domain.yaml").read_text("utf-8") + "# ours\n"
+    Path("config/domain.yaml").write_text(edited, "utf-8")
+    upgrade.run()
+    check.run()
+    assert Path("config/domain.yaml").read_text("utf-8") == edited
+    today = ROOT / table.INPUTS["profile_spec"].built_in
+    assert Path("config/profile_spec.yaml").read_bytes() == today.read_bytes()
+    assert read_yaml(layout.PARAMS) | {"inputs": None} == values | {"inputs": None}
+    assert read_yaml(layout.DVC_YAML)["stages"] == table.dvc_yaml(table.stages())["stages"]
+    run("dvc", "repro", "import-graph")

@@ -1,5 +1,0 @@
-"""Until its importers have moved to pipeline.release.manifest."""
-
-from pipeline.release.manifest import require_intact
-
-__all__ = ["require_intact"]
