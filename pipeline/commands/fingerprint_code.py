@@ -18,5 +18,6 @@ def run(out: Out = layout.FINGERPRINTS) -> None:
     params = Params()
     provide_inputs(params)
     out.mkdir(parents=True, exist_ok=True)
-    for code, stage in {stage.code: stage for stage in stages()}.items():
-        (out / f"{code}.txt").write_bytes((stage_fingerprint(code) + unlisted_inputs(stage, params)).encode())
+    for code in {stage.code for stage in stages()}:
+        inputs = [unlisted_inputs(stage, params) for stage in stages() if stage.code == code]
+        (out / f"{code}.txt").write_bytes("".join([stage_fingerprint(code), *inputs]).encode())
