@@ -83,10 +83,11 @@ def gather_names(
             names += [name for name in found if (iri, name.words) not in aliased]
 
     titles: list[Name] = []
+    people_predicates = domain.people_predicates
     for item in catalogue.to_pylist():
         item_id, marked = item["item_id"], marks[item["item_id"]]
         # Speakers often mark an obscure namesake by mistake, so the careers of its makers count too.
-        makers = objects(items[node_of[item_id]], domain.people_predicates)
+        makers = objects(items[node_of[item_id]], people_predicates)
         careers = sum(len(works) for maker in makers for works in credits[maker].values())
         title = Name(iris[item_id], ITEM, "title", TYPED_PER_MARK * (marked + base_marks))
         title = title._replace(item_id=item_id, year=item["year"], renown=sqrt((marked + 1) * (careers + 5)))

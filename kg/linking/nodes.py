@@ -95,7 +95,7 @@ def names_of(iri: str, facts: Facts, domain: Domain) -> list[str]:
 
 
 def objects(facts: Facts, predicates: Iterable[str]) -> set[str]:
-    return {value for predicate in predicates for value in facts.get(predicate, ())}
+    return set().union(*map(facts.__getitem__, facts.keys() & predicates))
 
 
 def _as_name(value: str) -> str:
