@@ -48,6 +48,8 @@ class Mention(NamedTuple):
     iri: str | None
     item_id: str | None
     marked: bool
+    source: str = "linker"
+    """Who found it: the corpus (mark, annotation), a user (correction) or the linker."""
 
 
 class Turn(NamedTuple):
@@ -68,13 +70,19 @@ class Dialog(NamedTuple):
     dialog_id: str
     split: str
     turns: list[Turn]
-    marks_items: bool = True
-    """The corpus writes its items as `@id`, so a title in plain text is context but no target."""
+    annotated: bool = True
+    """The corpus says which items it names, so the linker's guesses are context but no targets."""
+    disliked: frozenset[str] = frozenset()
+    """The items that the corpus says the seeker did not like."""
 
-    def targets(self, turn: Turn) -> list[str]:
-        """The turn's distinct items, in order, as training and evaluation count them."""
-        mentions = (mention for mention in turn.mentions if mention.marked or not self.marks_items)
-        return list(dict.fromkeys(mention.item_id for mention in mentions if mention.item_id))
+    def targets(self, turn: Turn) -> dict[str, str]:
+        """The turn's distinct items, in order, as training and evaluation count them, each with its source."""
+        targets: dict[str, str] = {}
+        for mention in turn.mentions:
+            source = "mark" if mention.marked else mention.source
+            if mention.item_id and not (self.annotated and source == "linker"):
+                targets.setdefault(mention.item_id, source)
+        return targets
 
 
 def merge_turns(messages: Iterable[Turn]) -> list[Turn]:
@@ -99,7 +107,7 @@ def link_turns(linker: Linker, messages: Sequence[Message]) -> list[Turn]:
         Turn(
             message.role,
             message.text,
-            tuple(Mention(m.start, m.end, m.iri, m.item_id, m.marked) for m in found),
+            tuple(Mention(m.start, m.end, m.iri, m.item_id, m.marked, m.source) for m in found),
         )
         for message, found in zip(messages, linked, strict=True)
     )
@@ -112,23 +120,38 @@ def read_rows(path: Path, *columns: str) -> Iterator[tuple[Any, ...]]:
 
 def read_dialogs(release: Path) -> list[Dialog]:
     """Every dialog of a knowledge release, oldest first."""
-    mentions = defaultdict(list)
-    for dialog_id, position, *fields in read_rows(
-        release / "mentions.parquet", "dialog_id", "position", *Mention._fields
-    ):
-        mentions[dialog_id, position].append(Mention(*fields))
-    marked = [mention.marked for found in mentions.values() for mention in found if mention.item_id]
-    marks_items = 2 * sum(marked) > len(marked)
+    mentions = _read_mentions(release / "mentions.parquet")
+    naming, annotated = set(), set()
+    for (dialog_id, _), found in mentions.items():
+        sources = {mention.source for mention in found if mention.item_id}
+        if sources:
+            naming.add(dialog_id)
+        if sources & {"mark", "annotation"}:
+            annotated.add(dialog_id)
+    # In an annotated corpus, a dialog without annotations names no item.
+    all_annotated = 2 * len(annotated) > len(naming)
+    disliked = defaultdict(set)
+    for dialog_id, item, liked in read_rows(release / "opinions.parquet", "dialog_id", "item_id", "liked"):
+        if liked is False:
+            disliked[dialog_id].add(item)
+
+    dialogs = []
     rows = read_rows(release / "messages.parquet", "dialog_id", "split", "position", "role", "text")
-    return [
-        Dialog(
-            dialog_id,
-            split,
-            merge_turns(
-                Turn(role, text, tuple(mentions.get((dialog_id, position), ())))
-                for _, _, position, role, text in messages
-            ),
-            marks_items,
+    for (dialog_id, split), messages in groupby(rows, lambda row: row[:2]):
+        turns = merge_turns(
+            Turn(role, text, tuple(mentions.get((dialog_id, position), ())))
+            for _, _, position, role, text in messages
         )
-        for (dialog_id, split), messages in groupby(rows, lambda row: row[:2])
-    ]
+        is_annotated = all_annotated or dialog_id in annotated
+        dialogs.append(Dialog(dialog_id, split, turns, is_annotated, frozenset(disliked.get(dialog_id, ()))))
+    return dialogs
+
+
+def _read_mentions(path: Path) -> dict[tuple[str, int], list[Mention]]:
+    """By dialog and position. A release of format 1 has no sources."""
+    columns = [name for name in Mention._fields if name in pq.read_schema(path).names]
+    mentions = defaultdict(list)
+    for dialog_id, position, *fields in read_rows(path, "dialog_id", "position", *columns):
+        mention = Mention(*fields)
+        mentions[dialog_id, position].append(mention._replace(source="mark") if mention.marked else mention)
+    return mentions

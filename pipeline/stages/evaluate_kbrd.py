@@ -23,12 +23,22 @@ def run(
 
     Example: dialoom evaluate kbrd --no-replies --out reports/recommender-only
     """
+    import pyarrow.parquet as pq
+
     from dialoom.core.provenance import METRICS
     from pipeline.execution.console import progress, say
     from pipeline.execution.outputs import stage_output, write_json
     from pipeline.release.manifest import require_intact
     from pipeline.workspace.params import Params
-    from train.recommender.evaluation import baselines, evaluate_rankers
+    from train.recommender.evaluation import (
+        RANKS_FILE,
+        baselines,
+        headline,
+        rank_all,
+        require_known_items,
+        scored_cases,
+        summarise,
+    )
     from train.recommender.recommender import Recommender
     from train.recommender.settings import KbrdEvaluationSettings
     from train.responder.evaluation import evaluate_replies
@@ -46,10 +56,15 @@ def run(
             f"{release} has no test dialogs, so nothing is scored. Hold some out under import_dialogs in params.yaml."
         )
     with stage_output(out, "evaluate-kbrd", settings) as folder:
-        with progress("recommendations", "turn") as on_progress:
+        with progress("recommendations", "ranker") as on_progress:
             model = Recommender.load(recommender)
             rankers = {"model": model, **baselines(model.catalogue, training)}
-            ranking = evaluate_rankers(rankers, model.catalogue, test, settings, on_progress)
+            require_known_items(test, model.catalogue)
+            cases = scored_cases(test)
+            ranks = rank_all(rankers, model.catalogue, cases, on_progress)
+        pq.write_table(ranks, folder / RANKS_FILE, compression="zstd")
+        ranking = summarise(ranks, cases, settings)
+        say(headline(ranking, "model"))
         with progress("replies", "reply") as on_progress:
             figures, samples = (
                 evaluate_replies(

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from train.recommender.reading import DISLIKED, read_turn
+from train.recommender.reading import DISLIKED, read_turn, terms_of
 from train.turns import Mention, Turn
 
 
@@ -22,6 +22,9 @@ def turn(text):
     [
         ("I loved [Heat]", []),
         ("I hated [Heat]", ["Heat"]),
+        ("我喜欢[英雄]，但是不太喜欢[无极]", ["无极"]),
+        ("[无极]太难看了。[英雄]不错", ["无极"]),
+        ("你喜不喜欢[英雄]？我不讨厌[无极]", []),
         ("I didn’t really like [Heat] or [Ronin].", ["Heat", "Ronin"]),
         ("I loved [Heat] but hated [Ronin]", ["Ronin"]),
         ("I HATED [Heat], I loved [Ronin]", ["Heat"]),
@@ -64,3 +67,8 @@ def test_a_word_that_is_turned_down_is_another_word():
 def test_every_mention_gets_a_verdict(pieces):
     said = turn("".join(pieces))
     assert len(read_turn(said).disliked) == len(said.mentions)
+
+
+def test_a_chinese_turn_shares_its_words_with_a_description_that_has_them():
+    said = set(read_turn(turn("想看3D武侠片")).words)
+    assert said & terms_of("一部3D的武侠电影") == {"3d", "武", "侠", "武 侠"}

@@ -11,6 +11,8 @@ import pytest
 import torch
 
 from dialoom.core.errors import InputError
+from dialoom.core.tables import rows_table
+from kg.adjacency.graph import FACETS, ITEM_DETAILS
 from pipeline.stages import evaluate_kbrd
 from tests.conftest import run
 from train.loop import Run
@@ -212,12 +214,31 @@ def test_a_corpus_without_validation_dialogs_or_edges_still_trains(release, tmp_
 
 def test_dialogs_that_only_type_their_titles_train_and_are_scored(release, tmp_path):
     def unmark(rows):
-        return rows.drop_columns("marked").append_column("marked", [[False] * len(rows)])
+        spans = rows.select(["dialog_id", "position", "start", "end", "iri", "item_id"])
+        return spans.append_column("marked", [[False] * len(rows)])
 
     typed = changed(release, tmp_path / "release", "mentions.parquet", unmark)
     model, dialogs = train(typed, tmp_path / "model"), read_dialogs(typed)
     found = evaluated(model, dialogs)
     assert found["model"]["recall@10"] > 1.5 * found["popularity"]["recall@10"] > 0
+
+
+def test_a_word_that_only_a_description_or_a_fact_has_finds_its_item(release, recommender, tmp_path):
+    described, with_fact = (item.id for item in recommender.recommend("Hello", k=100)[-2:])
+    folder = shutil.copytree(release, tmp_path / "release")
+    pq.write_table(
+        rows_table([(described, None, "A lonely axolotl.")], ITEM_DETAILS), folder / "item_details.parquet"
+    )
+    pq.write_table(
+        rows_table([(with_fact, "place", "Zanzibar", None, "x")], FACETS), folder / "facets.parquet"
+    )
+    model = train(folder, tmp_path / "model")
+
+    def score(item, text):
+        return next(found.score for found in model.recommend(text, k=200) if found.id == item)
+
+    assert score(described, "an axolotl") > 4 * score(described, "an aardvark")
+    assert score(with_fact, "in Zanzibar") > 4 * score(with_fact, "in Timbuktu")
 
 
 def test_dialogs_without_items_get_a_clear_message(release, tmp_path):
@@ -234,7 +255,7 @@ def test_dialogs_without_items_get_a_clear_message(release, tmp_path):
 def test_a_folder_that_is_no_recommender_gets_a_clear_message(tmp_path):
     with pytest.raises(InputError, match="no recommender is here"):
         Recommender.load(tmp_path)
-    (tmp_path / "config.json").write_text('{"format": 2}')
+    (tmp_path / "config.json").write_text('{"format": 99}')
     with pytest.raises(InputError, match="train it again"):
         Recommender.load(tmp_path)
 

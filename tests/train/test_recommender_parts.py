@@ -16,7 +16,8 @@ from train.recommender.matrices import Ragged
 from train.recommender.network import build_network
 from train.recommender.recommender import Attended
 from train.recommender.settings import RecommenderSettings
-from train.recommender.signals import PRIOR_WEIGHTS, fit_blend
+from train.recommender.signals import Memory
+from train.recommender.training import PRIOR_WEIGHTS, fit_blend
 from train.turns import Dialog, Mention, Turn
 
 LABELS = ["Alien", "Aliens", "Heat", "Weaver", "Horror"]
@@ -101,7 +102,7 @@ def test_the_blend_recovers_the_weights_that_drew_the_targets():
 
 
 def test_the_blend_weighs_a_bounded_sample_of_many_cases(monkeypatch):
-    monkeypatch.setattr("train.recommender.signals.MOST_CASES", 30)
+    monkeypatch.setattr("train.recommender.training.MOST_CASES", 30)
     valid = Examples(read(*[[]] * 99), Ragged.of([[0]] * 99), np.arange(99), np.ones(99, bool))
     weighed = []
 
@@ -143,7 +144,8 @@ def test_evaluation_on_a_worked_example():
 
 def test_no_test_dialogs_give_counts_and_no_figures():
     report = evaluate_rankers(baselines(CATALOGUE, []), CATALOGUE, [])
-    assert report == {"new_items": {"turns": 0, "targets": 0}, "standard": {"turns": 0, "targets": 0}}
+    nothing = {"turns": 0, "targets": 0, "targets_from": {}}
+    assert report == {"new_items": nothing, "standard": nothing}
 
 
 def test_dialogs_of_another_catalogue_get_a_clear_message():
@@ -160,3 +162,10 @@ def test_a_ranker_that_breaks_the_protocol_is_named(scores):
             CATALOGUE,
             [Dialog("1", "test", turns("Hi", "@a"))],
         )
+
+
+def test_an_item_that_the_seeker_disliked_is_not_liked_together_with_the_others():
+    dialogs = [Dialog("1", "train", turns("@a", "@b or @c"), disliked=frozenset("b"))]
+    examples = prepare(dialogs, CATALOGUE, RecommenderSettings()).examples
+    together = Memory.of(examples, dialogs, CATALOGUE, words=0).liked_together.toarray()
+    assert together[0, 2] > together[0, 1] == 0

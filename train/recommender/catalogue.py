@@ -1,7 +1,7 @@
 """The items that can be recommended, and the graph that they are nodes of."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow.parquet as pq
 from scipy import sparse
 
+from kg.adjacency.graph import FACET_FILES
 from train.recommender.matrices import Ragged
 from train.turns import Mention, Turn, read_rows
 
@@ -35,6 +36,8 @@ class Catalogue:
     """Each relation's IRI, and whether it is that predicate's inverse."""
     edges: np.ndarray
     """Heads, relations and tails, [3, edges]."""
+    fact_years: dict[str, int | None] = field(default_factory=dict)
+    """By item id, from the facts or the graph."""
 
     @classmethod
     def load(cls, folder: Path, graph: bool = True) -> Catalogue:
@@ -44,6 +47,7 @@ class Catalogue:
         entities = pq.read_table(folder / "entities.parquet", columns=["iri", "label"]).to_pydict()
         edges = pq.read_table(folder / "edges.parquet", columns=["head", "relation_id", "tail"])
         edges = edges if graph else edges.slice(0, 0)
+        details = folder / "item_details.parquet"
         return cls(
             ids=items["item_id"],
             names=items["title"],
@@ -53,7 +57,13 @@ class Catalogue:
             labels=entities["label"],
             relations=list(read_rows(folder / "relations.parquet", "iri", "inverse")),
             edges=np.array([column.to_numpy() for column in edges.columns], dtype=np.int64),
+            fact_years=dict(read_rows(details, "item_id", "year")) if details.exists() else {},
         )
+
+    @classmethod
+    def files_in(cls, release: Path) -> list[str]:
+        """The files that a model takes along. A release of format 1 has no facets."""
+        return [*cls.FILES, *(name for name in FACET_FILES if (release / name).exists())]
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -67,6 +77,12 @@ class Catalogue:
         return [
             f"{name} ({year})" if year else name for name, year in zip(self.names, self.years, strict=True)
         ]
+
+    @cached_property
+    def known_years(self) -> np.ndarray:
+        """The catalogue's year, else that of the facts, else 0."""
+        years = zip(self.ids, self.years, strict=True)
+        return np.array([year or self.fact_years.get(item) or 0 for item, year in years], np.int64)
 
     @cached_property
     def entity_index(self) -> dict[str, int]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,10 +11,10 @@ from scipy import sparse
 
 from train.loop import OnProgress, silently
 from train.recommender.catalogue import Catalogue
+from train.recommender.content import TextEncoder, encoder_texts
 from train.recommender.matrices import Ragged
 from train.recommender.reading import read_turn
 from train.recommender.settings import RecommenderSettings
-from train.recommender.text_encoder import TextEncoder, item_texts
 from train.turns import Dialog, Turn
 
 Context = Sequence[Turn]
@@ -38,13 +38,19 @@ _reading = lru_cache(maxsize=2**17)(read_turn)
 
 
 class Case(NamedTuple):
+    dialog_id: str
     dialog: int
     """The dialog's place in the list that was given."""
     context: list[Turn]
-    items: list[str]
+    items: dict[str, str]
+    """Each target's id, and where it is from."""
     new_items: list[str]
     """The items that were no target of an earlier turn."""
     by_recommender: bool
+
+    @property
+    def id(self) -> str:
+        return f"{self.dialog_id}:{len(self.context)}"
 
 
 def find_cases(dialogs: Sequence[Dialog]) -> list[Case]:
@@ -56,7 +62,16 @@ def find_cases(dialogs: Sequence[Dialog]) -> list[Case]:
             items = dialog.targets(turn)
             if items and position:
                 new = [item for item in items if item not in seen]
-                cases.append(Case(number, dialog.turns[:position], items, new, turn.role == "recommender"))
+                cases.append(
+                    Case(
+                        dialog.dialog_id,
+                        number,
+                        dialog.turns[:position],
+                        items,
+                        new,
+                        turn.role == "recommender",
+                    )
+                )
             seen.update(items)
     return cases
 
@@ -67,6 +82,8 @@ class Contexts:
     mentions: Ragged
     words: Ragged
     """Vocabulary ids, a row for each distinct turn."""
+    item_words: Ragged
+    """Likewise, the words that some item's text has."""
     sentences: np.ndarray
     """The text encoder's vector of each distinct turn. Without an encoder it has no columns."""
 
@@ -76,7 +93,13 @@ class Contexts:
     def take(self, rows: np.ndarray) -> Contexts:
         history = self.history.take(rows)
         used, history.values["turn"] = np.unique(history.values["turn"], return_inverse=True)
-        return Contexts(history, self.mentions.take(rows), self.words.take(used), self.sentences[used])
+        return Contexts(
+            history,
+            self.mentions.take(rows),
+            self.words.take(used),
+            self.item_words.take(used),
+            self.sentences[used],
+        )
 
     def named(self, catalogue: Catalogue) -> sparse.coo_array:
         """The items that each context names, under any of their ids, [contexts, items].
@@ -124,13 +147,19 @@ def choose_vocabulary(dialogs: Iterable[Dialog], size: int) -> list[str]:
     return sorted(word for _, word in ranked[:size])
 
 
+@dataclass
 class ContextReader:
-    def __init__(
-        self, catalogue: Catalogue, vocabulary: list[str], encoder: TextEncoder | None, other_entities: bool
-    ) -> None:
-        self.catalogue, self.vocabulary, self.encoder = catalogue, vocabulary, encoder
-        self.other_entities = other_entities
-        self._word_ids = {word: number for number, word in enumerate(vocabulary)}
+    catalogue: Catalogue
+    vocabulary: list[str]
+    encoder: TextEncoder | None
+    other_entities: bool
+    item_words: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._word_ids, self._item_word_ids = (
+            {word: number for number, word in enumerate(words)}
+            for words in (self.vocabulary, self.item_words)
+        )
 
     def read(
         self,
@@ -146,14 +175,16 @@ class ContextReader:
                 [(turns.setdefault(turn, len(turns)), age, turn.role == "seeker") for turn, age in aged]
             )
             mentions.append(self._entities(context))
-        ids = self._word_ids
-        words = [sorted({ids[word] for word in _reading(turn).words if word in ids}) for turn in turns]
+        words, item_words = (
+            Ragged.of([sorted({ids[word] for word in _reading(turn).words if word in ids}) for turn in turns])
+            for ids in (self._word_ids, self._item_word_ids)
+        )
         sentences = np.zeros((len(turns), 0), np.float32)
         if self.encoder and encode:
             names = dict(zip(self.catalogue.ids, self.catalogue.names, strict=True))
             sentences = self.encoder.encode([turn.text_with(names) for turn in turns], on_progress)
         return Contexts(
-            Ragged.of(history, HISTORY), Ragged.of(mentions, MENTION), Ragged.of(words), sentences
+            Ragged.of(history, HISTORY), Ragged.of(mentions, MENTION), words, item_words, sentences
         )
 
     def _entities(self, context: Context) -> list[tuple[int, ...]]:
@@ -197,6 +228,7 @@ def prepare(
     dialogs: Sequence[Dialog],
     catalogue: Catalogue,
     settings: RecommenderSettings,
+    item_words: Sequence[str] = (),
     on_progress: OnProgress = silently,
 ) -> TrainingData:
     """The paper learns every item of the recommender's turns. The default learns new items from both speakers."""
@@ -205,7 +237,7 @@ def prepare(
         [] if paper else choose_vocabulary((d for d in dialogs if d.split == "train"), settings.vocabulary)
     )
     encoder = TextEncoder(settings.text_encoder, settings) if settings.text_encoder else None
-    reader = ContextReader(catalogue, vocabulary, encoder, settings.other_entities)
+    reader = ContextReader(catalogue, vocabulary, encoder, settings.other_entities, list(item_words))
     cases = [case for case in find_cases(dialogs) if case.by_recommender or not paper]
     examples = Examples(
         reader.read((case.context for case in cases), on_progress=on_progress),
@@ -217,7 +249,7 @@ def prepare(
     if paper:
         return TrainingData(catalogue, reader, examples, item_sentences, [], 0)
     if encoder:
-        item_sentences = encoder.encode(item_texts(catalogue), on_progress)
+        item_sentences = encoder.encode(encoder_texts(catalogue), on_progress)
         item_sentences -= item_sentences.mean(0)
     new = _without_repeats(examples, catalogue)
     log_odds = _repeat_log_odds(examples.where(examples.by_recommender), catalogue)

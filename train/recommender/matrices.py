@@ -1,10 +1,12 @@
-"""Ragged arrays, the reweighting of sparse matrices, and the best of a row of scores."""
+"""Ragged and sparse arrays: building, reweighting, choosing the best, and saving."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from safetensors.numpy import load_file, save
 from scipy import sparse
 
 
@@ -73,3 +75,25 @@ def top_columns(scores: np.ndarray, k: int) -> np.ndarray:
     k = min(k, len(scores))
     candidates = np.flatnonzero((scores >= np.partition(scores, -k)[-k]) & (scores > -np.inf))
     return candidates[np.argsort(-scores[candidates], kind="stable")[:k]]
+
+
+_CSR_PARTS = ("data", "indices", "indptr", "shape")
+
+
+def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    """Dense and compressed-row arrays, as safetensors."""
+    dense = {}
+    for name, array in arrays.items():
+        if sparse.issparse(array):
+            dense |= {f"{name}.{part}": np.array(getattr(array, part)) for part in _CSR_PARTS}
+        else:
+            dense[name] = array
+    path.write_bytes(save(dense))
+
+
+def load_arrays(path: Path) -> dict[str, Any]:
+    arrays = load_file(path)
+    for name in [key.removesuffix(".indptr") for key in arrays if key.endswith(".indptr")]:
+        *entries, shape = (arrays.pop(f"{name}.{part}") for part in _CSR_PARTS)
+        arrays[name] = sparse.csr_array(tuple(entries), shape=tuple(shape))
+    return arrays

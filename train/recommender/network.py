@@ -220,6 +220,6 @@ def _item_features(catalogue: Catalogue) -> sparse.csr_array:
     """Each item's title words and period, where another item has the same."""
     described = [
         {*words_of(name), *([f"decade {year // 10}", f"year {year}"] if year else ["no year"])}
-        for name, year in zip(catalogue.names, catalogue.years, strict=True)
+        for name, year in zip(catalogue.names, catalogue.known_years.tolist(), strict=True)
     ]
     return unit_rows(shared_features(described, at_least=2), 2)

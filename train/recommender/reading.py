@@ -1,7 +1,7 @@
 """What a turn says: its words, and which of its mentions the speaker turns down.
 
 Dislikes are rare in recommendation dialogs and are usually followed by a similar item anyway, so a model
-does not learn them from the next recommendation. They are found by English cues within a clause.
+does not learn them from the next recommendation. They are found by English and Chinese cues within a clause.
 """
 
 import re
@@ -14,13 +14,16 @@ from train.turns import Turn
 ITEM = "_item"
 DISLIKED = "not:"
 
-_WORD = re.compile(r"\w+(?:'\w+)?")
+_HAN = "\u3400-\u9fff"
+# A Chinese character counts as a word, so word pairs stand in for Chinese words and no dictionary is needed.
+_WORD = re.compile(rf"[{_HAN}]|[^\W{_HAN}]+(?:'\w+)?")
+_HAN_PAIR = re.compile(rf"(?=([{_HAN}])([{_HAN}]))")
 _CONTRAST = r"\b(?:but|though|although|however|whereas|while|because|so(?= i\b)|instead(?! of))\b"
 _CLAUSE_START = (
     r"(?:i|i'm|im|we|my|it|do|can|could|have|any|what|how|maybe|just|something|more|please"
     r"|not|no|nothing|lov\w+|liked?|enjoy\w*|prefer\w*|hated?)\b"
 )
-_CLAUSE_END = re.compile(rf"[.!?;\n]+|{_CONTRAST}|(?:,|\band\b)(?= *{_CLAUSE_START})")
+_CLAUSE_END = re.compile(rf"[.!?;\n。！？；，]+|但是|不过|{_CONTRAST}|(?:,|\band\b)(?= *{_CLAUSE_START})")
 _NOT = r"(?:\bnot|n'?t|\bnever|\bno longer|\bcannot)"
 _FILLER = (
     r"(?: (?:really|much|very|too|so|that|all|an?|the|even|ever|been|get|particularly|usually|big|biggest|huge"
@@ -36,8 +39,12 @@ _HATES = (
 )
 _IS = r"(?:was|is|were|are|it's|its|found \w+)"
 _BAD = r"(?:terrible|awful|horrible|boring|dull|lame|bad|disappointing|overrated|garbage|rubbish|the worst)"
+# 喜不喜欢 asks, and 不讨厌 is no dislike.
+_CHINESE_DISLIKE = r"(?<![喜想爱好欢看])不(?:太|是很|怎么)?(?:喜欢|想看|爱看|好看)|(?<!不)(?:讨厌|难看)"
 # These turn down what follows them, or what precedes them if nothing follows: "X? I hated it."
-_REJECTS = re.compile(rf"{_NOT}{_FILLER} (?:{_PRAISE})\b|(?P<plain>\b(?:{_HATES}|{_IS}{_FILLER} {_BAD})\b)")
+_REJECTS = re.compile(
+    rf"{_NOT}{_FILLER} (?:{_PRAISE})\b|(?P<plain>\b(?:{_HATES}|{_IS}{_FILLER} {_BAD})\b)|{_CHINESE_DISLIKE}"
+)
 # These turn down only what follows them: "anything but horror".
 _EXCLUDES = re.compile(
     r"\b(?:anything(?:_but| except| other than)|instead of|avoid|nothing (?:too|like|with)"
@@ -59,6 +66,11 @@ class Reading(NamedTuple):
 
 def words_of(text: str) -> list[str]:
     return _WORD.findall(text.lower().replace("’", "'"))
+
+
+def terms_of(text: str) -> set[str]:
+    """What a text is searched by: its words, and its pairs of Chinese characters as a `Reading` writes them."""
+    return {*words_of(text), *map(" ".join, _HAN_PAIR.findall(text))}
 
 
 def read_turn(turn: Turn) -> Reading:

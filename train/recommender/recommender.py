@@ -15,27 +15,29 @@ from torch import Tensor, nn
 from dialoom.core.errors import InputError
 from kg.linking.linker import Linker
 from train.recommender.catalogue import Catalogue
+from train.recommender.content import Content, TextEncoder
 from train.recommender.data import BATCH, Context, ContextReader, Contexts
-from train.recommender.matrices import top_columns
+from train.recommender.matrices import load_arrays, save_arrays, top_columns
 from train.recommender.network import FixedVectors, Network, user_model
 from train.recommender.settings import RecommenderSettings
 from train.recommender.signals import Memory, Signals
-from train.recommender.text_encoder import TextEncoder
 from train.saving import ModelFiles
 from train.turns import Conversation, Turn, as_messages, link_turns
 
 MEMORY = "memory.safetensors"
+CONTENT = "content.safetensors"
 TEXT_ENCODER = "text_encoder"
 
 
 class Config(BaseModel, frozen=True):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     settings: RecommenderSettings
     members: int
     blend: dict[str, float]
     repeat_log_odds: list[float]
     """Of naming an item again against naming a new one, by `Contexts.named`'s kind."""
     vocabulary: list[str]
+    item_words: list[str] = []
 
 
 FILES = ModelFiles("recommender", Config)
@@ -66,9 +68,12 @@ class Scorer:
 
     @torch.no_grad()
     def evidence(self, contexts: Contexts) -> Iterator[tuple[str, np.ndarray]]:
-        """The networks' mean logits, then each signal. With signals, named items are masked."""
+        """The networks' mean logits and each signal. With signals, named items are masked."""
         logits = sum((network(contexts) for network in self.networks[1:]), self.networks[0](contexts))
         logits /= len(self.networks)
+        if self.signals and self.signals.content:
+            of_peers = self.signals.content.among_peers(logits.softmax(1).numpy())
+            yield "peers", np.log(of_peers + 0.1 / of_peers.shape[1])
         if self.signals:
             logits[contexts.named(self.signals.catalogue).coords] = -torch.inf
         yield "network", logits.numpy()
@@ -111,10 +116,13 @@ class Recommender:
         nn.ModuleList(networks).eval().load_state_dict(tensors)
         signals = None
         if settings.variant == "default":
-            signals = Signals(catalogue, Memory.load(folder / MEMORY), item_sentences)
+            content = Content(**load_arrays(folder / CONTENT)) if config.format > 1 else None
+            signals = Signals(catalogue, Memory(**load_arrays(folder / MEMORY)), item_sentences, content)
         on_cpu = settings.model_copy(update={"device": "cpu"})
         encoder = TextEncoder(folder / TEXT_ENCODER, on_cpu) if item_sentences.size else None
-        reader = ContextReader(catalogue, config.vocabulary, encoder, settings.other_entities)
+        reader = ContextReader(
+            catalogue, config.vocabulary, encoder, settings.other_entities, config.item_words
+        )
         return cls(folder, config, reader, Scorer(networks, signals))
 
     def save(self) -> None:
@@ -124,7 +132,8 @@ class Recommender:
         tensors = {**nn.ModuleList(self.scorer.networks).state_dict(), "item_sentences": item_sentences}
         FILES.save(self.folder, self.config, tensors)
         if signals:
-            signals.memory.save(self.folder / MEMORY)
+            save_arrays(self.folder / MEMORY, vars(signals.memory))
+            save_arrays(self.folder / CONTENT, vars(signals.content))
         if self.reader.encoder:
             self.reader.encoder.save(self.folder / TEXT_ENCODER)
 

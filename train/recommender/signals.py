@@ -1,24 +1,22 @@
-"""Counted evidence for each item, and the weights with which the default variant adds it to its networks.
+"""Counted evidence for each item, which the default variant weighs beside its networks.
 
 A network needs many examples of an item or an actor. A graph edge, a shared title word or one similar
 dialog helps from the first.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import load_file, save
 from scipy import sparse
-from scipy.optimize import minimize
-from scipy.special import log_softmax
 
 from train.recommender.catalogue import Catalogue
+from train.recommender.content import Content
 from train.recommender.data import DISLIKE_WEIGHT, Contexts, Examples
 from train.recommender.matrices import (
+    Ragged,
     inverse_frequency,
     scale_columns,
     scale_rows,
@@ -26,9 +24,11 @@ from train.recommender.matrices import (
     unit_rows,
 )
 from train.recommender.reading import words_of
+from train.turns import Dialog
 
 MENTION_DECAY = 0.7
 TURN_DECAY = 0.75
+WISH_DECAY = 0.85
 RECOMMENDER_MENTION_WEIGHT = 0.7
 TREND_HALF_LIFE = 1 / 15
 """As a share of the training dialogs, like the next."""
@@ -36,25 +36,6 @@ CASE_HALF_LIFE = 0.45
 NEAREST_CASES = 300
 SIMILARITIES_AT_ONCE = 25_000_000
 COMMON_WORD_IDF = 2.5
-
-PRIOR_WEIGHTS = {
-    "network": 0.7,
-    "popularity": 0.15,
-    "trend": 0.35,
-    "followed": 0.7,
-    "similar_cases": 0.25,
-    "graph_edge": 4.0,
-    "graph_path": 0.4,
-    "title": 0.6,
-    "year": 0.5,
-    "meaning": 0.3,
-}
-"""Rounded from ReDial's validation split. A small validation split hardly moves them."""
-PRIOR_STRENGTH = 10.0
-RIVALS = 200
-SAMPLED = 100
-MOST_CASES = 5_000
-"""Enough for ten weights. Each is compared with every training case, so all of them would take quadratic time."""
 
 
 @dataclass(frozen=True)
@@ -71,36 +52,42 @@ class Memory:
     """Unit-length tf-idf columns, [words + entities, cases]."""
     word_idf: np.ndarray
     entity_idf: np.ndarray
+    liked_together: sparse.csr_array | None = None
+    """How much liking one item speaks for another, [items, items]. A model of format 1 lacks it."""
 
     @classmethod
-    def of(cls, examples: Examples, catalogue: Catalogue, words: int) -> Memory:
+    def of(cls, examples: Examples, dialogs: Sequence[Dialog], catalogue: Catalogue, words: int) -> Memory:
         said, liked = _said(examples.contexts, words), _liked(_standing(examples.contexts, catalogue))
         targets = examples.targets.counts(len(catalogue))
         word_idf, entity_idf = inverse_frequency(said), inverse_frequency(liked)
         word_idf[word_idf < COMMON_WORD_IDF] = 0  # they say little and take most of a search's time
         ages = (examples.dialogs.max() - examples.dialogs) / (examples.dialogs.max() + 1)
         terms = _terms(said, liked, word_idf, entity_idf)
-        return cls(ages, targets, (liked.T @ targets).tocsr(), terms.T.tocsr(), word_idf, entity_idf)
+        together = _liked_together([dialogs[number] for number in np.unique(examples.dialogs)], catalogue)
+        return cls(
+            ages, targets, (liked.T @ targets).tocsr(), terms.T.tocsr(), word_idf, entity_idf, together
+        )
 
-    def save(self, path: Path) -> None:
-        arrays: dict[str, np.ndarray] = {}
-        for name, value in vars(self).items():
-            if sparse.issparse(value):
-                arrays |= {f"{name}.{part}": np.array(getattr(value, part)) for part in _CSR_PARTS}
-            else:
-                arrays[name] = value
-        path.write_bytes(save(arrays))
-
-    @classmethod
-    def load(cls, path: Path) -> Memory:
-        arrays = load_file(path)
-        for name in {field.name for field in fields(cls)} - set(arrays):
-            *entries, shape = (arrays.pop(f"{name}.{part}") for part in _CSR_PARTS)
-            arrays[name] = sparse.csr_array(tuple(entries), shape=tuple(shape))
-        return cls(**arrays)
+    @property
+    def counts(self) -> np.ndarray:
+        """How many cases each item is a target of."""
+        return self.targets.sum(0)
 
 
-_CSR_PARTS = ("data", "indices", "indptr", "shape")
+def _liked_together(dialogs: Sequence[Dialog], catalogue: Catalogue) -> sparse.csr_array:
+    """Counts the items that one dialog names, less those that its seeker is recorded as disliking."""
+    enjoyed = [{item for turn in d.turns for item in d.targets(turn)} - d.disliked for d in dialogs]
+    liked = Ragged.of([sorted(map(catalogue.index.__getitem__, items)) for items in enjoyed]).counts(
+        len(catalogue)
+    )
+    return _shrunk_and_discounted((liked.T @ unit_rows(liked, 2)).tocsr(), liked.sum(0), liked.sum(0))
+
+
+def _shrunk_and_discounted(
+    counts: sparse.csr_array, of_rows: np.ndarray, of_items: np.ndarray
+) -> sparse.csr_array:
+    """P(item | row), shrunk for rare rows and discounted for popular items."""
+    return scale_columns(scale_rows(counts, 1 / (of_rows + 5)), (of_items + 2) ** -0.5)
 
 
 @dataclass(frozen=True)
@@ -108,6 +95,7 @@ class Signals:
     catalogue: Catalogue
     memory: Memory
     item_sentences: np.ndarray
+    content: Content | None
 
     def __call__(self, contexts: Contexts) -> Iterator[tuple[str, np.ndarray]]:
         """Each signal's name and its values, which broadcast to [contexts, items]."""
@@ -120,10 +108,21 @@ class Signals:
         yield "trend", self._trend
         yield "followed", np.log1p(300 * (unit_rows(liked, 1) @ self._followers).toarray())
         yield "similar_cases", self._similar_cases(contexts, liked)
-        yield "graph_edge", (others @ self._adjacent_items).toarray()
+        if self.memory.liked_together is not None:
+            liked_items = unit_rows(liked @ catalogue.entity_items, 1)
+            yield "liked_together", np.log1p(300 * (liked_items @ self.memory.liked_together).toarray())
+        edges = (others @ self._adjacent_items).toarray()
+        yield "graph_edge", edges
         yield "graph_path", np.arcsinh((items @ catalogue.neighbours @ self._adjacent_items).toarray())
         yield "title", self._similar_titles(items @ catalogue.entity_items)
         yield "year", self._similar_years(liked @ catalogue.entity_items)
+        if self.content:
+            said = _turn_weights(contexts, WISH_DECAY) @ contexts.item_words.counts(
+                len(self.content.word_weights)
+            )
+            yield "graph_match", np.sign(edges)
+            yield "era", self._era
+            yield "description", 3 * self.content.matches(said)
         if self.item_sentences.size:
             meaning = _turn_weights(contexts) @ contexts.sentences
             meaning /= np.linalg.norm(meaning, axis=1, keepdims=True).clip(min=1e-6)
@@ -131,24 +130,26 @@ class Signals:
 
     @cached_property
     def _popularity(self) -> np.ndarray:
-        return np.log(self.memory.targets.sum(0) + 0.5)[None]
+        return np.log(self.memory.counts + 0.5)[None]
 
     @cached_property
     def _trend(self) -> np.ndarray:
         """The log of an item's share of recent mentions over its share of all."""
         weights = 0.5 ** (self.memory.ages / TREND_HALF_LIFE)
         recent = self.memory.targets.T @ weights
-        return np.log((recent + 0.3) / (self.memory.targets.sum(0) * weights.mean() + 0.3)).astype(
-            np.float32
-        )[None]
+        return np.log((recent + 0.3) / (self.memory.counts * weights.mean() + 0.3)).astype(np.float32)[None]
 
     @cached_property
     def _followers(self) -> sparse.csr_array:
-        """P(item | entity), shrunk for rare entities and discounted for popular items."""
         counts = self.memory.followers
-        return scale_columns(
-            scale_rows(counts, 1 / (counts.sum(1) + 5)), (self.memory.targets.sum(0) + 2) ** -0.5
-        )
+        return _shrunk_and_discounted(counts, counts.sum(1), self.memory.counts)
+
+    @cached_property
+    def _era(self) -> np.ndarray:
+        """The log of how often the items of the same year are named, on average."""
+        counts, year = self.memory.counts, np.unique(self.catalogue.known_years, return_inverse=True)[1]
+        mean = (np.bincount(year, counts) + 2 * counts.mean()) / (np.bincount(year) + 2)
+        return np.log(mean[year]).astype(np.float32)[None]
 
     @cached_property
     def _adjacent_items(self) -> sparse.csr_array:
@@ -188,7 +189,7 @@ class Signals:
 
     def _similar_years(self, named: sparse.csr_array) -> np.ndarray:
         """Closeness to the named items' years. The older an item, the less a year's difference matters."""
-        years, of_item = np.unique([year or 0 for year in self.catalogue.years], return_inverse=True)
+        years, of_item = np.unique(self.catalogue.known_years, return_inverse=True)
         closeness = np.exp(-abs(years[:, None] - years) / (2 + 0.2 * (years.max() - years))) * (years > 0)
         dated = unit_rows(scale_columns(named, years[of_item] > 0), 1)
         return (dated @ closeness.astype(np.float32)[of_item])[:, of_item]
@@ -206,9 +207,9 @@ def _liked(standing: sparse.csr_array) -> sparse.csr_array:
     return standing.maximum(0)
 
 
-def _turn_weights(contexts: Contexts) -> sparse.csr_array:
+def _turn_weights(contexts: Contexts, decay: float = TURN_DECAY) -> sparse.csr_array:
     history = contexts.history.values
-    return contexts.history.matrix(history["turn"], TURN_DECAY ** history["age"], len(contexts.sentences))
+    return contexts.history.matrix(history["turn"], decay ** history["age"], len(contexts.sentences))
 
 
 def _said(contexts: Contexts, words: int) -> sparse.csr_array:
@@ -223,52 +224,3 @@ def _terms(
         unit_rows(scale_columns(liked, entity_idf), 2),
     )
     return unit_rows(sparse.hstack([words, 0.7 * entities], "csr"), 2)
-
-
-def fit_blend(
-    evidence: Callable[[Contexts], Iterator[tuple[str, np.ndarray]]], valid: Examples, seed: int
-) -> dict[str, float]:
-    """The weights that make the targets most likely. `evidence` starts with the network's masked logits.
-
-    The softmax runs over each target's strongest rivals and a sample that stands for the other items.
-    """
-    if not len(valid):
-        return PRIOR_WEIGHTS
-    rng = np.random.default_rng(seed)
-    if len(valid) > MOST_CASES:
-        valid = valid.take(np.sort(rng.choice(len(valid), MOST_CASES, replace=False)))
-    feature_batches, offset_batches = [], []
-    for batch in valid.batches():
-        values = dict(evidence(batch.contexts))
-        rows, shape = batch.targets.rows, values["network"].shape
-        columns, batch_offsets = _candidates(values["network"][rows], batch.targets.values, rng)
-        gathered = [np.broadcast_to(value, shape)[rows[:, None], columns] for value in values.values()]
-        feature_batches.append(np.nan_to_num(np.stack(gathered), neginf=0))
-        offset_batches.append(batch_offsets)
-    features, offsets = np.concatenate(feature_batches, 1, dtype=float), np.concatenate(offset_batches)
-    prior = np.array([PRIOR_WEIGHTS[name] for name in values])
-
-    def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        log_probs = log_softmax(np.einsum("f,ftc->tc", weights, features) + offsets, axis=1)
-        pull = PRIOR_STRENGTH * (weights - prior)
-        gradient = np.einsum("tc,ftc->f", np.exp(log_probs), features) - features[:, :, 0].sum(1)
-        return pull @ (weights - prior) / 2 - log_probs[:, 0].sum(), gradient + pull
-
-    fitted = minimize(loss_and_gradient, prior, jac=True, method="BFGS", options={"gtol": 0.1}).x
-    return dict(zip(values, fitted.round(3).tolist(), strict=True))
-
-
-def _candidates(
-    logits: np.ndarray, targets: np.ndarray, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Columns for each target, itself first, and the log of how many items each stands for."""
-    count, items = logits.shape
-    rows, others = np.arange(count)[:, None], logits.copy()
-    columns, offsets = [targets[:, None]], [np.zeros((count, 1))]
-    others[rows, columns[0]] = -np.inf
-    rivals = np.argpartition(-others, min(RIVALS, items - 1), axis=1)[:, :RIVALS]
-    for chosen, stands_for in ((rivals, 1), (rng.integers(items, size=(count, SAMPLED)), items / SAMPLED)):
-        columns.append(chosen)
-        offsets.append(np.where(np.isneginf(others[rows, chosen]), -np.inf, np.log(stands_for)))
-        others[rows, chosen] = -np.inf
-    return np.hstack(columns), np.hstack(offsets)

@@ -1,31 +1,58 @@
-"""Trains a recommender on a knowledge release."""
+"""Trains a recommender on a knowledge release: its networks, and the weights that blend them with the signals."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from scipy.optimize import minimize
+from scipy.special import log_softmax
 from torch import Tensor
 
 from dialoom.core.errors import InputError
 from kg.linking.linker import Linker
 from train.loop import Curve, Run, best_epoch, fit
 from train.recommender.catalogue import Catalogue
-from train.recommender.data import Examples, TrainingData, prepare
+from train.recommender.content import Content, ItemTexts, choose_item_words
+from train.recommender.data import Contexts, Examples, TrainingData, prepare
 from train.recommender.network import FixedVectors, Network, build_network
 from train.recommender.recommender import Config, Recommender, Scorer
 from train.recommender.settings import RecommenderSettings
-from train.recommender.signals import Memory, Signals, fit_blend
+from train.recommender.signals import Memory, Signals
 from train.saving import copy_files
-from train.turns import read_dialogs
+from train.turns import Dialog, read_dialogs
 
 SEEDS_PER_RUN = 1000
 """Keeps the members of runs with neighbouring seeds apart."""
 FEWEST_STEPS = 40
 """Batches shrink until an epoch has this many steps, or a small corpus would hardly train."""
+
+PRIOR_WEIGHTS = {
+    "network": 0.6,
+    "popularity": 0.15,
+    "trend": 0.3,
+    "followed": 0.1,
+    "similar_cases": 0.3,
+    "liked_together": 0.5,
+    "graph_edge": 4.0,
+    "graph_match": 0.5,
+    "graph_path": 0.3,
+    "title": 0.5,
+    "year": 0.5,
+    "era": 0.1,
+    "description": 1.5,
+    "peers": 0.15,
+    "meaning": 0.3,
+}
+"""Rounded from the validation splits of ReDial and INSPIRED. A small validation split hardly moves them."""
+PRIOR_STRENGTH = 10.0
+RIVALS = 200
+SAMPLED = 100
+MOST_CASES = 5_000
+"""Enough for so few weights. Each is compared with every training case, so all of them would take quadratic time."""
 
 
 @dataclass
@@ -86,7 +113,9 @@ def train_recommender(
     """
     run = run or Run()
     dialogs = [dialog for dialog in read_dialogs(release) if dialog.split != "test"]
-    data = prepare(dialogs, Catalogue.load(release, settings.graph), settings, run.on_progress)
+    catalogue, default = Catalogue.load(release, settings.graph), settings.variant == "default"
+    texts = ItemTexts.load(release, catalogue, settings.graph)
+    data = prepare(dialogs, catalogue, settings, choose_item_words(texts) if default else (), run.on_progress)
     in_train = np.array([dialog.split == "train" for dialog in dialogs], bool)[data.examples.dialogs]
     train, valid = (
         data.examples.where(in_train),
@@ -99,10 +128,12 @@ def train_recommender(
         )
 
     first, curve = _fit_network(data, train, valid, settings, run, "select")
-    epochs, default = best_epoch(curve, maximise=False), settings.variant == "default"
+    epochs = best_epoch(curve, maximise=False)
     blend = {"network": 1.0}
     if default:
-        blend = fit_blend(Scorer([first], _signals(data, train)).evidence, valid, settings.seed)
+        blend = fit_blend(
+            Scorer([first], _signals(data, train, dialogs, texts)).evidence, valid, settings.seed
+        )
 
     refit = settings.refit and not in_train.all()
     final, networks = (data.examples, []) if refit else (train, [first])
@@ -120,11 +151,15 @@ def train_recommender(
         blend=blend,
         repeat_log_odds=data.repeat_log_odds,
         vocabulary=data.reader.vocabulary,
+        item_words=data.reader.item_words,
     )
     Recommender(
-        folder, config, data.reader, Scorer(networks, _signals(data, final) if default else None)
+        folder,
+        config,
+        data.reader,
+        Scorer(networks, _signals(data, final, dialogs, texts) if default else None),
     ).save()
-    copy_files(release, folder, {*Catalogue.FILES, *Linker.FILES})
+    copy_files(release, folder, {*Catalogue.files_in(release), *Linker.FILES})
     return {
         "rows_in": len(data.examples) + data.only_repeats,
         "rows_out": len(final),
@@ -149,6 +184,58 @@ def _fit_network(
         return Network(FixedVectors(network.encoder()), network.user).cpu().eval(), curve
 
 
-def _signals(data: TrainingData, examples: Examples) -> Signals:
-    memory = Memory.of(examples, data.catalogue, len(data.reader.vocabulary))
-    return Signals(data.catalogue, memory, data.item_sentences)
+def _signals(data: TrainingData, examples: Examples, dialogs: list[Dialog], texts: ItemTexts) -> Signals:
+    vocabulary = data.reader.vocabulary
+    memory = Memory.of(examples, dialogs, data.catalogue, len(vocabulary))
+    dialog_idf = dict(zip(vocabulary, memory.word_idf.tolist(), strict=True))
+    content = Content.of(texts, data.reader.item_words, dialog_idf, memory.counts)
+    return Signals(data.catalogue, memory, data.item_sentences, content)
+
+
+def fit_blend(
+    evidence: Callable[[Contexts], Iterator[tuple[str, np.ndarray]]], valid: Examples, seed: int
+) -> dict[str, float]:
+    """The weights that make the targets most likely. `evidence` includes the network's masked logits.
+
+    The softmax runs over each target's strongest rivals and a sample that stands for the other items.
+    """
+    if not len(valid):
+        return PRIOR_WEIGHTS
+    rng = np.random.default_rng(seed)
+    if len(valid) > MOST_CASES:
+        valid = valid.take(np.sort(rng.choice(len(valid), MOST_CASES, replace=False)))
+    feature_batches, offset_batches = [], []
+    for batch in valid.batches():
+        values = dict(evidence(batch.contexts))
+        rows, shape = batch.targets.rows, values["network"].shape
+        columns, batch_offsets = _candidates(values["network"][rows], batch.targets.values, rng)
+        gathered = [np.broadcast_to(value, shape)[rows[:, None], columns] for value in values.values()]
+        feature_batches.append(np.nan_to_num(np.stack(gathered), neginf=0))
+        offset_batches.append(batch_offsets)
+    features, offsets = np.concatenate(feature_batches, 1, dtype=float), np.concatenate(offset_batches)
+    prior = np.array([PRIOR_WEIGHTS[name] for name in values])
+
+    def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        log_probs = log_softmax(np.einsum("f,ftc->tc", weights, features) + offsets, axis=1)
+        pull = PRIOR_STRENGTH * (weights - prior)
+        gradient = np.einsum("tc,ftc->f", np.exp(log_probs), features) - features[:, :, 0].sum(1)
+        return pull @ (weights - prior) / 2 - log_probs[:, 0].sum(), gradient + pull
+
+    fitted = minimize(loss_and_gradient, prior, jac=True, method="BFGS", options={"gtol": 0.1}).x
+    return dict(zip(values, fitted.round(3).tolist(), strict=True))
+
+
+def _candidates(
+    logits: np.ndarray, targets: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Columns for each target, itself first, and the log of how many items each stands for."""
+    count, items = logits.shape
+    rows, others = np.arange(count)[:, None], logits.copy()
+    columns, offsets = [targets[:, None]], [np.zeros((count, 1))]
+    others[rows, columns[0]] = -np.inf
+    rivals = np.argpartition(-others, min(RIVALS, items - 1), axis=1)[:, :RIVALS]
+    for chosen, stands_for in ((rivals, 1), (rng.integers(items, size=(count, SAMPLED)), items / SAMPLED)):
+        columns.append(chosen)
+        offsets.append(np.where(np.isneginf(others[rows, chosen]), -np.inf, np.log(stands_for)))
+        others[rows, chosen] = -np.inf
+    return np.hstack(columns), np.hstack(offsets)
