@@ -22,6 +22,7 @@ OTHER_COMMANDS = (
     "annotate entities",
     "annotate profiles",
     "recommend",
+    "add-items",
     "evaluate cases",
     "evaluate predictions",
     "evaluate compare",

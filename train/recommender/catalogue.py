@@ -1,15 +1,19 @@
 """The items that can be recommended, and the graph that they are nodes of."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 from scipy import sparse
 
-from kg.adjacency.graph import FACET_FILES
+from dialoom.core.tables import rows_table
+from kg.adjacency.graph import FACET_FILES, FACETS, ITEM_DETAILS, load_facets
+from kg.iri import iri_label, readable, split_qualifier
 from train.recommender.matrices import Ragged
 from train.turns import Mention, Turn, read_rows
 
@@ -116,3 +120,22 @@ class Catalogue:
         mentions = ([mention for turn in context for mention in turn.mentions] for context in contexts)
         entities = Ragged.of([list(set(map(self.entity_of, named)) - {None}) for named in mentions])
         return (entities.counts(len(self.iris)) @ self.entity_items).astype(bool).toarray()
+
+
+def read_facets(folder: Path, catalogue: Catalogue) -> tuple[pa.Table, pa.Table]:
+    """The FACETS and ITEM_DETAILS of a model or a release. Format 1 has none, so its items' edges stand in."""
+    facets, details = load_facets(folder)
+    if len(details):
+        return facets, details
+    items = defaultdict(list)
+    for item, entity in zip(catalogue.ids, catalogue.item_entities.tolist(), strict=True):
+        items[entity].append(item)
+    names = [readable(iri_label(predicate)) for predicate, _ in catalogue.relations]
+    rows = []
+    for head, relation, tail in catalogue.edges.T.tolist():
+        predicate, inverse = catalogue.relations[relation]
+        if head in items and not inverse:
+            value = split_qualifier(catalogue.labels[tail])[0]
+            rows += [(item, names[relation], value, catalogue.iris[tail], predicate) for item in items[head]]
+    years = [(item, year, None) for item, year in zip(catalogue.ids, catalogue.years, strict=True)]
+    return rows_table(sorted(rows), FACETS), rows_table(years, ITEM_DETAILS)

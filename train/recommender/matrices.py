@@ -86,7 +86,7 @@ def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
     for name, array in arrays.items():
         if sparse.issparse(array):
             dense |= {f"{name}.{part}": np.array(getattr(array, part)) for part in _CSR_PARTS}
-        else:
+        elif array is not None:
             dense[name] = array
     path.write_bytes(save(dense))
 

@@ -205,7 +205,8 @@ class Recommender:
     def _log_probs(self, contexts: Contexts, mask_named: bool) -> Tensor:
         logits = np.zeros((len(contexts), len(self.catalogue)), np.float32)
         for name, values in self.scorer.evidence(contexts):
-            logits += self.config.blend[name] * values
+            # A model of format 1 that has been given new items has no weights for the later signals.
+            logits += self.config.blend.get(name, 0) * values
         named, scores = contexts.named(self.catalogue), torch.from_numpy(logits)
         if mask_named or self.scorer.signals:
             scores[named.coords] = -torch.inf
