@@ -26,7 +26,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 # DATA=folder times real data in place of generated data; see docs/results.md.
-bench: .venv/.dev
+bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)")
 
 bench-scale: .venv/.dev
@@ -56,4 +56,8 @@ endif
 
 .venv/.dev: .venv/.run
 	$(INSTALL) -e '.[dev]'
+	touch $@
+
+.venv/.bench: .venv/.dev
+	$(INSTALL) -e '.[bench]'
 	touch $@

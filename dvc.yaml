@@ -18,8 +18,7 @@ stages:
     cmd: dialoom import-graph
     deps:
     - ${inputs.graph}
-    - ${inputs.domain}
-    - ${inputs.overrides}
+    - ${inputs.facts}
     - artifacts/dialogs/catalogue.parquet
     - artifacts/code/import-graph.txt
     params:
@@ -32,6 +31,7 @@ stages:
     deps:
     - ${inputs.domain}
     - ${inputs.overrides}
+    - ${inputs.corrections}
     - artifacts/dialogs
     - artifacts/graph
     - artifacts/code/link-entities.txt
@@ -89,12 +89,14 @@ stages:
     cmd: dialoom mine-profiles
     deps:
     - ${inputs.profile_spec}
+    - ${inputs.labels}
     - artifacts/pairs
     - artifacts/code/mine-profiles.txt
     params:
     - mine_profiles
     outs:
-    - artifacts/mined
+    - artifacts/mined:
+        persist: true
   label-positions:
     cmd: dialoom label-positions
     deps:
@@ -122,7 +124,7 @@ stages:
   train-recommender:
     cmd: dialoom train-recommender
     deps:
-    - release/knowledge
+    - release/knowledge/SHA256SUMS
     - artifacts/code/train-recommender.txt
     params:
     - train_recommender
@@ -132,7 +134,7 @@ stages:
   train-responder:
     cmd: dialoom train-responder
     deps:
-    - release/knowledge
+    - release/knowledge/SHA256SUMS
     - models/recommender
     - artifacts/code/train-responder.txt
     params:
@@ -143,7 +145,7 @@ stages:
   evaluate-kbrd:
     cmd: dialoom evaluate kbrd
     deps:
-    - release/knowledge
+    - release/knowledge/SHA256SUMS
     - models/recommender
     - models/responder
     - artifacts/code/evaluate-kbrd.txt
@@ -154,7 +156,7 @@ stages:
   train-profile:
     cmd: dialoom train-profile
     deps:
-    - release/profiles
+    - release/profiles/SHA256SUMS
     - artifacts/code/train-profile.txt
     params:
     - train_profile
@@ -164,7 +166,7 @@ stages:
   evaluate-profile:
     cmd: dialoom evaluate profile
     deps:
-    - release/profiles
+    - release/profiles/SHA256SUMS
     - models/profile
     - artifacts/code/evaluate-profile.txt
     params:

@@ -5,10 +5,13 @@ workers: null  # Local workers; by default, one a core.
 
 inputs:
   dialogs: "pipeline/sample/dialogs"  # Recommendation dialogs and their catalogue.
-  graph: "pipeline/sample/graph"  # RDF dumps.
+  graph: "pipeline/sample/graph"  # A knowledge graph: RDF dumps, tables of triples or JSON.
+  facts: "pipeline/sample/facts"  # Tables of facts about the items, by item id.
   domain: "kg/linking/films.yaml"  # Item types, predicates and aliases.
   overrides: "pipeline/sample/overrides.csv"  # Catalogue links that you decide.
+  corrections: "pipeline/sample/corrections.csv"  # Mentions that you decide.
   pairs: "pipeline/sample/pairs"  # Chinese post and response pairs.
+  labels: "pipeline/sample/labels"  # Tables of pairs that you labelled with a profile key and value.
   vectors: "pipeline/sample/vectors"  # A word2vec file; if empty, vectors are trained.
   profile_spec: "corpus/profiles/profile_spec.yaml"  # The profile keys to mine.
   profile: "train/profile/profile.yaml"  # The profile that `chat profile` takes.
@@ -25,6 +28,8 @@ import_dialogs:
 import_graph:
   urls: {}  # Dumps to download, as URL: SHA-256 or null.
   max_bad_share: 0.05  # Refuse a file with more bad lines than this.
+  files: {}  # How to read tables that don't show it, by name or pattern.
+  fact_columns: {}  # What columns of facts hold: list, name, value, text, description, year or skip.
   endpoint: null  # A SPARQL endpoint to read.
   endpoint_hops: 3  # Hops to fetch; one more than the adjacency's.
   endpoint_language: "en"  # Literals in other languages are not fetched.
@@ -42,6 +47,8 @@ import_graph:
     - "owl:sameAs"
     - "prov:*"
     - "rdfs:comment"
+    - "http://www.wikidata.org/prop/P*"
+    - "http://www.wikidata.org/prop/direct-normalized/*"
   endpoint_backward: []  # Predicates that are also followed from object to subject.
   endpoint_list_all: 200000  # With at most this many subjects, every name is matched with the titles.
   endpoint_batch: 200  # IRIs or labels in one query.
@@ -53,6 +60,7 @@ import_graph:
 link_entities:
   min_score: 0.3  # An item with no candidate this good is absent.
   min_margin: 0.1  # An item is ambiguous if its best two are closer.
+  min_linked: 0.2  # Stop if a smaller share of the items is in the graph or has facts.
   min_confidence: 0.5  # How likely typed words must be a name, not everyday words, to be linked.
   misspellings: true  # Also link misspelt names.
 
@@ -71,13 +79,18 @@ build_adjacency:
     - "prov:*"
     - "rdf:type"
     - "rdfs:*"
+    - "schema:about"
+    - "wdt:P18"
+    - "wdt:P31"
+    - "http://www.wikidata.org/prop/P*"
+    - "http://www.wikidata.org/prop/direct-normalized/*"
   backward: []  # Predicates that are also followed from object to subject.
   min_relation_edges: 1  # Drop relations with fewer edges.
   max_relations: 48  # Keep at most this many relations, the commonest.
   max_fan_out: 500  # Skip a relation of which one entity has more edges.
   max_hub_edges: 5000  # Drop an entity that more edges point at, unless the dialogs name it.
   label_predicates: ["rdfs:label"]  # Where labels come from.
-  label_language: "en"  # Labels in other languages are not used.
+  label_language: null  # The labels' language; by default, the linker's.
 
 release:
   version: "1.0.0"  # `publish` files a release under it.
