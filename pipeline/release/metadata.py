@@ -45,11 +45,14 @@ def _croissant_licence(name: str) -> str | dict[str, str]:
 def data_set_card(manifest: Manifest, settings: ReleaseSettings, language: str) -> str:
     description = SUBJECTS[manifest.name]
     title = f"dialoom {manifest.name} release {manifest.version}"
+    filled = [
+        name for name, table in manifest.tables.items() if table.rows
+    ]  # `datasets` can't load an empty one
     front_matter = {
         "pretty_name": title,
         "license": sorted({name if name in HUB_LICENCES else "other" for name in manifest.licences}),
         "language": [language],
-        "configs": [{"config_name": name, "data_files": f"{name}.parquet"} for name in manifest.tables],
+        "configs": [{"config_name": name, "data_files": f"{name}.parquet"} for name in filled],
     }
     sources = [(source.name, source.licence, source.sha256 or "") for source in manifest.sources]
     parts = [
@@ -57,7 +60,7 @@ def data_set_card(manifest: Manifest, settings: ReleaseSettings, language: str) 
         f"# {title}",
         f"{description} Creator: {_literal(settings.creator)}.",
         "`manifest.json` has every hash, parameter and package version; `dialoom verify` checks the files against it. "
-        "Each table is one config. `datasets` calls all its rows `train`, so filter on the `split` column.",
+        "Each table with rows is one config. `datasets` calls all its rows `train`, so filter on the `split` column.",
         "## Sources and terms",
         markdown_table(("Source", "Licence", "SHA-256"), sources),
         "The terms of every source apply. A licence of `unknown` was not stated, and grants nothing.",

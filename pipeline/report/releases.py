@@ -87,6 +87,8 @@ def marked_up(text: str, mentions: list[dict[str, Any]], titles: dict[str, str])
     for mention in sorted(mentions, key=lambda mention: mention["start"]):
         written = text[mention["start"] : mention["end"]]
         shown = titles.get(mention["item_id"], written) if mention["marked"] else written
+        if not written:  # the corpus annotates the message, and the text does not spell the title
+            shown = f" [{titles.get(mention['item_id'], '')}]"
         pieces += [Piece(text[done : mention["start"]]), Piece(shown, mention["kind"], mention["iri"])]
         done = mention["end"]
     return [*pieces, Piece(text[done:])]

@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from dialoom.core.errors import InputError
-from dialoom.core.provenance import PROVENANCE, content_hash, read_provenance
+from dialoom.core.provenance import PROVENANCE, RECORDS, content_hash, read_provenance
 from pipeline.commands import annotate_profiles, verify
 from pipeline.execution.outputs import write_json
+from pipeline.execution.running import run_stage
 from pipeline.release.build import describe_table, freeze
 from pipeline.release.diff import diff
 from pipeline.release.manifest import Credits, ReleaseSettings, manifest_id, problems, read_manifest
@@ -94,10 +95,8 @@ def test_an_edited_manifest_is_refused(release, edit, cause):
 
 def test_training_refuses_a_damaged_release(release, tmp_path):
     (release / "edges.parquet").write_bytes(b"")
-    done = run("dialoom", "train-recommender", cwd=tmp_path, check=False)
-    assert done.returncode == 1
-    assert done.stderr.count("\n") == 1
-    assert "edges.parquet: changed" in done.stderr
+    with pytest.raises(InputError, match=r"edges\.parquet: changed"):
+        run_stage("train-recommender", tmp_path)
     assert not (tmp_path / "models/recommender").exists()
 
 
@@ -131,7 +130,9 @@ def test_datasets_loads_every_table(sample_workspace, tmp_path, monkeypatch, nam
     import datasets
 
     release = shutil.copytree(sample_workspace / "release" / name, tmp_path / name)
-    for table in read_manifest(release)[0].tables:
+    filled = [table for table, described in read_manifest(release)[0].tables.items() if described.rows]
+    assert datasets.get_dataset_config_names(str(release), cache_dir=str(tmp_path / "cache")) == filled
+    for table in filled:
         loaded = datasets.load_dataset(str(release), table, split="train", cache_dir=str(tmp_path / "cache"))
         assert loaded.to_list() == pq.read_table(release / f"{table}.parquet").to_pylist()
 
@@ -148,8 +149,10 @@ def test_mlcroissant_validates_and_loads_every_table(sample_workspace, name):
     for table, described in read_manifest(release)[0].tables.items():
         records = list(dataset.records(table))
         assert len(records) == described.rows
-        column, value = next(iter(pq.read_table(release / f"{table}.parquet").to_pylist()[0].items()))
-        assert records[0][f"{table}/{column}"] == (value.encode() if isinstance(value, str) else value)
+        first = pq.read_table(release / f"{table}.parquet").select([0]).to_pydict()
+        [(column, values)] = first.items()
+        expected = [value.encode() if isinstance(value, str) else value for value in values]
+        assert [record[f"{table}/{column}"] for record in records] == expected
 
 
 @pytest.mark.parametrize("archive", [False, True])
@@ -315,3 +318,12 @@ def test_the_checksums_cover_the_data_and_not_its_description(refreeze):
         del data[name]
     expected = {f"{hashlib.sha256(path.read_bytes()).hexdigest()}  {name}" for name, path in data.items()}
     assert set((first / "SHA256SUMS").read_text().splitlines()) == expected
+
+
+@pytest.mark.parametrize("name", BRANCHES)
+def test_no_stages_file_displaces_anothers_in_a_release(sample_workspace, name):
+    for stage in BRANCHES[name].data:
+        if stage.name != "import-graph":
+            for file in set(read_provenance(sample_workspace / stage.out)["files"]) - set(RECORDS):
+                frozen = sample_workspace / "release" / name / file
+                assert frozen.read_bytes() == (sample_workspace / stage.out / file).read_bytes(), file
