@@ -133,18 +133,19 @@ def _extended_weights(
 
 
 def _extended_memory(memory: Memory, mixtures: sparse.csr_array, entities: int) -> Memory:
-    added, together = entities - len(memory.entity_idf), memory.liked_together
-    followers, cases_by_term = (
-        sparse.vstack([by_entity, sparse.csr_array((added, by_entity.shape[1]), dtype=np.float32)], "csr")
-        for by_entity in (memory.followers, memory.cases_by_term)
-    )
+    added, together, named_with = entities - len(memory.entity_idf), memory.liked_together, memory.named_with
+
+    def with_new_entities(matrix: sparse.csr_array) -> sparse.csr_array:
+        return sparse.vstack([matrix, sparse.csr_array((added, matrix.shape[1]), dtype=np.float32)], "csr")
+
     return replace(
         memory,
         targets=memory.targets @ mixtures.T,
-        followers=followers @ mixtures.T,
-        cases_by_term=cases_by_term,
+        followers=with_new_entities(memory.followers) @ mixtures.T,
+        cases_by_term=with_new_entities(memory.cases_by_term),
         entity_idf=np.pad(memory.entity_idf, (0, added)),
         liked_together=None if together is None else mixtures @ together @ mixtures.T,
+        named_with=None if named_with is None else with_new_entities(named_with) @ mixtures.T,
     )
 
 

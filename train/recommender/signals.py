@@ -54,6 +54,8 @@ class Memory:
     entity_idf: np.ndarray
     liked_together: sparse.csr_array | None = None
     """How much liking one item speaks for another, [items, items]. A model of format 1 lacks it."""
+    named_with: sparse.csr_array | None = None
+    """The share of an item's turns that name a genre, a person or the like, [entities, items]. Likewise."""
 
     @classmethod
     def of(cls, examples: Examples, dialogs: Sequence[Dialog], catalogue: Catalogue, words: int) -> Memory:
@@ -63,10 +65,10 @@ class Memory:
         word_idf[word_idf < COMMON_WORD_IDF] = 0  # they say little and take most of a search's time
         ages = (examples.dialogs.max() - examples.dialogs) / (examples.dialogs.max() + 1)
         terms = _terms(said, liked, word_idf, entity_idf)
-        together = _liked_together([dialogs[number] for number in np.unique(examples.dialogs)], catalogue)
-        return cls(
-            ages, targets, (liked.T @ targets).tocsr(), terms.T.tocsr(), word_idf, entity_idf, together
-        )
+        learnt = [dialogs[number] for number in np.unique(examples.dialogs)]
+        followers, by_term = (liked.T @ targets).tocsr(), terms.T.tocsr()
+        together, named_with = _liked_together(learnt, catalogue), _named_with(learnt, catalogue)
+        return cls(ages, targets, followers, by_term, word_idf, entity_idf, together, named_with)
 
     @property
     def counts(self) -> np.ndarray:
@@ -81,6 +83,19 @@ def _liked_together(dialogs: Sequence[Dialog], catalogue: Catalogue) -> sparse.c
         len(catalogue)
     )
     return _shrunk_and_discounted((liked.T @ unit_rows(liked, 2)).tocsr(), liked.sum(0), liked.sum(0))
+
+
+def _named_with(dialogs: Sequence[Dialog], catalogue: Catalogue) -> sparse.csr_array:
+    """Speakers tell what a graph may lack: "It's a comedy with Bill Murray"."""
+    items, others = [], []
+    for dialog in dialogs:
+        for turn in dialog.turns:
+            if targets := dialog.targets(turn):
+                items.append([catalogue.index[item] for item in targets])
+                others.append(list({catalogue.entity_of(m) for m in turn.mentions if not m.item_id} - {None}))
+    shares = unit_rows(Ragged.of(items).counts(len(catalogue)), 1)
+    counts = Ragged.of(others).counts(len(catalogue.iris)).T @ shares
+    return scale_columns(counts.tocsr(), 1 / (shares.sum(0) + 1))
 
 
 def _shrunk_and_discounted(
@@ -111,6 +126,8 @@ class Signals:
         if self.memory.liked_together is not None:
             liked_items = unit_rows(liked @ catalogue.entity_items, 1)
             yield "liked_together", np.log1p(300 * (liked_items @ self.memory.liked_together).toarray())
+        if self.memory.named_with is not None:
+            yield "named_with", (unit_rows(_liked(others), 1) @ self.memory.named_with).sqrt().toarray()
         edges = (others @ self._adjacent_items).toarray()
         yield "graph_edge", edges
         yield "graph_path", np.arcsinh((items @ catalogue.neighbours @ self._adjacent_items).toarray())

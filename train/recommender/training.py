@@ -37,6 +37,7 @@ PRIOR_WEIGHTS = {
     "followed": 0.1,
     "similar_cases": 0.3,
     "liked_together": 0.5,
+    "named_with": 1.0,
     "graph_edge": 4.0,
     "graph_match": 0.5,
     "graph_path": 0.3,
@@ -114,6 +115,8 @@ def train_recommender(
     run = run or Run()
     dialogs = [dialog for dialog in read_dialogs(release) if dialog.split != "test"]
     catalogue, default = Catalogue.load(release, settings.graph), settings.variant == "default"
+    if default:  # annotators miss titles, so it also learns from the linker's, but is never judged by them
+        dialogs = [d._replace(annotated=False) if d.split == "train" else d for d in dialogs]
     texts = ItemTexts.load(release, catalogue, settings.graph)
     data = prepare(dialogs, catalogue, settings, choose_item_words(texts) if default else (), run.on_progress)
     in_train = np.array([dialog.split == "train" for dialog in dialogs], bool)[data.examples.dialogs]
