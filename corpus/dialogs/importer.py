@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
@@ -15,7 +15,7 @@ from corpus.dialogs.redacting import redact_facts, redact_ids, redact_messages
 from corpus.dialogs.schemas import ANNOTATIONS, CATALOGUE, ITEM_FACTS, MESSAGES, OPINIONS
 from corpus.dialogs.settings import DialogSettings
 from corpus.dialogs.splitting import assign_splits
-from corpus.formats.conversation import PROMPT_ROLES, UNSPOKEN_ROLES
+from corpus.formats.conversation import PROMPT_ROLES, UNSPOKEN_ROLES, clean_text
 from dialoom.core.errors import InputError
 from dialoom.core.tables import rows_table
 
@@ -77,40 +77,32 @@ def import_dialogs(paths: Sequence[Path | str], settings: DialogSettings | None 
 
 
 def _add_own_items(items: dict[str, Item], dialogs: Iterable[Dialog]) -> None:
-    """ReDial repeats the titles in each dialog, so it needs no catalogue."""
+    """ReDial repeats the titles in each dialog. INSPIRED's annotations are titles, and stand in for a catalogue."""
+    has_catalogue = bool(items)
     for dialog in dialogs:
-        for item_id, title in dialog.extras.titles.items():
+        titles = dialog.extras.titles
+        if dialog.extras.names_titles and not has_catalogue:
+            titles = {clean_text(mention.item): mention.item for mention in dialog.mentions}
+        for item_id, title in titles.items():
             if item_id not in items:
                 item = parse_item(item_id, title, "", dialog.place)
                 items.setdefault(item.item_id, item)
 
 
 def _resolve_mentions(dialogs: Sequence[Dialog], items: dict[str, Item]) -> int:
-    """Give each mention its item's id, and return how many name none and are left out.
-
-    Where the format says so, a title that the catalogue lacks becomes an item, with that title as its id.
-    """
-    by_title: dict[tuple[str, int | None], list[str]] = {}
+    """Give each mention its item's id, and return how many name none and are left out."""
+    namesakes = defaultdict(list)
     for item in items.values():
         for year in {item.year, None}:
-            by_title.setdefault((item.title.casefold(), year), []).append(item.item_id)
+            namesakes[item.title.casefold(), year].append(item.item_id)
     exact = {(item.title, item.year): item.item_id for item in reversed(items.values())}
 
     def find(name: str, dialog: Dialog) -> str | None:
-        adds = dialog.extras.adds_items
-        if not adds and (item_id := name.removeprefix("@")) in items:
-            return item_id
+        if not dialog.extras.names_titles and name.removeprefix("@") in items:
+            return name.removeprefix("@")
         item = parse_item(name, name, "", dialog.place)
-        if (item.title, item.year) in exact:
-            return exact[item.title, item.year]
-        namesakes = by_title.get((item.title.casefold(), item.year), [])
-        if len(namesakes) == 1:
-            return namesakes[0]
-        if not adds:
-            return None
-        item_id = f"title:{name}" if item.item_id in items else item.item_id  # "300" may be another item's id
-        items[item_id], exact[item.title, item.year] = replace(item, item_id=item_id), item_id
-        return item_id
+        alike = namesakes[item.title.casefold(), item.year]
+        return exact.get((item.title, item.year), alike[0] if len(alike) == 1 else None)
 
     unknown = 0
     for dialog in dialogs:

@@ -47,7 +47,7 @@ class Extras:
     liked: Mapping[str, bool] = field(default_factory=dict)  # by item id
     titles: Mapping[str, str] = field(default_factory=dict)  # by item id
     annotations: Sequence[Annotation] = ()
-    adds_items: bool = False  # whether an annotated title that the catalogue lacks is a new item
+    names_titles: bool = False  # whether the annotations are titles, and never ids
     age_rank: int = 0  # larger is later
     profiles: Sequence[Any] = ()  # of each turn's speaker
     given_key: str | None = None

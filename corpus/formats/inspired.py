@@ -24,7 +24,7 @@ def _read_table(records: Records) -> Iterator[Conversation]:
             row["items"] = row["movies"] and _titles(cell_text(row["movies"]).split(";"))
             yield place, row
 
-    return message_rows.gather_messages(records, rows(), adds_items=True)
+    return message_rows.gather_messages(records, rows(), names_titles=True)
 
 
 def _is_unicrs(record: Any) -> bool:
@@ -43,7 +43,7 @@ def _read_unicrs(records: Records) -> Iterator[Conversation]:
             written = zip(turns, conversation.texts, strict=True)
             conversation.texts = [cell_text(turn.get("marked_text", text)) for turn, text in written]
             conversation.dialog_id = cell_text(turns[0].get("dialog_id"))
-            conversation.extras = Extras(annotations=annotations, adds_items="item_id" not in turns[0])
+            conversation.extras = Extras(annotations=annotations, names_titles="item_id" not in turns[0])
         if conversation:
             yield conversation
 

@@ -38,7 +38,7 @@ class _Message(NamedTuple):
 
 
 def gather_messages(
-    records: Records, rows: Iterable[tuple[int, dict[str, Any]]], adds_items: bool = False
+    records: Records, rows: Iterable[tuple[int, dict[str, Any]]], names_titles: bool = False
 ) -> Iterator[Conversation]:
     """Dialogs in the order of their first rows. A dialog's rows need not be adjacent."""
     dialogs: dict[str, list[_Message]] = defaultdict(list)
@@ -61,11 +61,11 @@ def gather_messages(
             "Give the name dialog_id to the column that a dialog's rows share."
         )
     for dialog_id, messages in dialogs.items():
-        yield _conversation(records, dialog_id, messages, adds_items)
+        yield _conversation(records, dialog_id, messages, names_titles)
 
 
 def _conversation(
-    records: Records, dialog_id: str, messages: list[_Message], adds_items: bool
+    records: Records, dialog_id: str, messages: list[_Message], names_titles: bool
 ) -> Conversation:
     first_place = messages[0].place
     positions = [message.position for message in messages if message.position is not None]
@@ -80,7 +80,7 @@ def _conversation(
     annotations = [
         found for turn, named in enumerate(items) if named for found in annotations_of(turn, named)
     ]
-    extras = Extras(annotations=annotations, adds_items=adds_items) if annotations else NO_EXTRAS
+    extras = Extras(annotations=annotations, names_titles=names_titles) if annotations else NO_EXTRAS
     return Conversation(first_place, texts, roles, dialog_id, max(splits), places, extras=extras)
 
 

@@ -87,7 +87,7 @@ def describe(params: Params) -> list[str]:
 
     def count_messages(source: Source[Any]) -> str:
         dialogs = list(islice(read_dialogs(source, settings), ROWS_CHECKED))
-        titles_found.append(any(dialog.extras.titles or dialog.extras.adds_items for dialog in dialogs))
+        titles_found.append(any(dialog.extras.titles or dialog.extras.names_titles for dialog in dialogs))
         return f"the first {len(dialogs)} dialogs have {sum(len(dialog.messages) for dialog in dialogs)} messages"
 
     def count_years(source: Source[Any]) -> str:

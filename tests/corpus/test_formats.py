@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from benchmarks.workbooks import write_workbook
+from corpus.dialogs.importer import import_dialogs
 from corpus.dialogs.settings import DialogSettings
 from corpus.pairs.reading import find_pair_sources, read_pairs
 from dialoom.core.errors import InputError
@@ -248,8 +249,11 @@ def test_both_layouts_of_inspired_give_the_same_annotations(tmp_path_factory):
     for files in ({"a.tsv": table}, {"a.jsonl": line, "entity2id.json": '{"<a>": 0}'}):
         corpus = read(tmp_path_factory.mktemp("inspired"), files)
         assert corpus.messages["text"].to_pylist() == ['"heat" or up']
-        assert corpus.annotations["item_id"].to_pylist() == ["2", "Up"]
-        assert ("Up", "Up", None) in rows(corpus.catalogue, "item_id", "title", "year")
+        assert (corpus.annotations["item_id"].to_pylist(), corpus.unknown_annotations) == (["2"], 1)
+        assert corpus.catalogue["item_id"].to_pylist() == ["1", "2", "10"]
+        alone = import_dialogs([write(tmp_path_factory.mktemp("alone"), files)])
+        assert alone.annotations["item_id"].to_pylist() == ["Heat (1995)", "Up"]
+        assert rows(alone.catalogue, "title", "year") == [("Up", None), ("Heat", 1995)]
 
 
 def test_the_catalogues_other_columns_are_kept_without_contacts(tmp_path):
