@@ -20,6 +20,8 @@ SAMPLE_LINES = 200
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 PARQUET_SUFFIXES = (".parquet", ".pq")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+# A spreadsheet would run such a cell, so we write an apostrophe before it, and take one off in reading.
+FORMULA = re.compile(r"'*[=+\-@]")
 _OPENS_JSON = re.compile(r'\s*[\[{]\s*[\[{"]')
 
 
@@ -59,10 +61,12 @@ def read_records(
         if not records.header(names, required):
             records = records.members() or records
         for place, fields in records.select(names, required, others):
-            yield (
-                place,
-                dict.fromkeys(names, "") | {name: cell_text(cell).strip() for name, cell in fields.items()},
-            )
+            yield place, dict.fromkeys(names, "") | {name: _typed(cell) for name, cell in fields.items()}
+
+
+def _typed(cell: object) -> str:
+    text = cell_text(cell).strip()
+    return text.removeprefix("'") if FORMULA.match(text) else text
 
 
 @dataclass

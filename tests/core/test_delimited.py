@@ -103,3 +103,8 @@ def test_every_syntax_gives_the_same_records(tmp_path, name, text):
     (tmp_path / name).write_text(text)
     rows = [row for _, row in read_records(InputFile(tmp_path / name), NAMES, list(NAMES), others=True)]
     assert rows == [{"item_id": "1", "title": "Heat", "cast": "A|B"}]
+
+
+def test_an_apostrophe_that_guards_a_formula_is_no_text(tmp_path):
+    found = read(tmp_path / "a.csv", "item_id,title\n1,'=Heat\n2,''+1\n3,'71\n4,-5\n")
+    assert [title for _, title in found] == ["=Heat", "'+1", "'71", "-5"]
