@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick
 
+from dialoom.core.requests import BaseRequest
 from kg.languages.language import MARK, Language, Text, key_of, places
 from kg.linking.lexicon import CONFIG, ITEM, TABLES, Correction, Entry, Lexicon
 from kg.linking.marks import MarkFinder
@@ -18,6 +19,11 @@ REMEMBERED_MESSAGES = 256
 ALTERNATIVES = 3
 # If annotations cover this share of the sure titles, words without one are no title.
 COMPLETE = 0.9
+
+
+class LinkRequest(BaseRequest):
+    text: str
+    context: tuple[str, ...] = ()  # the dialog's earlier messages
 
 
 class Mention(NamedTuple):
@@ -53,6 +59,8 @@ class CorrectionFinder:
         for group, first, stop in self._passages.find_matches_as_indexes(spaced, overlapping=True):
             passage = range(spaced.count(" ", 0, first), spaced.count(" ", 0, stop) - 1)
             for correction in self._groups[group]:
+                if len(passage) < len(text.words) and is_whole_message(correction, self.language):
+                    continue
                 for start, end in places(text, correction.words, self.language, passage):
                     found.append((offsets[2 * start], offsets[2 * end - 1], correction))
         return sorted(found, key=lambda place: len(place[2].text))
@@ -205,6 +213,11 @@ def _place(mention: Mention) -> tuple[int, int]:
 
 def _overlap(one: Mention, other: Mention) -> bool:
     return one.start < other.end and other.start < one.end
+
+
+def is_whole_message(correction: Correction, language: Language) -> bool:
+    """A text that is only its words, such as "Up", stands for that message and not for all that hold it."""
+    return language.fold_name(correction.text) == language.fold_name(correction.words)
 
 
 def _spaced(text: Text) -> str:

@@ -1,11 +1,16 @@
 from collections import deque
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from pipeline.execution.subcommand import Jsonl, subcommand
 from pipeline.workspace import layout
+
+if TYPE_CHECKING:
+    from kg.linking.linker import LinkRequest
+    from pipeline.execution.serving import Answer
 
 CONTEXT_LINES = 100
 
@@ -26,23 +31,15 @@ def run(
 
     Example: dialoom annotate entities "any good sci fi with harrison ford?"
     """
-    from dialoom.core.requests import BaseRequest
     from kg.linking.linker import Linker
-    from pipeline.execution.serving import Answer, serve_jsonl, typed_lines
+    from pipeline.execution.serving import serve_jsonl, typed_lines
     from pipeline.stages.table import release_in_place_of
 
-    class Request(BaseRequest):
-        text: str
-        context: tuple[str, ...] = ()
-
-    linker = Linker.load(links or release_in_place_of(layout.LINKS) or layout.LINKS)
-
-    def answer(request: Request) -> Answer:
-        return {"mentions": [m._asdict() for m in linker.link_dialog([*request.context, request.text])[-1]]}
-
+    folder = links or release_in_place_of(layout.LINKS) or layout.LINKS
     if jsonl:
-        serve_jsonl(Request, lambda requests: list(map(answer, requests)))
+        serve_jsonl(request_model(), load_answerer(folder))
         return
+    linker = Linker.load(folder)
     dialog: deque[str] = deque(maxlen=CONTEXT_LINES)
     for line in typed_lines(text):
         dialog.append(line)
@@ -54,3 +51,21 @@ def run(
             )
         if not mentions:
             typer.echo("No mentions.")
+
+
+def request_model() -> type[LinkRequest]:
+    from kg.linking.linker import LinkRequest
+
+    return LinkRequest
+
+
+def load_answerer(folder: Path) -> Callable[[Sequence[LinkRequest]], list[Answer]]:
+    from kg.linking.linker import Linker
+
+    linker = Linker.load(folder)
+
+    def answer(request: LinkRequest) -> Answer:
+        mentions = linker.link_dialog([*request.context, request.text])[-1]
+        return {"mentions": [mention._asdict() for mention in mentions]}
+
+    return lambda requests: list(map(answer, requests))

@@ -137,3 +137,9 @@ def test_the_stage_keeps_a_corrections_personal_details_out_of_the_linker(tmp_pa
     link_entities.run(Path("dialogs"), Path("no-graph"), out=Path("links"), corrections=Path("fixes.csv"))
     assert pq.read_table("links/mentions.parquet")["source"].to_pylist() == ["correction"]
     assert "example.org" not in Path("links/linker.json").read_text()
+
+
+def test_a_correction_of_a_one_word_message_leaves_other_messages_alone(tmp_path):
+    linker = build(tmp_path, messages_table([["hello"]]), corrections="It,It,4,\n").linker
+    assert meanings(linker, "it!") == ["4"]
+    assert meanings(linker, "I like it") == []
