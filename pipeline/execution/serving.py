@@ -29,10 +29,12 @@ def serve_jsonl[Request: BaseModel](
     """
     count = 0
     for lines in _waiting_lines(cast(BufferedIOBase, sys.stdin.buffer)):
-        parsed = {number: _parse(model, line) for number, line in enumerate(lines, count + 1) if line.strip()}
+        parsed = {
+            number: parse_line(model, line) for number, line in enumerate(lines, count + 1) if line.strip()
+        }
         count += len(lines)
         valid = [request for _, request in parsed.values() if not isinstance(request, str)]
-        answers = iter(_answer_each(answer, valid))
+        answers = iter(answer_each(answer, valid))
         for number, (echoed, request) in parsed.items():
             result = request if isinstance(request, str) else next(answers)
             if isinstance(result, str):
@@ -68,7 +70,7 @@ def _waiting_lines(stream: BufferedIOBase) -> Iterator[list[bytes]]:
     yield [rest]
 
 
-def _parse[Request: BaseModel](model: type[Request], line: bytes) -> tuple[Answer, Request | str]:
+def parse_line[Request: BaseModel](model: type[Request], line: bytes) -> tuple[Answer, Request | str]:
     """The fields to copy to the answer, and the request or the reason why the line is none."""
     if len(line) > MAX_LINE_BYTES:
         return {}, f"longer than the limit of {MAX_LINE_BYTES:,} bytes."
@@ -94,7 +96,7 @@ def _unfit(value: Any) -> str | None:
     return None
 
 
-def _answer_each[Request: BaseModel](
+def answer_each[Request: BaseModel](
     answer: Callable[[Sequence[Request]], Sequence[Answer]], requests: list[Request]
 ) -> list[Answer | str]:
     """Answers, with a reason in place of each refused request. Halving finds the one that spoils a batch."""
@@ -104,4 +106,4 @@ def _answer_each[Request: BaseModel](
         if len(requests) == 1:
             return [str(error)]
         half = len(requests) // 2
-        return _answer_each(answer, requests[:half]) + _answer_each(answer, requests[half:])
+        return answer_each(answer, requests[:half]) + answer_each(answer, requests[half:])

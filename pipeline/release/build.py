@@ -41,6 +41,7 @@ from pipeline.release.manifest import (
     read_manifest,
 )
 from pipeline.release.metadata import croissant, data_set_card, licence_id
+from pipeline.release.precision import measure
 from pipeline.workspace import layout
 
 WHOLE_GRAPH_STAGE = "import-graph"  # a release has only the part that build-adjacency chose
@@ -59,10 +60,11 @@ def freeze(
     settings: ReleaseSettings,
     credits: Credits,
     stages: Sequence[str] = (),
+    judged: Path | None = None,
 ) -> Manifest:
     """Copy the top-level files of the stage `folders` to `out`, and describe them.
 
-    If `stages` are given, the folders must be their outputs.
+    If `stages` are given, the folders must be their outputs. `judged` holds verdicts on samples of their rows.
     """
     for folder in folders:
         if not (folder / PROVENANCE).is_file():
@@ -98,6 +100,7 @@ def freeze(
             files={path.name: _file(path) for path in sorted(release.iterdir())},
             sources=sources,
             stages={record["stage"]: StageRecord.model_validate(record) for record in records},
+            precision=measure(release, judged),
             packages=dict(sorted((packages | {"dialoom": version("dialoom")}).items())),
         )
         language = _language(name, release)

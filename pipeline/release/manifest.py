@@ -88,6 +88,27 @@ class StageRecord(BaseModel):
     metrics: dict[str, Any]
 
 
+class Precision(BaseModel):
+    """From the verdicts on a random sample of `rows`. `low` and `high` bound Wilson's 95% interval."""
+
+    what: str
+    rows: int
+    right: int
+    judged: int  # as right or wrong
+    unsure: int
+    low: float
+    high: float
+
+    @property
+    def sentence(self) -> str:
+        left_out = f", besides {self.unsure:,} that could not be judged" if self.unsure else ""
+        return (
+            f"The precision of the {self.what} is {self.right / self.judged:.0%} "
+            f"(95% interval {self.low:.0%} to {self.high:.0%}): {self.right:,} of {self.judged:,} were right "
+            f"in a random sample from {self.rows:,}{left_out}."
+        )
+
+
 class Manifest(BaseModel):
     format: int = FORMAT
     name: str = Field(pattern=f"^({'|'.join(SUBJECTS)})$")
@@ -98,6 +119,7 @@ class Manifest(BaseModel):
     sources: list[Source]
     stages: dict[str, StageRecord]
     packages: dict[str, str]
+    precision: list[Precision] = []
 
     @property
     def tables(self) -> dict[str, Table]:

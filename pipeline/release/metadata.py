@@ -65,6 +65,8 @@ def data_set_card(manifest: Manifest, settings: ReleaseSettings, language: str) 
         markdown_table(("Source", "Licence", "SHA-256"), sources),
         "The terms of every source apply. A licence of `unknown` was not stated, and grants nothing.",
         *map(_literal, manifest.notices),
+        *(["## Measured precision"] if manifest.precision else []),
+        *(_literal(measured.sentence) for measured in manifest.precision),
         "## Tables",
     ]
     for name, table in manifest.tables.items():

@@ -63,7 +63,7 @@ def summarise_links(release: Path) -> Links:
     doubtful = [
         item | {"title": titles[item["item_id"]], "mentions": times_named[item["item_id"]]}
         for item in items
-        if _is_doubtful(item)
+        if is_doubtful(item)
     ]
     doubtful.sort(key=lambda item: (item["status"] != "ambiguous", -item["mentions"], item["item_id"]))
     statuses = Counter(item["status"] for item in items)
@@ -102,7 +102,7 @@ def _counts(column: pa.ChunkedArray) -> Counter[str]:
     return Counter({row["values"]: row["counts"] for row in column.value_counts().to_pylist()})
 
 
-def _is_doubtful(item: dict[str, Any]) -> bool:
+def is_doubtful(item: dict[str, Any]) -> bool:
     if item["overridden"]:
         return False
     if item["status"] != "linked":

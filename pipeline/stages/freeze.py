@@ -37,5 +37,6 @@ def run(
         stage = BRANCHES[name].freeze
         settings, credits = values.section("release", ReleaseSettings), values.section(stage.section, Credits)
         needed = [data.name for data in BRANCHES[name].data]
-        manifest = freeze(name, stage_folders or stage.reads, out or stage.out, settings, credits, needed)
+        folders, judged = stage_folders or stage.reads, values.config_file(stage.inputs[0], None)
+        manifest = freeze(name, folders, out or stage.out, settings, credits, needed, judged)
         say(f"Froze {len(manifest.tables)} tables into {out or stage.out}, version {manifest.version}.")

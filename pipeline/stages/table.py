@@ -74,8 +74,14 @@ INPUTS = {
     "corrections": Input(
         "config/corrections.csv", "Mentions that you decide.", "pipeline/sample/corrections.csv"
     ),
+    "judged_links": Input(
+        "config/judged_links.csv", "Your verdicts on random links.", "pipeline/sample/judged_links.csv"
+    ),
     "pairs": Input("data/pairs", "Chinese post and response pairs."),
     "labels": Input("data/labels", "Tables of pairs that you labelled with a profile key and value."),
+    "judged_triples": Input(
+        "config/judged_triples.csv", "Your verdicts on random triples.", "pipeline/sample/judged_triples.csv"
+    ),
     "vectors": Input("data/vectors", "A word2vec file; if empty, vectors are trained."),
     "profile_spec": Input(
         "config/profile_spec.yaml", "The profile keys to mine.", "corpus/profiles/profile_spec.yaml"
@@ -121,6 +127,7 @@ KNOWLEDGE = Branch(
         layout.KNOWLEDGE_RELEASE,
         "pipeline.release.manifest:Credits",
         reads=(layout.DIALOGS, layout.GRAPH, layout.LINKS, layout.ADJACENCY),
+        inputs=("judged_links",),
     ),
     models=(
         Stage(
@@ -173,6 +180,7 @@ PROFILES = Branch(
         layout.PROFILES_RELEASE,
         "pipeline.release.manifest:Credits",
         reads=(layout.PAIRS, layout.VECTORS, layout.MINED, layout.POSITIONS),
+        inputs=("judged_triples",),
     ),
     models=(
         Stage(
