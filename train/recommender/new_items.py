@@ -41,8 +41,6 @@ from train.recommender.recommender import CONTENT, FILES, MEMORY, Recommender
 from train.recommender.signals import Memory
 from train.saving import copy_files
 
-NEW_ITEM_BIAS = 0.0
-
 
 def add_items(
     model: Path | str, items: Path | str | Iterable[Mapping[str, Any]], out: Path | str | None = None
@@ -110,9 +108,9 @@ def _extend_model(folder: Path, old: Recommender) -> None:
         save_arrays(folder / MEMORY, vars(_extended_memory(signals.memory, mixtures, len(catalogue.iris))))
         content.peers.resize(len(catalogue), len(catalogue))
         save_arrays(folder / CONTENT, vars(content))
-    FILES.save(
-        folder, old.config.model_copy(update={"format": 2, "item_words": words if signals else []}), weights
-    )
+    added = old.config.added_items + len(catalogue) - known
+    changes = {"format": 2, "item_words": words if signals else [], "added_items": added}
+    FILES.save(folder, old.config.model_copy(update=changes), weights)
 
 
 @torch.no_grad()
@@ -123,12 +121,10 @@ def _extended_weights(
     of_new = torch.from_numpy(mixtures[known:] @ vectors[user.item_rows].numpy())
     entity_rows = pad(user.entity_rows, (0, len(catalogue.iris) - len(user.entity_rows)), value=-1)
     entity_rows[catalogue.item_entities[known:]] = len(vectors) + torch.arange(len(of_new))
-    bias = torch.from_numpy(mixtures @ user.item_bias.detach().numpy())
-    bias[known:] += NEW_ITEM_BIAS
     return network.state_dict() | {
         "encoder.vectors": torch.cat([vectors, of_new]),
         "user.entity_rows": entity_rows,
-        "user.item_bias": bias,
+        "user.item_bias": torch.from_numpy(mixtures @ user.item_bias.detach().numpy()),
     }
 
 
@@ -153,7 +149,7 @@ def _record_change(folder: Path, written: Iterable[str]) -> None:
     """Keep the stage's record true, or loading would refuse the folder."""
     if record := read_provenance(folder):
         files = sorted({*record["files"], *written})
-        record |= {"files": files, "content": content_hash(folder, files), "items_added": True}
+        record |= {"files": files, "content": content_hash(folder, files)}
         (folder / PROVENANCE).write_bytes(json.dumps(record, ensure_ascii=False, indent=2).encode() + b"\n")
 
 

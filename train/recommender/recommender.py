@@ -27,6 +27,8 @@ from train.turns import Conversation, Turn, as_messages, link_turns
 MEMORY = "memory.safetensors"
 CONTENT = "content.safetensors"
 TEXT_ENCODER = "text_encoder"
+ADDED_ITEM_BOOST = 0.5
+"""Added to the logit of an item that no dialog could name. Chosen on ReDial's validation split."""
 
 
 class Config(BaseModel, frozen=True):
@@ -38,6 +40,8 @@ class Config(BaseModel, frozen=True):
     """Of naming an item again against naming a new one, by `Contexts.named`'s kind."""
     vocabulary: list[str]
     item_words: list[str] = []
+    added_items: int = 0
+    """How many of the last items were added after training."""
 
 
 FILES = ModelFiles("recommender", Config)
@@ -65,6 +69,7 @@ class Scorer:
 
     networks: list[Network]
     signals: Signals | None
+    added_items: int = 0
 
     @torch.no_grad()
     def evidence(self, contexts: Contexts) -> Iterator[tuple[str, np.ndarray]]:
@@ -74,6 +79,11 @@ class Scorer:
         if self.signals and self.signals.content:
             of_peers = self.signals.content.among_peers(logits.softmax(1).numpy())
             yield "peers", np.log(of_peers + 0.1 / of_peers.shape[1])
+            if self.added_items:
+                # Its peers' mean probability: one peer that fits is enough, unlike in a mean of their vectors.
+                added = slice(-self.added_items, None)
+                shares = torch.from_numpy(of_peers[:, added]).clamp(min=1e-30)
+                logits[:, added] = shares.log() + logits.logsumexp(1, keepdim=True) + ADDED_ITEM_BOOST
         if self.signals:
             logits[contexts.named(self.signals.catalogue).coords] = -torch.inf
         yield "network", logits.numpy()
@@ -123,7 +133,7 @@ class Recommender:
         reader = ContextReader(
             catalogue, config.vocabulary, encoder, settings.other_entities, config.item_words
         )
-        return cls(folder, config, reader, Scorer(networks, signals))
+        return cls(folder, config, reader, Scorer(networks, signals, config.added_items))
 
     def save(self) -> None:
         """Write all but the catalogue's and the linker's files, which come from the release."""
