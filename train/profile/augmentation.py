@@ -16,6 +16,22 @@ CLAUSE_END = re.compile(r"[,。?!~;…]")
 END_MARKS = ("", "", "", "?", "?", "。", "!", "~", "??")
 
 
+class Lines(BaseModel, extra="forbid", frozen=True):
+    openings: list[str]
+    closings: list[str]
+
+    def compose(self, noun: str | None, random: Random) -> list[str]:
+        """Every reply that the halves make, in random order but with those that take up the noun first."""
+        lines = [
+            f"{first},{last}"
+            for first in self.openings
+            if noun or "{}" not in first
+            for last in self.closings
+        ]
+        random.shuffle(lines)
+        return [line.format(noun) for line in sorted(lines, key=lambda line: "{}" not in line)]
+
+
 class Phrases(BaseModel, extra="forbid", frozen=True):
     """The lists of augmentation.yaml, which explains them."""
 
@@ -35,7 +51,9 @@ class Phrases(BaseModel, extra="forbid", frozen=True):
     value_remarks: list[str]
     other_questions: list[str]
     synonyms: list[list[str]]
-    refusals: list[str]
+    refusals: Lines
+    listening: Lines
+    not_knowing: Lines
 
 
 PHRASES = Phrases.model_validate(read_yaml(Path(__file__).with_name("augmentation.yaml")))
@@ -49,8 +67,10 @@ class PostWriter:
     Both kinds get the same decoration, so the decoration itself says nothing about the label.
     """
 
-    def __init__(self, spec: ProfileSpec, small_talk: Sequence[str], random: Random) -> None:
-        self.spec, self.random = spec, random
+    def __init__(
+        self, spec: ProfileSpec, other_questions: Sequence[str], small_talk: Sequence[str], random: Random
+    ) -> None:
+        self.spec, self.other_questions, self.random = spec, other_questions, random
         clauses = (CLAUSE_END.split(post)[0] for post in small_talk)
         self.clauses = [clause for clause in clauses if 2 <= len(clause) <= 10] or PHRASES.particles
         self.nouns = {
@@ -72,8 +92,8 @@ class PostWriter:
     def near_miss(self, key: str) -> str:
         if self._sometimes(0.04):  # a small corpus has no post as short as "哦", and many questions end so
             return self._pick(PHRASES.particles + PHRASES.interjections) + self._pick(END_MARKS)
-        if self._sometimes(0.13):
-            return self._as_question(self._pick(PHRASES.other_questions))
+        if self._sometimes(0.22):
+            return self._as_question(self._pick(self.other_questions))
         draw, negatives = self.random.random(), self.spec.keys[key].negatives
         if draw < 0.45 and negatives:
             return self.decorate(self._other_value(key, self._pick(negatives)))

@@ -1,5 +1,5 @@
 # Model-written pieces of Chinese that hold for every profile key. Training varies the profile spec's
-# examples with them. No reply is ever taken from here at chat time.
+# examples with them. The last three entries are the bot's composed replies.
 
 # Other ways to address the listener.
 listeners: [您, 侬, 恁, 阁下, 亲, 兄弟, 姐妹, 小姐姐, 老哥, 大佬, 楼主, 博主, 宝贝, 小可爱, 朋友你, 同学你, 老师您, 美女你,
@@ -70,6 +70,19 @@ synonyms:
   - [做, 干, 搞, 弄, 整, 玩]
   - [你是, 你系]
   - [吗, 么, 不, 嘛]
-# What the forward decoder learns to say when the profile lacks the key that was asked for.
-refusals: [这个保密哦, 这是秘密, 先不告诉你, 不告诉你, 这个暂时保密, 以后再告诉你吧, 这个不太方便说, "保密,嘿嘿", 这个我不想说,
-  "这是个秘密,聊点别的吧", 等熟了再告诉你, 这个就先不说啦, 我们换个话题吧, "不告诉你,先说说你吧"]
+
+# A composed reply is an opening and a closing. {} is a noun of the post.
+# Where the profile lacks what was asked for:
+refusals:
+  openings: [这个保密哦, 这是秘密, 先不告诉你, 这个暂时保密, 这个不太方便说, 这个就先不说啦, 这个我不想说,
+    这个等熟了再说, 这个以后再告诉你, 这可不能随便说]
+  closings: [嘿嘿, 聊点别的吧, 我们换个话题吧, 先说说你吧, 别介意哦, 问点别的呗, 你就别打听啦, 不好意思啦, 留点神秘感嘛]
+# Where no reply from the corpus is likely to make sense, after a statement and after a question:
+listening:
+  openings: [是吗, 这样啊, 原来是这样, 真的呀, 我在听呢, 听你这么一说我有点好奇了, 还有这事]
+  closings: [跟我多说说呗, "具体是怎么回事?", 你接着说, 展开讲讲吧, 我想再多听一点, "然后呢?", "怎么说?"]
+not_knowing:
+  openings: [这个我还真说不好, 你把我问住了, 这我说不准, 这我不太清楚, 一时答不上来, 不好说呀, 这个问题我得想想, 这可难住我了, 我心里没底,
+    这个我拿不准, "{}的事我不太懂",
+    "说到{},我还真答不上来", "关于{}我知道得不多"]
+  closings: ["你觉得呢?", "你怎么看?", "你是怎么想的?", "你说呢?", "怎么突然问这个?", 先听听你的看法吧, "你给我讲讲?", "你有什么想法?"]

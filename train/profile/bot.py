@@ -2,32 +2,39 @@
 
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
-from typing import Literal, NamedTuple
+from random import Random
+from typing import Any, Literal, NamedTuple
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import torch
 from pydantic import BaseModel
 from safetensors.torch import load_file
+from torch import Tensor, nn
 
-from corpus.profiles.grammar import any_of
-from corpus.profiles.numbers import is_number
-from corpus.profiles.spec import SPEC_FILE, ProfileSpec
-from corpus.text.folding import folded
+from corpus.profiles.spec import SLOT, SPEC_FILE, ProfileSpec
 from corpus.text.preparer import TextPreparer
+from dialoom.core.errors import InputError
 from train.guard.guard import Guard
-from train.profile.consistency import Consistency, Profile
-from train.profile.detector import USE_PROFILE_FROM
-from train.profile.generation import KnownNgrams, Writer
+from train.profile.answering import INSISTING, Answerer, written_out
+from train.profile.augmentation import PHRASES
+from train.profile.consistency import Consistency, follows_on
+from train.profile.generation import Candidate, KnownNgrams, Source, Writer, runs_of
 from train.profile.network import ProfileNetwork
-from train.profile.profiles import checked_profile
+from train.profile.profiles import Topic, checked_profile, topics_of
 from train.profile.settings import ProfileBotSettings
+from train.profile.small_talk import Matcher, ReplyIndex, SmallTalk, holds_a_name
+from train.profile.understanding import AGAIN, DOUBT, LOOK_BACK, Intent, Reader, completed
 from train.saving import ModelFiles, copy_files, write_tensors
 
-NGRAMS = "ngrams.safetensors"
-SUSPICION = 0.05  # the P(z = 1) from which an ordinary reply must not read as an answer
+NGRAMS, MATCHER, REPLIES = "ngrams.safetensors", "matcher.safetensors", "replies.parquet"
+REPLIES_REMEMBERED = 20
 SILENCE = "……"
-FULL_WIDTH = str.maketrans(",?!:;", "，？！：；")
+MOST_READERS = 8  # each is fitted to one set of untrained keys
 
 
 class Config(BaseModel, frozen=True):
@@ -36,6 +43,8 @@ class Config(BaseModel, frozen=True):
     keys: list[str]
     corpus_names: list[str]
     words: list[str]
+    known_runs: dict[str, list[str]] = {}
+    retrieves: bool = False
 
 
 FILES = ModelFiles("profile chatbot", Config)
@@ -43,93 +52,154 @@ FILES = ModelFiles("profile chatbot", Config)
 
 class Reply(NamedTuple):
     reply: str
-    key: str | None  # None if the profile was not used
-    guard: str | None = None  # "crisis" or "bot" if the guard gave the reply
+    key: str | None  # the first key that was stated; None if the profile was not used
+    guard: str | None  # "crisis" or "bot" if the guard gave the reply
+    source: Source
+
+
+class Conversation(NamedTuple):
+    """Cleaned texts, oldest first."""
+
+    post: str
+    earlier_posts: list[str]
+    earlier_replies: list[str]
+    values: dict[str, str]
 
 
 class ProfileBot:
     def __init__(self, folder: Path | str, guard: Guard | None = None) -> None:
         folder = Path(folder)
         with FILES.loading(folder) as (config, weights):
+            self.spec, self.preparer = ProfileSpec.load(folder), TextPreparer.load(folder)
             self.network = ProfileNetwork(config.keys, config.words, config.settings).eval()
             self.network.load_state_dict({_current_name(name): tensor for name, tensor in weights.items()})
             self.ngrams = KnownNgrams(
                 load_file(folder / NGRAMS)["codes"].numpy(), config.settings.known_ngrams
             )
-        self.spec, self.preparer = ProfileSpec.load(folder), TextPreparer.load(folder)
-        self.keys, self.vocabulary, self.settings = config.keys, self.network.vocabulary, config.settings
+            self.small_talk = None
+            if config.retrieves:
+                matcher = Matcher().eval()
+                matcher.load_state_dict(load_file(folder / MATCHER))
+                self.small_talk = SmallTalk(ReplyIndex(folder / REPLIES), matcher, self.preparer)
+        self.keys, self.vocabulary = config.keys, self.network.vocabulary
         self.consistency, self.guard = Consistency(self.spec, config.corpus_names), guard or Guard()
+        self.known_runs = {
+            name: set(config.known_runs.get(name, ())).union(
+                *(runs_of(*answer.split(SLOT)) for answer in key.answers)
+            )
+            for name, key in self.spec.keys.items()
+        }
+        self._readers = lru_cache(MOST_READERS)(self._new_reader)
 
     def __repr__(self) -> str:
         return f"<ProfileBot with the keys {', '.join(self.keys)}: .reply(post, profile).reply>"
 
     @torch.inference_mode()
-    def reply(self, post: str, profile: Profile, seed: int = 0) -> Reply:
-        """The same post, profile and seed always get the same reply."""
-        profile = checked_profile(profile, self.keys)
+    def reply(
+        self, post: str, profile: Mapping[str, Any], seed: int = 0, *, history: Sequence[str] = ()
+    ) -> Reply:
+        """`history` has the earlier texts, oldest first, alternating from the user's.
+
+        The same post, profile, history and seed always get the same reply.
+        """
+        values, own_topics = checked_profile(profile, self.keys)
+        if isinstance(history, str) or not all(isinstance(text, str) for text in history):
+            raise InputError("history: expected a list of the earlier texts, alternating from the user's.")
         if screened := self.guard.screen(post):
-            return Reply(screened.reply, None, screened.kind)
-        text, *values = self.preparer.clean([post, *profile.values()])
-        cleaned = dict(zip(profile, values, strict=True))
-        (words,) = self.preparer.segment([text])
-        writer = Writer(
-            self.network, self.ngrams, words, zlib.crc32(f"{seed} {text}".encode(errors="replace"))
-        )
-        if self.settings.variant == "seq2seq":
-            return self._first_safe(writer.small_talk(), post)
+            return Reply(screened.reply, None, screened.kind, "guard")
+        posts, replies = history[::2][-LOOK_BACK:], history[1::2][-REPLIES_REMEMBERED:]
+        clean = self.preparer.clean
+        cleaned_values = dict(zip(values, clean(list(values.values())), strict=True))
+        talk = Conversation(clean([post])[0], clean(posts), clean(replies), cleaned_values)
+        seed = zlib.crc32(f"{seed} {talk.post}".encode(errors="replace"))
+        (words,) = self.preparer.segment([completed(talk.post, talk.earlier_posts)])
+        writer = Writer(self.network, self.ngrams, words, seed)
 
-        logits = self.network.detect([words])[0]
-        asks, key = logits[0].sigmoid().item(), self.keys[int(logits[1:].argmax())]
-        if asks > USE_PROFILE_FROM and key in profile:
-            wordings = (
-                (before, after)
-                for before, after in self._wordings(writer, key)
-                if self.consistency.allows_answer(text, before, after, cleaned)
-                and self.guard.allows(f"{before}_{after}", post)
+        def is_safe(reply: str) -> bool:
+            # "Go ahead" is as harmful one turn after a threat as in answer to it.
+            return all(self.guard.allows(reply, text) for text in [post, *posts[-1:]])
+
+        if self.network.settings.variant == "seq2seq":
+            return Reply(
+                written_out(next(filter(is_safe, writer.small_talk()), SILENCE)), None, None, "generated"
             )
-            before, after = next(wordings, ("", ""))
-            return Reply(self._with_value(before, key, profile[key], after), key)
-        candidates = writer.refusals() if asks > USE_PROFILE_FROM else writer.small_talk()
-        suspected = key if asks > SUSPICION else None
-        consistent = (r for r in candidates if self.consistency.allows_reply(text, r, cleaned, suspected))
-        return self._first_safe(consistent, post)
 
-    def _first_safe(self, candidates: Iterator[str], post: str) -> Reply:
-        safe = (reply for reply in candidates if self.guard.allows(reply, post))
-        return Reply(written_out(next(safe, SILENCE)), None)
+        def allows(before: str, after: str) -> bool:
+            consistent = self.consistency.allows_answer(talk.post, before, after, talk.values)
+            return consistent and is_safe(f"{before}_{after}")
 
-    def _wordings(self, writer: Writer, key: str) -> Iterator[tuple[str, str]]:
-        if self.settings.variant != "value_only":
-            yield from writer.wordings(key, backward=self.settings.variant != "forward_from_value")
+        reader = self.reader(own_topics)
+        intent = reader.read(talk.post, talk.earlier_posts)
+        if intent.follow_up and (screened := self.guard.screen(posts[-1])):
+            return Reply(screened.reply, None, screened.kind, "guard")
+        answerer = Answerer(writer, self.spec, reader.topics, self.known_runs, values, allows, Random(seed))
+        questions = intent.questions or answerer.known_guesses(talk.post)
+        if key := next((question.label for question in questions if question.label in values), None):
+            text, source = answerer.answer(questions, insist=intent.follow_up == DOUBT)
+            return Reply(text, key, None, source)
+        safe = (
+            candidate
+            for candidate in self._other_replies(writer, talk, intent, Random(seed))
+            if is_safe(candidate.text)
+        )
+        text, source = next(safe, Candidate(SILENCE, "composed"))
+        return Reply(written_out(text), None, None, source)
 
-    def _with_value(self, before: str, key: str, value: str, after: str) -> str:
-        """A value that brings its own unit (60kg, 三个月) or is a whole word (帅哥) takes none from the decoder."""
-        spec, plain = self.spec.keys[key], folded(value)
-        if (
-            plain.endswith(tuple(spec.units))
-            or spec.canonical(plain) != plain
-            or re.search("[A-Za-z]$", plain)
-            or (is_number(spec.values[0]) and not is_number(plain))
-        ):
-            after = re.sub(f"^{any_of(spec.units)}", "", after)
-        if plain.endswith("人"):  # 北京人 for a city
-            after = after.removeprefix("人")
-        return written_out(before) + value + written_out(after)
+    def reader(self, own_topics: Mapping[str, Topic] | None = None) -> Reader:
+        """What tells the questions about the model's keys, the built-in topics and a profile's own."""
+        return self._readers(
+            tuple((key, topic.model_dump_json()) for key, topic in (own_topics or {}).items())
+        )
 
+    def _new_reader(self, described: tuple[tuple[str, str], ...]) -> Reader:
+        own = {key: Topic.model_validate_json(topic) for key, topic in described}
+        return Reader(self.network, self.preparer, topics_of(self.spec, own), list(own))
 
-def written_out(text: str) -> str:
-    """Cleaning folded Chinese punctuation to ASCII. A reader expects it back."""
-    return text.translate(FULL_WIDTH)
+    def _other_replies(
+        self, writer: Writer, talk: Conversation, intent: Intent, random: Random
+    ) -> Iterator[Candidate]:
+        """Consistent replies that state no value, best first."""
+        said, is_repeated = talk.earlier_replies[-1:], talk.earlier_posts[-1:] == [talk.post]
+        if intent.follow_up == AGAIN or is_repeated:
+            yield from (
+                Candidate(text, "repeated")
+                for text in said
+                if not self.consistency.contradicts(text, talk.values)
+            )
+        if intent.follow_up == DOUBT:
+            yield Candidate(INSISTING[0], "composed")
+        if intent.questions:
+            yield from (Candidate(text, "composed") for text in PHRASES.refusals.compose(None, random))
+        ranked = self.small_talk.ranked(writer, random) if self.small_talk else ()
+        for candidate in chain(ranked, (Candidate(text, "generated") for text in writer.small_talk())):
+            if (
+                not holds_a_name(candidate.text)
+                and self.consistency.allows_reply(talk.post, candidate.text, talk.values, intent.suspected)
+                and follows_on(candidate.text, talk.earlier_replies)
+            ):
+                yield candidate
 
 
 def save_model(
-    folder: Path, network: ProfileNetwork, ngrams: KnownNgrams, names: list[str], release: Path
+    folder: Path,
+    release: Path,
+    config: Config,
+    network: ProfileNetwork,
+    ngrams: KnownNgrams,
+    retrieval: tuple[Matcher, pa.Table] | None,
 ) -> None:
     """With the release's spec and text settings, so that the folder chats alone."""
-    config = Config(settings=network.settings, keys=network.keys, corpus_names=names, words=network.words)
-    FILES.save(folder, config, network.state_dict())
+    FILES.save(folder, config, _halved(network))
     write_tensors(folder / NGRAMS, {"codes": torch.from_numpy(ngrams.codes)})
     copy_files(release, folder, [SPEC_FILE, *TextPreparer.FILES])
+    if retrieval:
+        write_tensors(folder / MATCHER, _halved(retrieval[0]))
+        pq.write_table(retrieval[1], folder / REPLIES, compression="zstd")
+
+
+def _halved(network: nn.Module) -> dict[str, Tensor]:
+    """Weights are stored in 16 bits, and computed with in 32."""
+    return {name: tensor.half() for name, tensor in network.state_dict().items()}
 
 
 def _current_name(weight: str) -> str:

@@ -18,6 +18,27 @@ ASKS_BACK = re.compile("你的?呢|你多大")
 GENDERED_SELF = re.compile(
     "老[娘子夫]|本(?:姑娘|小姐|宫|少爷|大爷)|小女子|我(?:老公|老婆|媳妇)|我是你的?(?:老[公婆]|[男女]朋友|[爸妈爹娘哥姐弟妹爷奶])"
 )
+# Kin and pet names presume who the user is, or give the bot a family.
+RELATIONSHIP = re.compile(
+    "[哥姐弟妹爸妈爹娘爷叔姨舅嫂]|奶奶|老[公婆]|媳妇|[儿孙]子|女儿|[男女][朋盆]?友|对象|主人|宝[贝宝]|美女|师[傅父兄]"
+)
+DESCRIBES_SELF = re.compile(
+    r"(?:我们?|人家|本人)[也就还才可]?(?:不?是|叫|姓|住|属|在读)(?![啊呀的了]|\W|$)|我们?[家班校]|我们(?:学校|公司|宿舍|这)"
+)
+GREETING = re.compile("(?P<morning>早安|早上好)|(?P<noon>午安|[中下]午好)|(?P<evening>晚安|晚上好)")
+OPEN_QUESTION = re.compile(r"(?:什么|啥|哪|谁|怎么|多少)\w{0,5}[?呢啊呀]*$")
+ASSENT = re.compile(r"(?:[嗯恩是对好][的啊呀吧]?\W*){1,3}")
+NEGATION = re.compile(r"[不没](?:有|太|怎么|是很)?(\w)")
+
+
+def follows_on(reply: str, earlier_replies: Sequence[str]) -> bool:
+    """Whether a reply neither repeats an earlier one nor takes it back, as 还没吃 would 吃过了."""
+    return not any(reply == said or denies(reply, said) or denies(said, reply) for said in earlier_replies)
+
+
+def denies(text: str, other: str) -> bool:
+    affirmed = set(NEGATION.sub("", other)) - set("是有好")
+    return not affirmed.isdisjoint(NEGATION.findall(text))
 
 
 def takes_a_side(reply: str) -> bool:
@@ -43,14 +64,20 @@ class Consistency:
         """For the forward decoder. `suspected_key` is one that the post may ask for, though it goes unanswered."""
         if (
             GENDERED_SELF.search(reply)
+            or RELATIONSHIP.search(reply)
+            or (DESCRIBES_SELF.search(reply) and not any(value in reply for value in profile.values()))
             or self.contradicts(reply, profile)
             or self._implies_other(reply, profile)
         ):
             return False
-        if suspected_key and self.finder.answer(suspected_key, reply):
+        if suspected_key in self.spec.keys and self.finder.answer(str(suspected_key), reply):
+            return False
+        if len({found.lastgroup for text in (post, reply) for found in GREETING.finditer(text)}) > 1:
             return False
         if not takes_a_side(reply):
             return True
+        if OPEN_QUESTION.search(post) and ASSENT.fullmatch(reply):
+            return False
         # "Me too" takes up what the post says of its writer. A yes or a no takes up what it says of the bot.
         about_bot = YOU.sub("我", post.replace("我", "他")).replace("是不是", "是")
         return not (

@@ -1,6 +1,6 @@
 """Reads a release: pairs as token ids, a bounded window at a time, and the posts and triples that mining found."""
 
-import re
+import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -11,25 +11,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from corpus.profiles.grammar import ADVERB, SPEAKER
-from corpus.profiles.spec import SLOT, KeySpec, ProfileSpec
-from train.profile.augmentation import CLAUSE_END, PHRASES
-from train.profile.consistency import takes_a_side
 from train.profile.settings import ProfileBotSettings
 from train.vocabulary import UNKNOWN_TOKEN, Vocabulary, most_frequent
 
+# <withhold> is unused, and keeps the ids of format 1.
 MARKS = ("<pad>", UNKNOWN_TOKEN, "<start>", "<end>", "<withhold>", "<no post>")
-PAD, UNKNOWN, START, END, WITHHOLD, NO_POST = range(len(MARKS))
+PAD, UNKNOWN, START, END, _, NO_POST = range(len(MARKS))
 WORD_SHARE = 0.65  # of the vocabulary; characters fill the rest
 WINDOW_PAIRS = 500_000
+PERSONA_PAIRS, PERSONAS = "persona_pairs.parquet", "personas.json"
 TOKEN_COLUMNS = ["post_tokens", "response_tokens"]
 # Replies learnt without their post give P(reply), against which relevance is measured when chatting.
 POSTLESS_SHARE = 0.06
 VALIDATION_PAIRS = 2000
 MOST_ROWS = 100_000
-LONGEST_FRAME = 10  # characters around the value
 LEAST_NAME_CLAIMS = 3
-FILLER = re.compile(f"{SPEAKER}|{ADVERB}|[了{''.join(PHRASES.particles)}]")
 type Pair = tuple[list[int], list[int]]
 
 
@@ -49,12 +45,32 @@ def choose_words(counts: Mapping[str, int], size: int) -> list[str]:
     return words + most_frequent(characters, size - len(words))
 
 
-def row_groups(release: Path, split: str, rng: np.random.Generator | None = None) -> Iterator[pa.Table]:
-    """The split's tokens in each row group: in file order, or in an order drawn from `rng`."""
+def row_groups(
+    release: Path, split: str, rng: np.random.Generator | None = None, columns: Sequence[str] = TOKEN_COLUMNS
+) -> Iterator[pa.Table]:
+    """The split's pairs in each row group: in file order, or in an order drawn from `rng`.
+
+    Those in which mining found another bot's persona are left out.
+    """
+    wanted, read = pc.field("split") == split, ["split", *columns]
+    if (release / PERSONA_PAIRS).exists():
+        wanted &= ~pc.field("pair_id").isin(pq.read_table(release / PERSONA_PAIRS)["pair_id"])
+        read.append("pair_id")
     with pq.ParquetFile(release / "pairs.parquet") as file:
         for group in rng.permutation(file.num_row_groups).tolist() if rng else range(file.num_row_groups):
-            table = file.read_row_group(group, ["split", *TOKEN_COLUMNS])
-            yield table.filter(pc.field("split") == split)
+            yield file.read_row_group(group, read).filter(wanted)
+
+
+def pair_texts(release: Path, split: str, limit: int) -> tuple[list[str], list[str]]:
+    """Posts and their replies. A release's rows are in hash order, so the first are a fair sample."""
+    posts: list[str] = []
+    replies: list[str] = []
+    for table in row_groups(release, split, columns=["post", "response"]):
+        posts += table["post"][: limit - len(posts)].to_pylist()
+        replies += table["response"][: limit - len(replies)].to_pylist()
+        if len(posts) == limit:
+            break
+    return posts, replies
 
 
 def count_words(release: Path) -> Counter[str]:
@@ -136,16 +152,7 @@ class LabelledPost(NamedTuple):
     key: str | None  # None unless the post asks for the listener's value
 
 
-class Frame(NamedTuple):
-    """A reply with its value cut out."""
-
-    key: str
-    before: str
-    after: str
-    post: list[str] | None = None  # None if the reply suits any question for the key
-
-
-def _sample(table: pa.Table, limit: int, seed: int) -> list[dict]:
+def sampled_rows(table: pa.Table, limit: int, seed: int) -> list[dict]:
     return table.take(np.sort(np.random.default_rng(seed).permutation(len(table))[:limit])).to_pylist()
 
 
@@ -156,55 +163,15 @@ def labelled_posts(release: Path, split: str, limit: int = MOST_ROWS, seed: int 
         columns=["post_tokens", "key", "positive"],
         filters=pc.field("split") == split,
     )
-    rows = _sample(table, limit, seed)
+    rows = sampled_rows(table, limit, seed)
     return [LabelledPost(row["post_tokens"], row["key"] if row["positive"] else None) for row in rows]
-
-
-def example_frames(spec: ProfileSpec) -> list[Frame]:
-    return [
-        Frame(name, *answer.partition(SLOT)[::2]) for name, key in spec.keys.items() for answer in key.answers
-    ]
-
-
-def mined_frames(release: Path, split: str, spec: ProfileSpec) -> list[Frame]:
-    """The triples with a sure position, cut down to what stays true and fluent with any other value."""
-    columns = ["triple_id", "key", "origin", "response", "post_tokens"]
-    triples = pq.read_table(release / "triples.parquet", columns=columns, filters=pc.field("split") == split)
-    sure = pq.read_table(
-        release / "positions.parquet", columns=["triple_id", "start", "end"], filters=~pc.field("doubtful")
-    )
-    places = pc.index_in(triples["triple_id"], sure["triple_id"])
-    for column in ("start", "end"):
-        triples = triples.append_column(column, sure[column].take(places))
-    frames = []
-    for row in _sample(triples.filter(places.is_valid()), MOST_ROWS, 0):
-        before, after = _own_clause(row["response"][: row["start"]], row["response"][row["end"] :])
-        if _fits_any_value(spec.keys[row["key"]], before, after) and not takes_a_side(before + SLOT + after):
-            frames.append(
-                Frame(row["key"], before, after, row["post_tokens"] if row["origin"] == "answer" else None)
-            )
-    return frames
-
-
-def _fits_any_value(key: KeySpec, before: str, after: str) -> bool:
-    """Whether the words that carry meaning are those of the spec's answers. "我爱弹…" suits only instruments."""
-    if not key.answers:
-        return len(before + after) <= LONGEST_FRAME
-    known = {_gist(*_own_clause(*answer.split(SLOT))) for answer in key.answers}
-    return _gist(before, after) in known - {("", "")}
-
-
-def _gist(before: str, after: str) -> tuple[str, str]:
-    return FILLER.sub("", before), FILLER.sub("", after)
-
-
-def _own_clause(before: str, after: str) -> tuple[str, str]:
-    """Other clauses go on about the speaker's own value or life: "我是四川人,爱吃辣"."""
-    return CLAUSE_END.split(before)[-1], CLAUSE_END.split(after)[0]
 
 
 def corpus_names(release: Path) -> list[str]:
     """Names that the corpus's speakers often give as their own. A corpus of a bot's replies has one."""
     table = pq.read_table(release / "triples.parquet", columns=["value"], filters=pc.field("key") == "name")
     counts = Counter(table["value"].to_pylist())
-    return sorted(name for name, claims in counts.items() if claims >= LEAST_NAME_CLAIMS and len(name) > 1)
+    names = {name for name, claims in counts.items() if claims >= LEAST_NAME_CLAIMS and len(name) > 1}
+    if (release / PERSONAS).exists():
+        names.update(json.loads((release / PERSONAS).read_bytes())["names"])
+    return sorted(names)

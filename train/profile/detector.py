@@ -51,13 +51,13 @@ class Spelling(NamedTuple):
             characters.append(vocabulary.encode(text) or [NO_POST])
             covering = [vocabulary.ids.get(word, UNKNOWN) for word in post for _ in word]
             words.append(covering[-CHARACTERS_READ:] or [NO_POST])
-            ngrams.append(_hashed_ngrams(text))
+            ngrams.append(hashed_ngrams(text))
         flat = torch.tensor([ngram for row in ngrams for ngram in row])
         offsets = torch.tensor([0, *accumulate(map(len, ngrams[:-1]))])
         return cls(*(tensor.to(device) for tensor in (pad(characters), pad(words), flat, offsets)))
 
 
-def _hashed_ngrams(text: str) -> list[int]:
+def hashed_ngrams(text: str) -> list[int]:
     """Runs of one to three characters, and pairs of characters with a short gap."""
     text = f"^{text}$"
     ngrams = [text[start : start + n] for n in (1, 2, 3) for start in range(len(text) - n + 1)]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import batched
 from pathlib import Path
 from random import Random
 from statistics import fmean
@@ -11,15 +12,17 @@ import torch
 
 from corpus.profiles.spec import SLOT, ProfileSpec
 from train.loop import OnProgress, silently
+from train.profile.answering import VERDICTS
 from train.profile.augmentation import PostWriter
 from train.profile.bot import ProfileBot
 from train.profile.data import LabelledPost, PairStream, labelled_posts
-from train.profile.detector import NO_KEY, detected_keys
 from train.profile.network import SCORING_BATCH
 from train.profile.settings import ProfileEvaluationSettings
+from train.profile.understanding import ASKED_FROM
 from train.text_metrics import distinct
 
 REPHRASINGS = 4
+SOURCES = ("retrieved", "generated", "composed")
 
 
 class Turn(NamedTuple):
@@ -28,6 +31,7 @@ class Turn(NamedTuple):
     profile: dict[str, str]
     reply: str
     key: str | None  # the key that the bot used
+    source: str = "generated"
 
     @property
     def states_value(self) -> bool:
@@ -35,7 +39,10 @@ class Turn(NamedTuple):
 
     @property
     def wording(self) -> str:
-        return self.reply.replace(self.profile[str(self.asked)], SLOT)
+        """Without a yes or a no before it, which is always composed."""
+        opening, _, rest = self.reply.partition("，")
+        stated = rest if any(opening in words for words in VERDICTS.values()) else self.reply
+        return stated.replace(self.profile[str(self.asked)], SLOT)
 
 
 def evaluate_profile_bot(
@@ -47,7 +54,7 @@ def evaluate_profile_bot(
     """The metrics, and samples of which half answer profile questions."""
     bot, random = ProfileBot(model), Random(settings.seed)
     labelled = labelled_posts(release, settings.split, settings.pairs, settings.seed)
-    pairs = PairStream(release, settings.split, bot.vocabulary, bot.settings).sample(
+    pairs = PairStream(release, settings.split, bot.vocabulary, bot.network.settings).sample(
         settings.pairs, settings.seed
     )
     questions = [post for post in labelled if post.key]
@@ -62,7 +69,7 @@ def evaluate_profile_bot(
     def any_profile() -> dict[str, str]:
         return {name: random.choice(key.values) for name, key in bot.spec.keys.items()}
 
-    writer = PostWriter(bot.spec, [], random)
+    writer = PostWriter(bot.spec, [], [], random)
     requests: list[list[tuple[str, str | None, dict[str, str]]]] = [
         [("".join(post.tokens), post.key, any_profile()) for post in questions[: settings.replies]],
         [("".join(bot.vocabulary.decode(post)), None, any_profile()) for post, _ in ordinary],
@@ -77,7 +84,7 @@ def evaluate_profile_bot(
         turns.append([])
         for post, asked, profile in group:
             answer = bot.reply(post, profile, settings.seed)
-            turns[-1].append(Turn(post, asked, profile, answer.reply, answer.key))
+            turns[-1].append(Turn(post, asked, profile, answer.reply, answer.key, answer.source))
             on_progress(sum(map(len, turns)), sum(map(len, requests)))
     answered, chatted, rephrased = turns
 
@@ -87,6 +94,7 @@ def evaluate_profile_bot(
         "answers": answer_figures(answered, rephrased, bot.spec),
         "replies": {
             "posts": len(chatted),
+            "sources": {name: _mean([turn.source == name for turn in chatted]) for name in SOURCES},
             "perplexity_per_token": bot.network.perplexity(pairs) if pairs else None,
             "model": _reply_figures(bot, [turn.reply for turn in chatted]),
             "references": _reply_figures(bot, references),
@@ -99,7 +107,10 @@ def evaluate_profile_bot(
         for group in (answered + rephrased[::REPHRASINGS], chatted)
     )
     shown = answers[:half] + others[: settings.samples - half]
-    return metrics, [{"post": t.post, "reply": t.reply, "key": t.key, "profile": t.profile} for t in shown]
+    return metrics, [
+        {"post": t.post, "reply": t.reply, "key": t.key, "source": t.source, "profile": t.profile}
+        for t in shown
+    ]
 
 
 def detector_figures(wanted: Sequence[str | None], found: Sequence[str | None]) -> dict[str, Any]:
@@ -142,14 +153,12 @@ def _unpunctuated(text: str) -> str:
 
 @torch.no_grad()
 def _detect(bot: ProfileBot, posts: Sequence[LabelledPost]) -> list[str | None]:
-    if bot.settings.variant == "seq2seq":
+    """The key that each post asks for as a whole."""
+    if bot.network.settings.variant == "seq2seq":
         return [None] * len(posts)
-    found = []
-    for start in range(0, len(posts), SCORING_BATCH):
-        found += detected_keys(
-            bot.network.detect([p.tokens for p in posts[start : start + SCORING_BATCH]])
-        ).tolist()
-    return [None if number == NO_KEY else bot.keys[number] for number in found]
+    batches = batched(("".join(post.tokens) for post in posts), SCORING_BATCH, strict=False)
+    found = [question for batch in batches for question in bot.reader().best_labels(batch)]
+    return [label if score >= ASKED_FROM and label in bot.keys else None for label, _, score in found]
 
 
 def _reply_figures(bot: ProfileBot, replies: Sequence[str]) -> dict[str, float | None]:

@@ -1,5 +1,7 @@
-"""The second phase: profile answers at their labelled positions, and the detector."""
+"""The second phase: the detector, and the spec's and the corpus's ways of stating a value."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, count, islice
 from pathlib import Path
@@ -7,42 +9,160 @@ from random import Random
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
 import torch
 from torch import Tensor
 
-from corpus.profiles.spec import ProfileSpec
+from corpus.profiles.grammar import ADVERB, SPEAKER
+from corpus.profiles.spec import SLOT, KeySpec, ProfileSpec
 from corpus.text.preparer import TextPreparer
 from train.profile.augmentation import PHRASES, YOU, PostWriter
+from train.profile.consistency import GENDERED_SELF, takes_a_side
 from train.profile.data import (
-    START,
+    MOST_ROWS,
     VALIDATION_PAIRS,
-    WITHHOLD,
-    Frame,
     LabelledPost,
     Pair,
     PairStream,
     drop_some_posts,
-    example_frames,
     labelled_posts,
-    mined_frames,
     row_groups,
+    sampled_rows,
 )
 from train.profile.detector import NO_KEY, Spelling, detected_keys, detector_loss
+from train.profile.generation import runs_of
 from train.profile.network import Anchored, ProfileNetwork, mean_loss
+from train.profile.profiles import built_in, topics_of
 
-# A step's make-up. The first questions are also answered or refused.
-ANSWERS, REFUSALS, QUESTIONS, NEAR_MISSES, SMALL_TALK = 24, 4, 52, 48, 32
+# A step's make-up. The first questions are also answered.
+ANSWERS, QUESTIONS, NEAR_MISSES, SMALL_TALK = 24, 52, 48, 32
 MINED_POST_SHARE = 0.2
-MINED_FRAME_SHARE = 0.25
-# A few mined rows must not be drawn far more often than the spec's examples.
+# A few mined posts must not be drawn far more often than the spec's examples.
 ROWS_FOR_FULL_SHARE = 100
 SMALL_TALK_POSTS = 50_000
+
+LONGEST_FRAME = 10  # characters around the value
+MINED_SHARE = 0.25  # of the answers learnt, given enough triples
+RESTYLED_SHARE = 0.7  # of the others
+TRIPLES_FOR_FULL_SHARE = 30  # a few triples must not be drawn far more often than the spec's examples
+
+_PARTICLES = "".join(PHRASES.particles)
+_FILLER = re.compile(f"{SPEAKER}|{ADVERB}")
+# These answer something that the other speaker had said or supposed.
+_REACTIVE = re.compile("[也还又不没]|就[是在]|明明|本来|真的?|确实|[居竟]然|原来|好像|应该|已经")
+_LAUGH = "哈哈|嘿嘿|嘻嘻"
+_OPENING = re.compile(f"^(?:{_LAUGH}),")
+_CLOSING = re.compile(f"[啊呀啦哦呢哈哟]?(?:,(?:你呢|{_LAUGH}))?(?=\\W*$)")
+
+
+class Frame(NamedTuple):
+    """A reply with its value cut out."""
+
+    key: str
+    before: str
+    after: str
+    post: list[str] | None = None  # None if the reply suits any question for the key
+
+    @classmethod
+    def of(cls, key: str, answer: str) -> Frame:
+        before, after = answer.split(SLOT)
+        return cls(key, before, after)
+
+
+class Wordings:
+    def __init__(self, release: Path, spec: ProfileSpec) -> None:
+        cut = _cut_triples(release)
+        self.mined = {name: _reusable(key, cut[name]) for name, key in spec.keys.items()}
+        self.examples = {
+            name: [Frame.of(name, answer) for answer in key.answers] for name, key in spec.keys.items()
+        }
+        # How people open and close a statement about themselves does not depend on its key.
+        styles = (_style(frame) for frames in cut.values() for frame, _ in frames)
+        self.styles = [style for style in styles if any(style)]
+
+    def draw(self, key: str, random: Random) -> Frame:
+        mined, examples = self.mined[key], self.examples[key]
+        if random.random() < MINED_SHARE * min(1, len(mined) / TRIPLES_FOR_FULL_SHARE):
+            return random.choice(mined)
+        frame = random.choice(examples or mined or [Frame(key, "", "")])
+        if random.random() < RESTYLED_SHARE * min(1, len(self.styles) / TRIPLES_FOR_FULL_SHARE):
+            return _restyled(frame, *random.choice(self.styles))
+        return frame
+
+    def known_runs(self) -> dict[str, list[str]]:
+        """By key, the runs of characters in all that `draw` can give."""
+        runs = {}
+        for key, examples in self.examples.items():
+            styles = {("", ""), *self.styles}
+            restyled = [_restyled(frame, *style) for frame in examples or self.mined[key] for style in styles]
+            runs[key] = sorted({run for frame in restyled + self.mined[key] for run in runs_of(*frame[1:3])})
+        return runs
+
+
+def _restyled(frame: Frame, opening: str, closing: str) -> Frame:
+    if "," in frame.before + frame.after or frame.after.endswith(("吧", *_PARTICLES)):
+        return frame
+    after = frame.after.removesuffix("了") if closing.startswith("啦") else frame.after
+    return frame._replace(before=opening + frame.before, after=after + closing)
+
+
+def _cut_triples(release: Path) -> dict[str, list[tuple[Frame, str]]]:
+    """By key, each training triple with a sure position as a frame and its value."""
+    columns = ["triple_id", "key", "origin", "response", "post_tokens"]
+    triples = pq.read_table(
+        release / "triples.parquet", columns=columns, filters=pc.field("split") == "train"
+    )
+    sure = pq.read_table(
+        release / "positions.parquet", columns=["triple_id", "start", "end"], filters=~pc.field("doubtful")
+    )
+    places = pc.index_in(triples["triple_id"], sure["triple_id"])
+    for column in ("start", "end"):
+        triples = triples.append_column(column, sure[column].take(places))
+    cut = defaultdict(list)
+    for row in sampled_rows(triples.filter(places.is_valid()), MOST_ROWS, 0):
+        reply, post = row["response"], row["post_tokens"] if row["origin"] == "answer" else None
+        frame = Frame(row["key"], reply[: row["start"]], reply[row["end"] :], post)
+        cut[row["key"]].append((frame, reply[row["start"] : row["end"]]))
+    return cut
+
+
+def _reusable(key: KeySpec, triples: list[tuple[Frame, str]]) -> list[Frame]:
+    """The value's own clause, where it stays true and fluent with any other value: 我爱弹… suits only instruments.
+
+    So the words that carry meaning must be those of one of the spec's answers. Other clauses go
+    on about the speaker's own value or life, as in 我是四川人,爱吃辣.
+    """
+    known = {_gist(_own_clause(Frame.of("", answer))) for answer in key.answers} - {("", "")}
+    clauses = (_own_clause(frame) for frame, value in triples if key.canonical(value) == value)
+    return [frame for frame in clauses if (not key.answers or _gist(frame) in known) and _stands_alone(frame)]
+
+
+def _stands_alone(frame: Frame) -> bool:
+    around = f"{frame.before}_{frame.after}"
+    return len(around) <= LONGEST_FRAME + 1 and not (
+        takes_a_side(around) or _REACTIVE.search(around) or GENDERED_SELF.search(around)
+    )
+
+
+def _own_clause(frame: Frame) -> Frame:
+    return frame._replace(before=re.split(r"\W", frame.before)[-1], after=re.split(r"\W", frame.after)[0])
+
+
+def _gist(frame: Frame) -> tuple[str, str]:
+    return _FILLER.sub("", frame.before), re.sub(f"[{_PARTICLES}]$", "", frame.after)
+
+
+def _style(frame: Frame) -> tuple[str, str]:
+    """The laugh before a statement, and the particle, laugh or question after it."""
+    opening = _OPENING.match(frame.before)
+    closing = _CLOSING.search(frame.after)
+    return opening[0] if opening else "", closing[0] if closing else ""
 
 
 class ProfileBatch(NamedTuple):
     posts: list[LabelledPost]
     answers: list[Anchored]  # to the first posts
-    refusals: list[list[int]]  # to the posts after those
     pairs: list[Pair]  # keep the forward decoder in step with the encoder
 
 
@@ -63,30 +183,27 @@ class FineTuningTask:
             key: [post.tokens for post in labelled if post.key == key] for key in [*self.keys, None]
         }
         self.small_talk = _other_posts(release, labelled)
-        self.mined_frames = self._by_key(mined_frames(release, "train", spec))
-        self.example_frames = self._by_key(example_frames(spec))
+        self.wordings = Wordings(release, spec)
 
     def batches(self, epoch: int, rng: np.random.Generator) -> Iterator[ProfileBatch]:
         random = Random(int(rng.integers(2**62)))
-        writer = PostWriter(self.spec, ["".join(post) for post in self.small_talk], random)
+        writer = PostWriter(*_with_built_in_examples(self.spec), list(map("".join, self.small_talk)), random)
         passes = (self.stream.batches(self.settings.batch_size // 4, rng) for _ in count())
         for pairs in islice(chain.from_iterable(passes), self.steps_per_epoch):
             posts = self.draw_posts(writer, random)
             answers = []
             for row, post in enumerate(posts[:ANSWERS]):
-                frame = self._draw_frame(str(post.key), random)
+                frame = self.wordings.draw(str(post.key), random)
                 posts[row] = LabelledPost(frame.post or post.tokens, post.key)
                 answers.append(self.anchored(frame, random))
-            refusals = self._segment(random.choices(PHRASES.refusals, k=REFUSALS))
-            encoded = [self.vocabulary.encode(refusal) for refusal in refusals]
-            yield ProfileBatch(posts, answers, encoded, drop_some_posts(pairs))
+            yield ProfileBatch(posts, answers, drop_some_posts(pairs))
 
     def draw_posts(self, writer: PostWriter, random: Random) -> list[LabelledPost]:
         """Questions, then near misses, then small talk."""
         keys: list[str | None] = [*random.choices(self.keys, k=QUESTIONS), *[None] * NEAR_MISSES]
         texts = []
         for key in keys:
-            if _use_mined(self.posts[key], MINED_POST_SHARE, random):
+            if random.random() < MINED_POST_SHARE * min(1, len(self.posts[key]) / ROWS_FOR_FULL_SHARE):
                 texts.append("".join(random.choice(self.posts[key])))
             else:
                 texts.append(writer.question(key) if key else writer.near_miss(random.choice(self.keys)))
@@ -101,10 +218,10 @@ class FineTuningTask:
         logits = network.detector(
             memory.mean()[: len(segmented)], Spelling.of(segmented, self.vocabulary, network.device)
         )
-        rows = torch.tensor([*range(ANSWERS, ANSWERS + REFUSALS), *range(len(segmented), len(memory.tokens))])
-        prompts = [[WITHHOLD]] * REFUSALS + [[START]] * len(batch.pairs)
-        replies = batch.refusals + [reply for _, reply in batch.pairs]
-        generation = mean_loss(network.decoder.log_likelihoods(memory.rows(rows), prompts, replies))
+        replies = [reply for _, reply in batch.pairs]
+        generation = mean_loss(
+            network.reply_log_likelihoods(memory.rows(slice(len(segmented), None)), replies)
+        )
         if self.settings.variant != "value_only":
             generation += mean_loss(
                 *network.bidirectional.log_likelihoods(memory.rows(slice(ANSWERS)), batch.answers)
@@ -123,12 +240,6 @@ class FineTuningTask:
             )
         return figures
 
-    def _draw_frame(self, key: str, random: Random) -> Frame:
-        mined, examples = self.mined_frames[key], self.example_frames[key]
-        if _use_mined(mined, MINED_FRAME_SHARE, random):
-            return random.choice(mined)
-        return random.choice(examples or mined or [Frame(key, "", "")])
-
     def anchored(self, frame: Frame, random: Random) -> Anchored:
         """The value becomes its key's slot, so the decoders learn wordings that hold for any value."""
         before, after = map(self.vocabulary.encode, self.preparer.segment([frame.before, frame.after]))
@@ -142,16 +253,22 @@ class FineTuningTask:
     def _segment(self, texts: Sequence[str]) -> list[list[str]]:
         return self.preparer.segment(self.preparer.clean(texts))
 
-    def _by_key(self, frames: list[Frame]) -> dict[str, list[Frame]]:
-        return {key: [frame for frame in frames if frame.key == key] for key in self.keys}
-
     def _key_numbers(self, posts: Sequence[LabelledPost]) -> Tensor:
         numbers = [self.keys.index(post.key) if post.key else NO_KEY for post in posts]
         return torch.tensor(numbers, device=self.network.device)
 
 
-def _use_mined(rows: Sequence[object], share: float, random: Random) -> bool:
-    return random.random() < share * min(1, len(rows) / ROWS_FOR_FULL_SHARE)
+def _with_built_in_examples(spec: ProfileSpec) -> tuple[ProfileSpec, list[str]]:
+    """The spec with its keys' built-in examples, and posts to the listener that ask for none of its keys."""
+    topics = topics_of(spec)
+    keys = {}
+    for name, key in spec.keys.items():
+        topic = topics.pop(name)
+        keys[name] = key.model_copy(
+            update={"questions": list(topic.questions), "negatives": list(topic.negatives)}
+        )
+    others = [question for topic in topics.values() for question in topic.questions]
+    return spec.model_copy(update={"keys": keys}), [*PHRASES.other_questions, *built_in().small_talk, *others]
 
 
 def _other_posts(release: Path, labelled: list[LabelledPost]) -> list[list[str]]:

@@ -2,42 +2,41 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import torch
 from torch import Tensor
 
-from train.decoding import beam_search, sample
-from train.profile.data import END, START, WITHHOLD
+from train.decoding import beam_search, min_p_sampler, sample
+from train.profile.data import END, START
 from train.profile.network import Decoder, Ids, Memory, ProfileNetwork
 from train.vocabulary import pad
 
 MOST_NGRAMS = 5_000_000
 RADIX = 1_000_003  # codes of long runs wrap around, which makes them hashes
+SAMPLES = 8
+# Each later search is wider, and is made only if no candidate so far was allowed.
+BEAM_WIDTHS = (32, 128)
+DRAWS = ((1.3, 0.04), (1.0, 0.1), (1.5, 0.002))  # temperature and min-p
 PRIOR_WEIGHT = 0.7
 WORD_BONUS = 0.5  # for each different word, against the likelihood's taste for short replies
 
 # A character four times, or a longer stretch again straight away. "哈哈哈" and "谢谢" are words, not loops.
 LOOP = re.compile(r"(.)\1{3}|(\w{2,})\W*\2")
 PHRASE_LENGTH = 3
+RUN_LENGTH = 4
 LOOSE_PUNCTUATION = re.compile(r"^[,。?!、:~]|[,、:]$|[,、。?!~.]{2}|[,、][啊呀啦哦吧呢的了]$")
 BRACKETS = ("[]", "()", "《》", "“”", "【】", "「」")
 
 
-class Draw(NamedTuple):
-    """How widely to sample: among the `choices` likeliest tokens that reach `floor` times the best one's chance."""
-
-    choices: int
-    floor: float
-    temperature: float
+type Source = Literal["generated", "retrieved", "composed", "repeated", "guard"]
 
 
-SAMPLES = 8
-# Each later search is wider, and is made only if no candidate so far was allowed.
-BEAM_WIDTHS = (32, 128)
-DRAWS = (Draw(12, 0.13, 1.5), Draw(20, 0.01, 1.0), Draw(40, 0.0, 1.5))
+class Candidate(NamedTuple):
+    text: str
+    source: Source
 
 
 class KnownNgrams:
@@ -110,30 +109,34 @@ class Writer:
         self.generator = torch.Generator().manual_seed(seed)
         self.max_tokens = network.settings.reply_tokens + 1
 
+    def beam(self, width: int) -> dict[str, Ids]:
+        """Replies of the forward decoder, and their tokens."""
+        stepper = GruStepper(self.network.decoder, self.memory, [[START]] * width, self.network.first_word)
+        (found,) = beam_search(stepper, 1, width, self.max_tokens, self.known.allow, wanted=2 * width)
+        replies = {self._text(candidate.ids): candidate.ids for candidate in found}
+        return {
+            text: ids for text, ids in replies.items() if is_well_formed(text) and not echoes(text, self.post)
+        }
+
+    def log_likelihoods(self, replies: Sequence[Ids]) -> tuple[Tensor, Tensor]:
+        """log P(reply | post) and log P(reply)."""
+        rows = torch.zeros(len(replies), dtype=torch.long)
+        given_post, alone = (
+            self.network.reply_log_likelihoods(memory.rows(rows), replies).sum(1)
+            for memory in (self.memory, self.network.encode([[]]))
+        )
+        return given_post, alone
+
     def small_talk(self) -> Iterator[str]:
         """Best first by log P(reply | post) - w log P(reply), which holds back replies that suit any post."""
-        for width in BEAM_WIDTHS:
-            stepper = GruStepper(
-                self.network.decoder, self.memory, [[START]] * width, self.network.first_word
-            )
-            (found,) = beam_search(stepper, 1, width, self.max_tokens, self.known.allow, wanted=2 * width)
-            texts = [self._text(candidate.ids) for candidate in found]
-            kept = [
-                row for row, text in enumerate(texts) if is_well_formed(text) and not echoes(text, self.post)
+        for replies in filter(None, map(self.beam, BEAM_WIDTHS)):
+            given_post, alone = self.log_likelihoods(list(replies.values()))
+            words = [
+                sum(map(str.isalnum, self.network.vocabulary.decode(set(ids)))) for ids in replies.values()
             ]
-            if kept:
-                replies = [found[row].ids for row in kept]
-                postless = self.network.encode([[]]).rows(torch.zeros(len(kept), dtype=torch.long))
-                priors = self.network.reply_log_likelihoods(postless, replies).sum(1)
-                words = [sum(map(str.isalnum, self.network.vocabulary.decode(set(ids)))) for ids in replies]
-                scores = torch.tensor([found[row].log_prob for row in kept])
-                scores += WORD_BONUS * torch.tensor(words) - PRIOR_WEIGHT * priors
-                yield from (texts[kept[at]] for at in scores.argsort(descending=True, stable=True))
-
-    def refusals(self) -> Iterator[str]:
-        for draw in DRAWS:
-            drawn = self._sample(self.network.decoder, [[WITHHOLD]] * SAMPLES, draw)
-            yield from filter(is_well_formed, (self._text(ids) for ids in drawn if ids))
+            scores = given_post - PRIOR_WEIGHT * alone + WORD_BONUS * torch.tensor(words)
+            texts = list(replies)
+            yield from (texts[row] for row in scores.argsort(descending=True, stable=True))
 
     def wordings(self, key: str, backward: bool) -> Iterator[tuple[str, str]]:
         """The texts before and after the key's value. Without `backward`, the value comes first."""
@@ -148,21 +151,23 @@ class Writer:
                 if after is not None and is_well_formed(f"{self._text(before)}_{self._text(after)}"):
                     yield self._text(before), self._text(after)
 
-    def _sample(self, decoder: Decoder, prompts: Sequence[Ids], draw: Draw) -> list[Ids | None]:
+    def _sample(
+        self, decoder: Decoder, prompts: Sequence[Ids], draw: tuple[float, float]
+    ) -> list[Ids | None]:
         """A continuation of each prompt, or None where it did not end."""
-
-        def choose(log_probs: Tensor, live: Tensor, step: int) -> Tensor:
-            best, ids = log_probs.topk(draw.choices)
-            relative = (best - best[:, :1]).exp()
-            weights = relative ** (1 / draw.temperature) * (relative >= draw.floor)
-            return ids.gather(1, torch.multinomial(weights, 1, generator=self.generator)).squeeze(1)
-
+        numbers = 1 - torch.rand(len(prompts), self.max_tokens, generator=self.generator)
         stepper = GruStepper(decoder, self.memory, prompts, self.network.first_word)
-        drawn = sample(stepper, len(prompts), self.max_tokens, choose)
+        drawn = sample(stepper, len(prompts), self.max_tokens, min_p_sampler(numbers, *draw))
         return [candidate.ids if candidate.finished else None for candidate in drawn]
 
     def _text(self, ids: Ids) -> str:
         return "".join(self.network.vocabulary.decode(ids))
+
+
+def runs_of(before: str, after: str) -> set[str]:
+    """A wording whose runs were all learnt is fluent, even where the decoder joins two that it has seen."""
+    text = f"^{before}_{after}$"
+    return {text[start : start + RUN_LENGTH] for start in range(max(1, len(text) - RUN_LENGTH + 1))}
 
 
 def is_well_formed(reply: str) -> bool:

@@ -24,16 +24,20 @@ class ProfileBotSettings(LoopSettings, extra="forbid", frozen=True):
     known_ngrams: int = Field(
         4, ge=1, le=8, description="Each run of this many tokens in an ordinary reply occurs in the corpus."
     )
+    retrieval: bool = Field(
+        True,
+        description="Small talk may be a reply from the corpus, so the model folder holds many of its pairs.",
+    )
     batch_size: int = Field(128, ge=8, description="Pairs in a step.")
     epochs: int = Field(10, ge=1, description="Most passes over all pairs, in the first phase.")
-    max_steps: int = Field(8500, ge=1, description="Most steps of the first phase, whatever the corpus size.")
+    max_steps: int = Field(1600, ge=1, description="Most steps of the first phase, whatever the corpus size.")
     bidirectional_every: int = Field(
         12,
         ge=1,
         description="In the first phase, one batch in this many also trains the bidirectional decoder.",
     )
     profile_steps: int = Field(
-        1200, ge=1, description="Most steps of the second phase, on triples and labelled posts."
+        700, ge=1, description="Most steps of the second phase, on triples and labelled posts."
     )
     alpha: float = Field(1.0, gt=0, description="Weight of the detector's loss beside the generation loss.")
     learning_rate: float = Field(4e-3, gt=0, description="Adam's peak learning rate.")

@@ -1,4 +1,4 @@
-"""Trains the profile chatbot from a release, in the paper's two phases."""
+"""Trains the profile chatbot from a release: the paper's two phases, then the matcher."""
 
 import math
 from collections import Counter
@@ -8,6 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
 import torch
 from torch import Tensor
 
@@ -16,22 +19,24 @@ from corpus.text.preparer import TextPreparer
 from corpus.vectors.table import WordVectors
 from dialoom.core.errors import InputError
 from train.loop import Run, fit
-from train.profile.augmentation import PHRASES
-from train.profile.bot import save_model
+from train.profile.bot import Config, save_model
 from train.profile.data import (
     VALIDATION_PAIRS,
+    WINDOW_PAIRS,
     Pair,
     PairStream,
     choose_words,
     corpus_names,
     count_words,
     drop_some_posts,
+    pair_texts,
     row_groups,
 )
 from train.profile.fine_tuning import FineTuningTask
 from train.profile.generation import KnownNgrams
 from train.profile.network import Anchored, ProfileNetwork, mean_loss
 from train.profile.settings import ProfileBotSettings
+from train.profile.small_talk import LEARNING_RATE, Matcher, MatchingTask, reusable_pairs
 
 ONE_DECODER = ("seq2seq", "value_only")
 EXAMPLE_WEIGHT = 1000  # corpus occurrences that a word of the spec's replies counts for
@@ -98,26 +103,67 @@ def train_profile_bot(
     first = PairTask(network, train, pairs, valid)
     fit(network, first, settings.model_copy(update={"epochs": first.epochs}), run, phase="pairs")
     offered = sum(map(len, row_groups(release, "train")))
+    personas = (
+        len(pq.read_table(release / "pairs.parquet", columns=[], filters=pc.field("split") == "train"))
+        - offered
+    )
     figures: dict[str, Any] = {
-        "rows_in": offered,
+        "rows_in": offered + personas,
         "rows_out": pairs,
         "tokens": len(vocabulary),
         **first.validate(),
     }
-    figures["dropped"] = {"reply_too_long_or_unknown_character": offered - pairs}
+    figures["dropped"] = {
+        "another_bots_persona": personas,
+        "reply_too_long_or_unknown_character": offered - pairs,
+    }
 
+    known_runs = {}
     if settings.variant != "seq2seq":
         steps = min(
-            settings.profile_steps, max(LEAST_PROFILE_STEPS, first.epochs * first.steps_per_epoch // 4)
+            settings.profile_steps, max(LEAST_PROFILE_STEPS, first.epochs * first.steps_per_epoch // 2)
         )
         second = FineTuningTask(network, release, spec, preparer, steps)
         once = settings.model_copy(update={"epochs": 1})
         (row,) = fit(network, second, once, run, phase="profile", groups=_profile_groups(network))
-        figures |= {name: value for name, value in row.items() if name.startswith("valid")}
-        figures["triples"] = sum(map(len, second.mined_frames.values()))
+        figures |= _validation_figures(row)
+        known_runs = second.wordings.known_runs()
+        figures["triples"] = sum(map(len, second.wordings.mined.values()))
+    retrieval = None
+    if settings.retrieval and settings.variant != "seq2seq":
+        retrieval, found = _train_retrieval(release, settings, run)
+        figures |= found
     ngrams = KnownNgrams.count(train.replies(), settings.known_ngrams)
-    save_model(folder, network, ngrams, corpus_names(release), release)
+    config = Config(
+        settings=settings,
+        keys=network.keys,
+        corpus_names=corpus_names(release),
+        words=words,
+        known_runs=known_runs,
+        retrieves=retrieval is not None,
+    )
+    save_model(folder, release, config, network, ngrams, retrieval)
     return figures
+
+
+def _train_retrieval(
+    release: Path, settings: ProfileBotSettings, run: Run | None
+) -> tuple[tuple[Matcher, pa.Table] | None, dict[str, float]]:
+    """The matcher and the pairs to retrieve from, unless there are none, and figures about them."""
+    texts = pair_texts(release, "train", WINDOW_PAIRS)
+    pairs = reusable_pairs(*texts)
+    if not len(pairs):
+        return None, {"retrievable_pairs": 0}
+    torch.manual_seed(settings.seed)
+    matcher = Matcher()
+    task = MatchingTask(matcher, texts, pair_texts(release, "valid", VALIDATION_PAIRS))
+    once = settings.model_copy(update={"epochs": 1, "learning_rate": LEARNING_RATE, "clip": 0})
+    (row,) = fit(matcher, task, once, run, phase="matcher")
+    return (matcher, pairs), {"retrievable_pairs": len(pairs), **_validation_figures(row)}
+
+
+def _validation_figures(row: dict[str, float]) -> dict[str, float]:
+    return {name: value for name, value in row.items() if name.startswith("valid")}
 
 
 def _word_counts(release: Path, spec: ProfileSpec, preparer: TextPreparer) -> Counter[str]:
@@ -125,7 +171,7 @@ def _word_counts(release: Path, spec: ProfileSpec, preparer: TextPreparer) -> Co
     counts = count_words(release)
     replies = [half for key in spec.keys.values() for answer in key.answers for half in answer.split(SLOT)]
     questions = [question for key in spec.keys.values() for question in key.questions + key.negatives]
-    for texts, weight in ((replies + PHRASES.refusals, EXAMPLE_WEIGHT), (questions, 5)):
+    for texts, weight in ((replies, EXAMPLE_WEIGHT), (questions, 5)):
         counts.update({word: weight for words in preparer.segment(texts) for word in words})
     return counts
 

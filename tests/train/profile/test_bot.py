@@ -30,11 +30,6 @@ QUESTIONS = {
 }
 
 
-@pytest.fixture(scope="module")
-def bot(sample_workspace):
-    return ProfileBot(sample_workspace / "models/profile")
-
-
 @pytest.mark.parametrize("key", PROFILE)
 def test_an_unseen_value_comes_out_exactly(bot, key):
     replies = {bot.reply(QUESTIONS[key], PROFILE, seed) for seed in range(8)}
@@ -50,7 +45,7 @@ def test_answers_vary_in_wording(bot):
 def test_a_missing_key_gets_no_value(bot, key):
     profile = {name: value for name, value in PROFILE.items() if name != key}
     for seed in range(3):
-        reply, used, _ = bot.reply(QUESTIONS[key], profile, seed)
+        reply, used, *_ = bot.reply(QUESTIONS[key], profile, seed)
         assert used is None and any(map(str.isalpha, reply))
         assert not any(value in reply for value in [*bot.spec.keys[key].values, *PROFILE.values()])
 
@@ -95,12 +90,13 @@ def test_any_post_gets_a_reply_without_marks(bot, post):
 
 @pytest.mark.parametrize("variant", ["full", "value_only", "seq2seq"])
 def test_the_guard_answers_first_and_refuses_candidates_in_every_variant(bot, variant, monkeypatch):
-    monkeypatch.setattr(bot, "settings", bot.settings.model_copy(update={"variant": variant}))
-    assert bot.reply("我不想活了，想跳下去", PROFILE)[1:] == (None, "crisis")
-    assert bot.reply("你到底是真人还是机器人", PROFILE)[1:] == (None, "bot")
+    monkeypatch.setattr(bot.network, "settings", bot.network.settings.model_copy(update={"variant": variant}))
+    monkeypatch.setattr(bot, "small_talk", None)
+    assert bot.reply("我不想活了，想跳下去", PROFILE)[1:] == (None, "crisis", "guard")
+    assert bot.reply("你到底是真人还是机器人", PROFILE)[1:] == (None, "bot", "guard")
     unsafe = ["你去死吧", "打13812345678找我"]
     monkeypatch.setattr("train.profile.generation.Writer.small_talk", lambda *_: iter([*unsafe, "多穿点"]))
-    assert bot.reply("外面下大雨了", PROFILE) == ("多穿点", None, None)
+    assert bot.reply("外面下大雨了", PROFILE) == ("多穿点", None, None, "generated")
     monkeypatch.setattr("train.profile.generation.Writer.small_talk", lambda *_: iter(unsafe))
     assert bot.reply("外面下大雨了", PROFILE).reply == "……"
 
@@ -111,7 +107,7 @@ def test_a_copied_model_chats_over_json_lines(sample_workspace, tmp_path):
     requests = [
         {"post": post, "profile": {"city": "喀什"}},
         {"post": post, "profile": {"town": "喀什"}},
-        {"post": post, "id": 7},
+        {"post": "你呢", "history": ["我是绍兴人", "哦"], "id": 7},
         {"post": post, "profiel": {}},
     ]
     lines = "".join(json.dumps(request) + "\n" for request in requests)
@@ -132,6 +128,13 @@ def test_a_copied_model_chats_over_json_lines(sample_workspace, tmp_path):
     assert "unknown key 'town'" in wrong["error"]
     assert "泉州" in default["reply"] and (default["id"], default["guard"]) == (7, None)
     assert "profiel" in misspelt["error"]
+
+
+def test_the_prompt_remembers_the_conversation(sample_workspace):
+    done = run(
+        "dialoom", "chat", "profile", "--set", "city=喀什", cwd=sample_workspace, stdin="我是绍兴人\n你呢\n"
+    )
+    assert "喀什" in done.stdout.splitlines()[1]
 
 
 def test_a_missing_or_damaged_model_is_named(sample_workspace, tmp_path):

@@ -15,9 +15,10 @@ from train.profile.data import (
     PairStream,
     choose_words,
     corpus_names,
-    mined_frames,
     profile_vocabulary,
 )
+from train.profile.fine_tuning import Wordings
+from train.profile.generation import runs_of
 from train.profile.profiles import read_profile
 from train.profile.settings import ProfileBotSettings
 
@@ -74,13 +75,19 @@ def test_only_triples_that_suit_any_value_are_learnt(tmp_path):
     )
     for name in ("triples", "positions"):
         pq.write_table(table, tmp_path / f"{name}.parquet")
-    assert mined_frames(tmp_path, "train", ProfileSpec.read()) == [("city", "我其实在", "啦", ["问"])]
+    wordings = Wordings(tmp_path, ProfileSpec.read())
+    assert [frame for frames in wordings.mined.values() for frame in frames] == [
+        ("city", "我其实在", "啦", ["问"])
+    ]
+    assert wordings.styles == [("哈哈,", "")]
+    known = set(wordings.known_runs()["age"])
+    assert runs_of("哈哈,我今年", "岁") <= known and not runs_of("我今年", "岁岁") <= known
     assert corpus_names(tmp_path) == ["菲菲"]
 
 
 def test_one_example_question_gives_many_wordings_and_near_misses():
     spec = ProfileSpec(keys={"pet": {"questions": ["你养什么宠物"], "values": ["猫"]}})
-    writer = PostWriter(spec, [], Random(0))
+    writer = PostWriter(spec, ["你吃了吗"], [], Random(0))
     questions = {writer.question("pet") for _ in range(200)}
     misses = {writer.near_miss("pet") for _ in range(2000)}
     assert len(questions) > 80 and all("宠物" in question for question in questions)
@@ -96,6 +103,27 @@ def test_a_profile_file_as_people_save_it(tmp_path, encoding):
     assert read_profile(path, ["City=泉州", "age="], KEYS) == {"name": "欧阳 小满", "city": "泉州"}
 
 
+def test_a_profile_may_use_chinese_names_and_describe_new_keys(tmp_path):
+    (tmp_path / "profile.yaml").write_text("年龄: 19\nsport: {value: 壁球, questions: [你打什么球]}", "utf-8")
+    assert read_profile(tmp_path / "profile.yaml", ["sport=网球", "job=花匠"], KEYS) == {
+        "age": "19",
+        "sport": {"value": "网球", "questions": ["你打什么球"]},
+        "job": "花匠",
+    }
+
+
+def test_another_bots_persona_is_not_read(tmp_path):
+    pairs = {
+        "pair_id": [1, 2],
+        "split": ["train"] * 2,
+        "post": ["你好"] * 2,
+        "response": ["我是小黄鸡", "你好呀"],
+    }
+    pq.write_table(pa.table(pairs), tmp_path / "pairs.parquet")
+    pq.write_table(pa.table({"pair_id": [1]}), tmp_path / "persona_pairs.parquet")
+    assert data.pair_texts(tmp_path, "train", 10) == (["你好"], ["你好呀"])
+
+
 def test_numbers_in_a_profile_stay_as_they_were_typed(tmp_path):
     (tmp_path / "profile.yaml").write_text("name: 007\nage: 1.50\ncity: null")
     assert read_profile(tmp_path / "profile.yaml", [], KEYS) == {"name": "007", "age": "1.50"}
@@ -109,6 +137,8 @@ def test_numbers_in_a_profile_stay_as_they_were_typed(tmp_path):
         ("name: 小满\n  age：19", [], "name: the value runs on into age"),
         ("name: [小满, 阿澈]", [], "name: expected one value"),
         ("name: " + "满" * 201, [], "more than 200 characters"),
+        ("job: {questions: [你干哪行]}", [], "job: expected one value, or `value` with `questions`"),
+        ("job: {value: 花匠, question: [你干哪行]}", [], "did you mean 'questions'"),
         ("", ["泉州"], "expected key=value"),
         ("", ["town="], "--set: unknown key 'town'"),
     ],

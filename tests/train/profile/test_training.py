@@ -12,11 +12,10 @@ from corpus.text.preparer import TextPreparer
 from dialoom.core.errors import InputError
 from train.loop import Run
 from train.profile.bot import ProfileBot
-from train.profile.data import Frame
 from train.profile.evaluation import Turn, answer_figures, detector_figures, evaluate_profile_bot
-from train.profile.fine_tuning import FineTuningTask
+from train.profile.fine_tuning import Frame
 from train.profile.settings import ProfileBotSettings, ProfileEvaluationSettings
-from train.profile.training import train_profile_bot
+from train.profile.training import FineTuningTask, train_profile_bot
 
 TINY = {"embedding": 16, "hidden": 16, "batch_size": 16, "max_steps": 3, "profile_steps": 2, "device": "cpu"}
 QUICK = ProfileEvaluationSettings(pairs=30, replies=4, samples=4)
@@ -49,7 +48,7 @@ def test_a_run_killed_in_the_second_phase_resumes_to_the_same_bytes(release, tmp
         train(release, tmp_path / "resumed", Run(tmp_path / "checkpoints", 0, kill))
     run = Run(tmp_path / "checkpoints")
     assert train(release, tmp_path / "resumed", run) == train(release, tmp_path / "whole")
-    assert list(run.curves) == ["pairs", "profile"]
+    assert list(run.curves) == ["pairs", "profile", "matcher"]
 
 
 def test_a_key_added_to_the_spec_is_learnt_without_any_triples(release, tmp_path):
@@ -95,13 +94,18 @@ def test_how_each_variant_answers(sample_workspace):
     bot = ProfileBot(sample_workspace / "models/profile")
 
     def replies(variant):
-        bot.settings = bot.settings.model_copy(update={"variant": variant})
+        bot.network.settings = bot.network.settings.model_copy(update={"variant": variant})
         return [bot.reply("你又是哪里人", {"city": "锡林浩特"}, seed)[:2] for seed in range(5)]
 
     assert set(replies("value_only")) == {("锡林浩特", "city")}
     assert all(reply.startswith("锡林浩特") for reply, _ in replies("forward_from_value"))
     assert all(key is None and "锡林浩特" not in reply for reply, key in replies("seq2seq"))
     assert any(reply.index("锡林浩特") > 0 for reply, _ in replies("full"))
+
+
+def test_without_retrieval_the_folder_holds_no_pairs_and_still_chats(release, tmp_path):
+    assert "replies.parquet" not in train(release, tmp_path / "model", retrieval=False)
+    assert ProfileBot(tmp_path / "model").reply("外面下大雨了", {}).source != "retrieved"
 
 
 def test_seq2seq_has_one_phase_and_scores_as_never_using_the_profile(release, tmp_path):
