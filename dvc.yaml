@@ -53,6 +53,7 @@ stages:
   freeze-knowledge:
     cmd: dialoom freeze knowledge
     deps:
+    - ${inputs.judged_links}
     - artifacts/dialogs
     - artifacts/graph
     - artifacts/links
@@ -110,6 +111,7 @@ stages:
   freeze-profiles:
     cmd: dialoom freeze profiles
     deps:
+    - ${inputs.judged_triples}
     - artifacts/pairs
     - artifacts/vectors
     - artifacts/mined

@@ -10,8 +10,10 @@ inputs:
   domain: "kg/linking/films.yaml"  # Item types, predicates and aliases.
   overrides: "pipeline/sample/overrides.csv"  # Catalogue links that you decide.
   corrections: "pipeline/sample/corrections.csv"  # Mentions that you decide.
+  judged_links: "pipeline/sample/judged_links.csv"  # Your verdicts on random links.
   pairs: "pipeline/sample/pairs"  # Chinese post and response pairs.
   labels: "pipeline/sample/labels"  # Tables of pairs that you labelled with a profile key and value.
+  judged_triples: "pipeline/sample/judged_triples.csv"  # Your verdicts on random triples.
   vectors: "pipeline/sample/vectors"  # A word2vec file; if empty, vectors are trained.
   profile_spec: "corpus/profiles/profile_spec.yaml"  # The profile keys to mine.
   profile: "train/profile/profile.yaml"  # The profile that `chat profile` takes.
@@ -158,7 +160,7 @@ train_recommender:
   graph: true  # false drops every edge: the paper's ablation without the graph.
   other_entities: true  # false ignores mentions of people, genres and other non-items.
   refit: true  # Once validation has chosen the epochs, train again on train and valid.
-  members: 5  # Default variant: networks to train and average.
+  members: 4  # Default variant: networks to train and average.
   vocabulary: 20000  # Default variant: most words and word pairs to learn.
   dropout: 0.3  # Default variant: share of the user vector dropped in training.
   text_encoder: null  # Default variant: hub name or folder of a sentence encoder; needs transformers.
@@ -214,10 +216,11 @@ train_profile:
   post_tokens: 24  # Only this many tokens at a post's end are read.
   reply_tokens: 16  # Longest reply; pairs with a longer one are left out.
   known_ngrams: 4  # Each run of this many tokens in an ordinary reply occurs in the corpus.
+  retrieval: true  # Small talk may be a reply from the corpus, so the model folder holds many of its pairs.
   batch_size: 128  # Pairs in a step.
-  max_steps: 8500  # Most steps of the first phase, whatever the corpus size.
+  max_steps: 1600  # Most steps of the first phase, whatever the corpus size.
   bidirectional_every: 12  # In the first phase, one batch in this many also trains the bidirectional decoder.
-  profile_steps: 1200  # Most steps of the second phase, on triples and labelled posts.
+  profile_steps: 700  # Most steps of the second phase, on triples and labelled posts.
   alpha: 1.0  # Weight of the detector's loss beside the generation loss.
 
 evaluate_profile:

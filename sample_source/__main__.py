@@ -1,6 +1,6 @@
 """Rewrites the bundled sample from the facts and sentences in this folder: `python -m sample_source`."""
 
-from pipeline.workspace import SAMPLE
+from pipeline.workspace.layout import SAMPLE
 from sample_source.dialogs import dialog_files
 from sample_source.graph import graph_files
 from sample_source.pairs import pair_files
