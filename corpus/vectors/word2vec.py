@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from corpus.vectors.table import WordVectors, unit_rows
 from dialoom.core.errors import InputError
-from dialoom.core.files import InputFile
+from dialoom.core.files import UNDECODED, InputFile
 
 MAX_WIDTH = 10_000
 MAX_WORD_BYTES = 1000
@@ -18,7 +18,7 @@ _CONTROL = re.compile(rb"[\0-\x08]")
 
 
 def read_word2vec(file: InputFile, word_counts: pa.Table, max_words: int) -> tuple[WordVectors, int]:
-    """The vectors kept, and how many the file has. Zero and non-finite vectors are left out.
+    """The vectors kept, and how many the file has. Broken words, and zero and non-finite vectors, are left out.
 
     Up to `max_words` are kept: the corpus's words by falling count, then the file's first other words.
     """
@@ -27,7 +27,8 @@ def read_word2vec(file: InputFile, word_counts: pa.Table, max_words: int) -> tup
     total = 0
     for word, numbers in _binary_rows(file) if _is_binary(file) else _text_rows(file):
         total += 1
-        if word not in kept and (word in counts or total <= max_words):
+        # The word2vec tool cuts a long word even inside a character, so a few are broken in a good file.
+        if UNDECODED not in word and word not in kept and (word in counts or total <= max_words):
             vector = numbers if isinstance(numbers, np.ndarray) else _parse(file, word, numbers)
             if vector.any() and np.isfinite(vector).all():
                 kept[word] = vector
@@ -52,7 +53,7 @@ def _is_binary(file: InputFile) -> bool:
 
 def _text_rows(file: InputFile) -> Iterator[tuple[str, list[str]]]:
     promised, width, rows = None, 0, 0
-    for number, line in enumerate(file.lines(), 1):
+    for number, line in enumerate(file.lines(keep_undecoded=True), 1):
         if not line.strip():
             continue
         if not width and (header := _HEADER.fullmatch(line)):
@@ -94,9 +95,8 @@ def _binary_rows(file: InputFile) -> Iterator[tuple[str, np.ndarray]]:
             word, _, ahead = ahead.lstrip(b"\n").partition(b" ")
             if len(ahead) < size:
                 raise InputError(f"{file}, word {row + 1}: the file is cut off or damaged. Get a whole copy.")
-            # The word2vec tool cuts a long word even inside a character, so a few are broken in a good file.
-            text = word.decode(errors="replace")
-            undecodable += "\ufffd" in text
+            text = word.decode(errors="replace").replace("\ufffd", UNDECODED)
+            undecodable += UNDECODED in text
             if undecodable > 1 + int(header[1]) // 10:
                 raise InputError(
                     f"{file}, word {row + 1}: the words are not UTF-8. Export the vectors as text."

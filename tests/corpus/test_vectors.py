@@ -113,6 +113,13 @@ def test_bad_vector_files_get_a_message(name, text, message):
         embed_words.run(vectors=Path(name))
 
 
+def test_a_word_cut_inside_a_character_costs_only_its_line():
+    words = ["我们".encode(), "北京".encode(), "好好好".encode()[:-1], "泉州".encode(), "喜欢电影".encode()]
+    Path("v.txt").write_bytes(b"5 2\n" + b"".join(word + b" 0.5 1.0\n" for word in words))
+    vectors, in_file = read_word2vec(InputFile(Path("v.txt")), pa.table({"word": ["北京"], "count": [1]}), 10)
+    assert (vectors.words, in_file) == (["北京", "我们", "泉州", "喜欢电影"], 5)
+
+
 def test_binary_vectors_of_gbk_words_are_refused(tmp_path):
     rows = [f"{word} ".encode("gbk") + np.ones(4, "<f4").tobytes() for word in (",", "我们", "喜欢", "电影")]
     (tmp_path / "v.bin").write_bytes(b"4 4\n" + b"\n".join(rows))
