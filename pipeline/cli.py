@@ -33,6 +33,7 @@ OTHER_COMMANDS = (
     "diff",
     "export-rdf",
     "export unicrs",
+    "export messages",
     "fingerprint-code",
 )
 COMMANDS = {name: "pipeline.commands." + re.sub("[ -]", "_", name) for name in OTHER_COMMANDS}

@@ -88,7 +88,13 @@ def as_number(text: str) -> float:
     return total + digits * scale
 
 
+@cache
+def word_list(name: str) -> list[str]:
+    lines = Path(__file__).with_name(f"chinese_{name}.txt").read_text("utf-8").splitlines()
+    return [word for line in lines if not line.startswith("#") for word in line.split()]
+
+
 CUES = Cues(Path(__file__).with_suffix(".yaml"))
 LANGUAGE = Language(
-    CUES, segmenter, dictionary_words, tagged_words, standard_characters, fold_by_word, as_number
+    CUES, segmenter, dictionary_words, tagged_words, standard_characters, fold_by_word, as_number, word_list
 )

@@ -75,7 +75,7 @@ clause_end: <particle>*(?:$|<gap>|不过|但是|可是|[你我]|现在)
 example_statement: <speaker>的?(?P<frame>\w*<slot>\w*?)<particle>*(?:\W|$)
 free_word: '[^\W我你您他她它们的了是不没什么啥谁这那吗呢啊呀吧哦啦就都也很]{1,6}?'
 describes_another: '[你您他她它]就?是'
-questioned: '[的人座生岁斤]?(?:<particle>*\?|[吗么]|还是)'
+questioned: '[的人座生岁斤]?(?:<particle>*\?|[吗么]|还是(?!比较|[很挺不]))'
 lead_in:
   - (?:^|<speaker>|<particle>)(?:<opener>|<adverb>|[是在住叫有快满纯大小]|不到|接近){0,6}$
   - 是\w{1,10}的[纯大小]?$|<speaker>就?是\w{1,8}$
@@ -83,3 +83,11 @@ governed: (?:[给跟和与让叫对比被替帮像当把说问猜找陪自老主
 negation: 不(?!过|错|到|好意思)|没(?!错|事|有没有)|非(?!常)|并非|不可能|怎么可能|怎么会|讨厌|离开|[要想先]去
 negated: <negation>(?:太|怎么|是|在|有|喜欢|爱|算|像|住|叫|[个打看听玩小大]){0,4}$
 unreal: 如果|假如|要是|假装|以为|难道|希望|下辈子|宁愿|就算|即使|除非|梦[见到]|以前|曾经|那时|当年|小时候
+
+# What the learnt miner reads around a value
+filler: [<adverb>, '<particle>+(?=$|<gap>)']
+place_tag: ns
+visiting: '\w{0,2}(?:出差|旅[游行]|度假|转机|机场|玩(?![具笑]))'  # after a place: a trip is no home
+date_unit: '[年后月日号]'
+asks_year: '[哪几]一?年|年份|[0零]后'
+asking: '[?吗么嘛吧呢哪几啥谁]|多[大少重]'

@@ -54,6 +54,8 @@ class Language:
     """Folds the characters that the table can't, because their word decides. The length stays."""
     as_number: Callable[[str], float]
     """The value of a text that the cue `number` matches."""
+    word_list: Callable[[str], list[str]]
+    """A built-in list, such as `places`."""
 
     def is_number(self, text: str) -> bool:
         return self.cues.number.fullmatch(text) is not None

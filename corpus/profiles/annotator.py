@@ -2,14 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import pyarrow as pa
 from pydantic import BaseModel
 
 from corpus.profiles.miner import Finding, Miner
+from corpus.profiles.personas import Personas
 from corpus.profiles.positions import COLUMNS, PositionLabeller
+from corpus.profiles.questions import Question, Reading
 from corpus.profiles.schemas import TRIPLES
+from corpus.profiles.settings import PositionSettings
+from corpus.profiles.values import normalised
 from corpus.text.preparer import Prepared, TextPreparer
 from dialoom.core.errors import InputError
 
@@ -27,6 +32,12 @@ class ProfileAnnotator:
     preparer: TextPreparer
     miner: Miner
     labeller: PositionLabeller
+    personas: Personas
+
+    @classmethod
+    def load(cls, pairs: Path, mined: Path, vectors: Path, settings: PositionSettings) -> Self:
+        labeller = PositionLabeller.load(mined, vectors, settings)
+        return cls(TextPreparer.load(pairs), Miner.load(mined), labeller, Personas.load(mined))
 
     def annotate(self, pairs: Sequence[Pair]) -> list[dict[str, Any]]:
         """For each pair, the key that it asks for and answers, and the value's span in the response as given.
@@ -42,7 +53,7 @@ class ProfileAnnotator:
         readings = self.miner.read_posts(pa.array(posts, pa.string()))
         responses = [self.preparer.prepare(pair.response) for pair in pairs]
         findings = [
-            self._answer(pair.key, response)
+            self._answer(pair.key, posts[row], response.text)
             if pair.key
             else self.miner.find(posts[row], readings.get(row), response.text)
             for row, (pair, response) in enumerate(zip(pairs, responses, strict=True))
@@ -61,13 +72,17 @@ class ProfileAnnotator:
             if label["position"] is not None:
                 start, end = responses[row].original_span(label["start"], label["end"])
                 labelled |= {"start": start, "end": end, "value": pairs[row].response[start:end]}
+                value = responses[row].text[label["start"] : label["end"]]
+                labelled["normalised"] = normalised(self.miner.spec.keys[triple["key"]], value)
             finding = findings[row]
+            labelled["confidence"] = finding and finding.confidence
+            labelled["persona"] = self.personas.speaks_in(responses[row].text)
             answers[row] |= {"statement": labelled} if finding and finding.origin == "statement" else labelled
         return answers
 
-    def _answer(self, key: str, response: Prepared) -> Finding | None:
-        claim = self.miner.values.answer(key, response.text)
-        return Finding(claim, "answer") if claim else None
+    def _answer(self, key: str, post: str, response: str) -> Finding | None:
+        ranked = self.miner.ranked(post, Reading(key, [Question(key)], True, "given"), response)
+        return next((finding for finding in ranked if finding.claim.key == key), None)
 
 
 def _triple(row: int, key: str | None, finding: Finding | None, response: Prepared) -> dict[str, Any]:

@@ -1,7 +1,9 @@
-"""Mines an imported corpus on Dask, one row group to a task, and streams the two tables to disk."""
+"""Mines an imported corpus on Dask, one row group to a task."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +11,25 @@ import dask
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
 from corpus.pairs.schema import PAIRS_FILE
-from corpus.profiles.miner import Finding, Miner, Reading
-from corpus.profiles.questions import Question
-from corpus.profiles.schemas import POST_LABELS, POST_LABELS_FILE, TRIPLES, TRIPLES_FILE
+from corpus.profiles.labels import Label
+from corpus.profiles.miner import MAX_TRAINING_PAIRS, Finding, Miner
+from corpus.profiles.personas import Personas
+from corpus.profiles.questions import Question, Reading
+from corpus.profiles.schemas import (
+    PERSONA_PAIRS,
+    PERSONA_PAIRS_FILE,
+    POST_LABELS,
+    POST_LABELS_FILE,
+    TRIPLES,
+    TRIPLES_FILE,
+)
 from corpus.profiles.settings import MiningSettings
 from corpus.profiles.spec import ProfileSpec
-from corpus.profiles.values import agree
+from corpus.profiles.values import agree, normalised
 from corpus.text.preparer import TextPreparer
 from dialoom.core.tables import written_by
 
@@ -25,6 +37,7 @@ SPEAKER_COLUMNS = ["speaker_gender", "speaker_city"]
 # The token columns are most of the file. Segmenting the few mined rows again is faster than reading them.
 COLUMNS = ["pair_id", "split", "post", "response", "given_key", "given_positive", *SPEAKER_COLUMNS]
 GROUPS_AT_ONCE = 32
+TRIPLES_PER_GROUP = 10_000
 EXAMPLES_PER_REASON = 5
 
 
@@ -34,6 +47,7 @@ class MiningCounts:
     dropped: Counter[str] = field(default_factory=Counter)
     examples: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     figures: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    held_out: dict[str, float | None] | None = None
 
     @property
     def triples(self) -> int:
@@ -51,37 +65,59 @@ class Part:
     examples: dict[str, list[str]]
 
 
-def mine_profiles(pairs: Path, spec: ProfileSpec, settings: MiningSettings, out: Path) -> MiningCounts:
+def mine_profiles(
+    pairs: Path, spec: ProfileSpec, settings: MiningSettings, out: Path, labels: Sequence[Label] = ()
+) -> MiningCounts:
     """Write post labels, triples and the miner to the folder `out`, from the folder of an imported corpus."""
     file = pq.ParquetFile(written_by("import-pairs", pairs / PAIRS_FILE))
-    # The import orders pairs by a hash, so its first row group is a fair sample.
-    sample = file.read_row_groups(range(min(1, file.num_row_groups)), ["post"])["post"].unique()
-    miner = Miner.fit(spec, settings, sample)
+    # The import orders pairs by a hash, so the first ones are a fair sample.
+    dataset = ds.dataset(pairs / PAIRS_FILE)
+    sample = dataset.head(MAX_TRAINING_PAIRS, columns=["post", "response"]).combine_chunks()
+    counts = MiningCounts()
+    miner = Miner.fit(spec, settings, sample, [label for label in labels if not label.held_out])
+    if held_out := [label for label in labels if label.held_out]:
+        counts.held_out = miner.measure(held_out)
+        miner = miner.taught(sample, labels)
     miner.save(out)
 
-    counts, last_post = MiningCounts(), None
+    triples, last_post = [TRIPLES.empty_table()], None
     shared = dask.delayed(miner, traverse=False)
-    groups = range(file.num_row_groups)
-    with (
-        pq.ParquetWriter(out / POST_LABELS_FILE, POST_LABELS, compression="zstd") as label_writer,
-        pq.ParquetWriter(out / TRIPLES_FILE, TRIPLES, compression="zstd") as triple_writer,
-    ):
-        for first in groups[::GROUPS_AT_ONCE]:
-            wave = groups[first : first + GROUPS_AT_ONCE]
+    with pq.ParquetWriter(out / POST_LABELS_FILE, POST_LABELS, compression="zstd") as writer:
+        for wave in batched(range(file.num_row_groups), GROUPS_AT_ONCE, strict=False):
             for part in dask.compute(
                 *(dask.delayed(mine_group)(shared, pairs.resolve(), group) for group in wave)
             ):
                 # Pairs of one post are adjacent, and may lie on both sides of a row group's end.
                 repeated = len(part.labels) > 0 and part.labels["post"][0] == last_post
-                labels = part.labels[int(repeated) :]
-                if len(labels):
-                    label_writer.write_table(labels)
-                    last_post = labels["post"][-1]
-                if len(part.triples):
-                    ids = pa.array(np.arange(len(part.triples)) + counts.triples)
-                    triple_writer.write_table(part.triples.set_column(0, TRIPLES.field("triple_id"), ids))
-                _count(counts, part, labels)
+                posts = part.labels[int(repeated) :]
+                if len(posts):
+                    writer.write_table(posts)
+                    last_post = posts["post"][-1]
+                triples.append(part.triples)
+                _count(counts, part, posts)
+    _write_triples(pa.concat_tables(triples), dataset, counts, out)
     return counts
+
+
+def _write_triples(triples: pa.Table, pairs: ds.Dataset, counts: MiningCounts, out: Path) -> None:
+    """Without those of another bot's persona, which only all the triples together give away."""
+    personas = Personas.find(pairs, triples)
+    personas.save(out)
+    pq.write_table(
+        pairs.to_table(["pair_id"], filter=personas.rows()).cast(PERSONA_PAIRS), out / PERSONA_PAIRS_FILE
+    )
+    foreign = personas.rows() & (pc.field("confidence") < 1)
+    if len(dropped := triples.filter(foreign)):
+        counts.dropped["another_bots_persona"] = len(dropped)
+        counts.examples["another_bots_persona"] = _shown(dropped[:EXAMPLES_PER_REASON])
+    triples = triples.filter(~foreign)
+    triples = triples.set_column(
+        0, TRIPLES.field("triple_id"), pa.array(np.arange(len(triples)))
+    ).combine_chunks()
+    pq.write_table(triples, out / TRIPLES_FILE, TRIPLES_PER_GROUP, compression="zstd")
+    counts.figures["triples_per_key"].update(triples["key"].to_pylist())
+    counts.figures["triples_per_origin"].update(triples["origin"].to_pylist())
+    counts.figures["contradictions"].update(triples["key"].filter(triples["contradiction"]).to_pylist())
 
 
 def mine_group(miner: Miner, pairs: Path, group: int) -> Part:
@@ -96,9 +132,8 @@ def mine_group(miner: Miner, pairs: Path, group: int) -> Part:
     readings |= _given_readings(table, miner.spec)
 
     asking = [row for row, reading in readings.items() if reading.questions]
-    stating = np.flatnonzero(pc.match_substring_regex(table["response"], miner.values.statement_filter()))
-    rows = np.union1d(stating, np.array(asking, np.int64))
-    texts = zip(rows.tolist(), *_columns(table, rows.tolist(), ["post", "response"]).values(), strict=True)
+    rows = miner.worth_reading(table, readings)
+    texts = zip(rows, *_columns(table, rows, ["post", "response"]).values(), strict=True)
     findings = {
         row: found for row, post, reply in texts if (found := miner.find(post, readings.get(row), reply))
     }
@@ -166,6 +201,8 @@ def _triple_table(
         "triple_id": nobody,
         "key": [claim.key for claim in claims],
         "value": [claim.value for claim in claims],
+        "normalised": [normalised(spec.keys[claim.key], claim.value) for claim in claims],
+        "confidence": [finding.confidence for finding in findings.values()],
         "value_start": [claim.start for claim in claims],
         "value_end": [claim.end for claim in claims],
         "origin": [finding.origin for finding in findings.values()],
@@ -192,9 +229,6 @@ def _count(counts: MiningCounts, part: Part, labels: pa.Table) -> None:
         counts.examples[reason] = (counts.examples[reason] + examples)[:EXAMPLES_PER_REASON]
     positive = labels.filter(labels["positive"])
     for name, column in {
-        "triples_per_key": part.triples["key"],
-        "triples_per_origin": part.triples["origin"],
-        "contradictions": part.triples["key"].filter(part.triples["contradiction"]),
         "positive_posts": positive["key"],
         "positive_posts_labelled_by": positive["labelled_by"],
         "negative_posts": labels["key"].filter(pc.invert(labels["positive"])).fill_null("no_key"),

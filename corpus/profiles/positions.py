@@ -9,6 +9,7 @@ import dask
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 from scipy import sparse
 
@@ -24,8 +25,10 @@ COLUMNS = ["triple_id", "key", "value_start", "value_end", "response_tokens"]
 MINED_BONUS = 0.6
 # Stands in for the cosine of such a token when not even its characters have vectors.
 NEUTRAL_COSINE = 0.3
+SUFFIXED_COSINE = 0.95
 TRIPLES_PER_TASK = 100_000
 TASKS_AT_ONCE = 16
+MEASURED_TRIPLES = 5000
 
 
 class PositionLabeller:
@@ -33,7 +36,7 @@ class PositionLabeller:
         self.keys = pa.array(spec.keys)
         self.settings = settings
         self.guided = settings.method == "guided"
-        self.cosines = (GuidedCosines if self.guided else PaperCosines)(spec, vectors)
+        self.cosines = (PaperCosines if settings.method == "paper" else GuidedCosines)(spec, vectors)
         self.remembered = np.full((len(vectors.words), len(spec.keys)), np.inf, np.float32)
 
     @classmethod
@@ -116,6 +119,20 @@ def label_positions(mined: Path, vectors: Path, settings: PositionSettings, out:
     return counts
 
 
+def unaided_accuracy(mined: Path, vectors: Path) -> dict[str, float]:
+    """For the methods that don't see the mined value: how often their token lies in it."""
+    triples = ds.dataset(mined / TRIPLES_FILE).head(MEASURED_TRIPLES, columns=COLUMNS)
+    spec, table = ProfileSpec.load(mined), WordVectors.load(vectors)
+    accuracy = {}
+    for method in ("paper", "cosine") if len(triples) else ():
+        labels = PositionLabeller(spec, table, PositionSettings(method=method)).label(triples)
+        right = pc.and_(
+            pc.less(labels["start"], triples["value_end"]), pc.greater(labels["end"], triples["value_start"])
+        )
+        accuracy[method] = round(right.combine_chunks().true_count / len(triples), 3)
+    return accuracy
+
+
 def _label_groups(labeller: PositionLabeller, path: Path, groups: list[int]) -> pa.Table:
     return labeller.label(pq.ParquetFile(path).read_row_groups(groups, COLUMNS, use_threads=False))
 
@@ -191,11 +208,12 @@ class GuidedCosines(PaperCosines):
         self.anchors = [self._usable(known or words) for known, words in zip(exact, self.values, strict=True)]
 
     def table(self, words: Sequence[str]) -> np.ndarray:
-        """A listed value has cosine 1 with itself, whatever its vector would be."""
+        """A listed value has cosine 1, whatever its vector. So nearly has one with a suffix, as 双鱼座 is."""
         table = super().table(words)
-        rows = {word: row for row, word in enumerate(words)}
         for column, values in enumerate(self.values):
-            table[[rows[value] for value in values if value in rows], column] = 1
+            listed = frozenset(values)
+            table[[word[:-1] in listed for word in words], column] = SUFFIXED_COSINE
+            table[[word in listed for word in words], column] = 1
         return table
 
     def embed(self, words: Sequence[str]) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Tells by patterns which keys a post asks its listener for."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,16 @@ class Question(NamedTuple):
     def needs(self) -> Evidence:
         """How plainly a reply must give a value to count as the answer."""
         return Evidence.MENTIONED if self.clear and not self.guess else Evidence.FOLLOWS_SELF
+
+
+class Reading(NamedTuple):
+    """What a post on a key's topic asks for."""
+
+    key: str | None
+    questions: list[Question]
+    positive: bool | None  # None: too unsure to train on
+    labelled_by: str
+    topics: Sequence[str] = ()
 
 
 class KeyQuestions:
@@ -78,9 +88,9 @@ class KeyQuestions:
 class QuestionFinder:
     """Takes cleaned text: simplified script and half-width punctuation."""
 
-    def __init__(self, spec: ProfileSpec, values: ValueFinder) -> None:
+    def __init__(self, spec: ProfileSpec) -> None:
+        self.spec, self.values = spec, ValueFinder(spec)
         self.keys = {name: KeyQuestions(name, key) for name, key in spec.keys.items()}
-        self.values = values
 
     def topics(self, posts: pa.Array, max_length: int) -> dict[int, list[str]]:
         """The keys that each post is on the topic of, by row. Arrow does this, so Python sees few posts."""

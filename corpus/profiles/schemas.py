@@ -8,6 +8,9 @@ POST_LABELS_FILE = "post_labels.parquet"
 TRIPLES_FILE = "triples.parquet"
 POSITIONS_FILE = "positions.parquet"
 CLASSIFIER_FILE = "question_classifier.parquet"
+VALUE_CLASSIFIER_FILE = "value_classifier.parquet"
+LABELLED_PAIRS_FILE = "labelled_pairs.parquet"
+PERSONA_PAIRS_FILE = "persona_pairs.parquet"
 
 WORDS = pa.list_(pa.string())
 
@@ -28,6 +31,8 @@ TRIPLES = described_schema(
     ("split", pa.string(), "The pair's split."),
     ("key", pa.string(), "The profile key."),
     ("value", pa.string(), "The value, as the response writes it, without its unit."),
+    ("normalised", pa.string(), "The value in one spelling: 23 for 二十三, 上海 for 魔都."),
+    ("confidence", pa.float32(), "The miner's score, up to 1; exactly 1 for a pair that you labelled."),
     ("value_start", pa.int32(), "The character of the response at which the value starts."),
     ("value_end", pa.int32(), "The character after the value."),
     ("origin", pa.string(), "answer: the post asks for the value; statement: it is given unasked."),
@@ -58,4 +63,20 @@ CLASSIFIER = described_schema(
         pa.list_(pa.float32()),
         "A weight for each key in the spec's order, then one for no question.",
     ),
+)
+
+VALUE_CLASSIFIER = described_schema(
+    ("feature", pa.string(), "Something that the miner sees around a value, or in the post."),
+    ("weight", pa.float32(), "What it adds to the log-odds that the value is the responder's own."),
+)
+
+LABELLED_PAIRS = described_schema(
+    ("pair_hash", pa.uint64(), "A hash of the cleaned post and response of a pair that you labelled."),
+    ("key", pa.string(), "The key that the label is for."),
+    ("states", pa.bool_(), "Whether the responder gives their own value."),
+    ("value", pa.string(), "That value, if the response holds it."),
+)
+
+PERSONA_PAIRS = described_schema(
+    ("pair_id", pa.int64(), "A pair that holds another bot's name or one of its stock lines."),
 )

@@ -2,12 +2,13 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
+from corpus.languages.chinese import LANGUAGE
 from corpus.languages.language import any_of, either
 from corpus.text.folding import folded
 from dialoom.core.tables import written_by
@@ -89,6 +90,7 @@ class KeySpec(BaseModel, extra="forbid", frozen=True, coerce_numbers_to_str=True
     unclear: Pattern | None = Field(None, description="Questions that without 'you' may be about anything.")
     states: list[Frame] = Field([], description="What follows 'I' in a statement about oneself.")
     replies: list[Frame] = Field([], description="Clauses of a reply in which any word is the value.")
+    value_list: Literal["places"] | None = Field(None, description="A built-in list of further values.")
     value_pattern: Pattern | None = Field(None, description="Values beyond the listed ones.")
     value_tags: list[str] = Field([], description="Parts of speech (jieba's tags) of unlisted values.")
     answer_tags: list[str] = Field([], description="Further tags, trusted only after a clear question.")
@@ -96,7 +98,8 @@ class KeySpec(BaseModel, extra="forbid", frozen=True, coerce_numbers_to_str=True
 
     @property
     def listed_values(self) -> list[str]:
-        return [*self.values, *(word for words in self.synonyms.values() for word in words)]
+        built_in = LANGUAGE.word_list(self.value_list) if self.value_list else []
+        return [*self.values, *(word for words in self.synonyms.values() for word in words), *built_in]
 
     @property
     def any_value(self) -> str:

@@ -41,6 +41,7 @@ class KeyValues:
     def __init__(self, name: str, key: KeySpec) -> None:
         self.name = name
         self.tags, self.answer_tags = key.value_tags, key.answer_tags
+        self.unlisted = key.value_pattern
         self.listed = frozenset(key.listed_values)
         self.pattern = re.compile(key.any_value)
         self.not_values = re.compile(key.not_values or either([]), re.ASCII)
@@ -60,10 +61,11 @@ class KeyValues:
         )
         self.claimed = re.compile(f"{CLAIM_START}{either(marked)}(?P<end>{CLAUSE_END})?")
 
-    def statement_filter(self) -> str:
-        """An RE2 pattern that every text with a strict claim matches."""
-        value = either([self.pattern.pattern, *([CUES.fill("any_word")] if self.tags else [])])
-        return either(f"(?:{frame.replace(SLOT, value)})" for frame in self.frames)
+    def unlisted_claim(self) -> str:
+        """An RE2 pattern that every strict claim of a value beyond the listed ones matches."""
+        value = either(filter(None, [self.unlisted, CUES.fill("any_word") if self.tags else None]))
+        frames = either(frame.replace(SLOT, value) for frame in self.frames)
+        return CLAIM_START + frames + CUES.fill("clause_end", gap=CUES.fill("arrow_gap"))
 
     def claims(self, text: str, strict: bool) -> Iterator[Claim]:
         if not self.may_claim.search(text):
@@ -84,23 +86,35 @@ class KeyValues:
 
     def answer(self, text: str) -> tuple[Evidence, Claim] | None:
         """The best value of a reply to a question for this key. Earlier frames win, then earlier words."""
-        found = [(self._evidence(text, claim), claim) for claim in self._candidates(text)]
+        found = [(self.evidence(text, claim), claim) for claim in self._candidates(text)]
         ranked = [(*evidence, claim) for evidence, claim in found if evidence]
         if not any(evidence == Evidence.FRAMED for evidence, _, _ in ranked):
             ranked += [(Evidence.FILLS_CLAUSE, 0, claim) for claim in self._free_words(text)]
         if not ranked and self.answer_tags:
             guessed = self._claims_at(text, list(_tagged(text, self.answer_tags)))
-            ranked = [(Evidence.MENTIONED, 0, claim) for claim in guessed if self._evidence(text, claim)]
+            ranked = [(Evidence.MENTIONED, 0, claim) for claim in guessed if self.evidence(text, claim)]
         if not ranked:
             return None
         evidence, _, claim = min(ranked, key=lambda row: (-row[0], row[1], row[2].start))
         return evidence, claim
 
-    def _evidence(self, text: str, claim: Claim) -> tuple[Evidence, int] | None:
+    def spans(self, text: str, asked: bool) -> list[Claim]:
+        """Whatever looks like a value. In the reply to a question, less is enough for that."""
+        if not asked:
+            return self._candidates(text)
+        found = self._candidates(text) + self._free_words(text)
+        return found or self._claims_at(text, list(_tagged(text, self.answer_tags)))
+
+    def disowned(self, text: str, claim: Claim) -> bool:
+        """Whether the value is denied, supposed, asked about or somebody else's."""
+        before, after = _around(text, claim)
+        return not _of_the_speaker(_clause(before)) or CUES.questioned.match(after) is not None
+
+    def evidence(self, text: str, claim: Claim) -> tuple[Evidence, int] | None:
+        if self.disowned(text, claim):
+            return None
         before, after = _around(text, claim)
         lead = _clause(before)
-        if not _of_the_speaker(lead) or CUES.questioned.match(after):
-            return None
         for order, frame in enumerate(self.stated):
             if any(MARK in found[0] for found in frame.finditer(lead + MARK + after)):
                 return Evidence.FRAMED, order
@@ -173,21 +187,28 @@ class ValueFinder:
         found = self.keys[key].answer(blank_emoticons(text))
         return found[1] if found and found[0] >= at_least else None
 
-    def statement_filter(self) -> str:
-        """An RE2 pattern that lets Arrow discard nearly all texts without a strict claim."""
-        frames = either(values.statement_filter() for values in self.keys.values())
-        return CLAIM_START + frames + CUES.fill("clause_end", gap=CUES.fill("arrow_gap"))
+
+def normalised(key: KeySpec, value: str) -> str:
+    """One spelling for each value: 23 for 二十三岁, 上海 for 魔都, 男 for 男生, 泉州 for 福建泉州."""
+    value = key.canonical(re.sub(f"(?<=.){any_of(key.units)}$", "", value.replace(" ", "")))
+    if LANGUAGE.is_number(value):
+        return f"{LANGUAGE.as_number(value):g}"
+    if not key.value_list or len(value) < 4:
+        return value
+    narrowest = re.fullmatch(f"(?:({any_of(key.listed_values)}){any_of(key.units)}?)+", value)
+    return key.canonical(narrowest[1]) if narrowest else value
 
 
 def agree(key: KeySpec, one: str, other: str) -> bool:
     """Whether two values can describe one person: 帅哥 and 男, 十八 and 18岁, 福建泉州 and 泉州."""
-    unit = f"(?<=.){any_of(key.units)}$"
-    one, other = (
-        key.canonical(re.sub(unit, "", value.replace(" ", ""))).casefold() for value in (one, other)
+    plain = [normalised(key, value).casefold() for value in (one, other)]
+    if all(map(LANGUAGE.is_number, plain)):
+        return plain[0] == plain[1]
+    return (
+        plain[0] in plain[1]
+        or plain[1] in plain[0]
+        or bool(key.value_list and (plain[0] in other or plain[1] in one))
     )
-    if LANGUAGE.is_number(one) and LANGUAGE.is_number(other):
-        return LANGUAGE.as_number(one) == LANGUAGE.as_number(other)
-    return one in other or other in one
 
 
 def _frames_in(answers: list[str]) -> list[str]:

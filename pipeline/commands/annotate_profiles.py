@@ -1,11 +1,14 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from pipeline.execution.subcommand import Jsonl, ParamsFile, subcommand
 from pipeline.workspace import layout
+
+if TYPE_CHECKING:
+    from corpus.profiles.annotator import Pair, ProfileAnnotator
 
 
 @subcommand
@@ -26,23 +29,19 @@ def run(
     Example: dialoom annotate profiles 你是哪里人 我是苏州人呀
     """
     from corpus.profiles.annotator import Pair, ProfileAnnotator
-    from corpus.profiles.miner import Miner
-    from corpus.profiles.positions import PositionLabeller
     from corpus.profiles.settings import PositionSettings
-    from corpus.text.preparer import TextPreparer
     from pipeline.execution.serving import serve_jsonl, typed_lines
-    from pipeline.release.locate import release_in_place_of
-    from pipeline.release.manifest import read_manifest
+    from pipeline.stages.table import release_in_place_of
     from pipeline.workspace.params import Params
 
     release = release or release_in_place_of(layout.MINED)
-    miner = Miner.load(release or layout.MINED)
     if release and not params:
-        settings = PositionSettings(**read_manifest(release)[0].stages["label-positions"].parameters)
+        annotator = load_annotator(release)
     else:
-        settings = Params(params).section("label_positions", PositionSettings)
-    labeller = PositionLabeller.load(release or layout.MINED, release or layout.VECTORS, settings)
-    annotator = ProfileAnnotator(TextPreparer.load(release or layout.PAIRS), miner, labeller)
+        pairs, mined, vectors = [release] * 3 if release else [layout.PAIRS, layout.MINED, layout.VECTORS]
+        annotator = ProfileAnnotator.load(
+            pairs, mined, vectors, Params(params).section("label_positions", PositionSettings)
+        )
 
     def answer(pairs: Sequence[Pair]) -> list[dict[str, Any]]:
         return annotator.annotate([pair.model_copy(update={"key": pair.key or key}) for pair in pairs])
@@ -52,6 +51,29 @@ def run(
         return
     for asked, said in zip(typed_lines(post, "post> "), typed_lines(response, "response> "), strict=False):
         print(_readable(said, answer([Pair(post=asked, response=said)])[0]))
+
+
+def load_annotator(release: Path) -> ProfileAnnotator:
+    """It labels with the parameters that made the release."""
+    from corpus.profiles.annotator import ProfileAnnotator
+    from corpus.profiles.settings import PositionSettings
+    from corpus.profiles.spec import SPEC_FILE
+    from dialoom.core.tables import written_by
+    from pipeline.release.manifest import read_manifest
+
+    written_by("mine-profiles", release / SPEC_FILE)
+    settings = PositionSettings(**read_manifest(release)[0].stages["label-positions"].parameters)
+    return ProfileAnnotator.load(release, release, release, settings)
+
+
+def request_model() -> type[Pair]:
+    from corpus.profiles.annotator import Pair
+
+    return Pair
+
+
+def load_answerer(folder: Path) -> Callable[[Sequence[Pair]], list[dict[str, Any]]]:
+    return load_annotator(folder).annotate
 
 
 def _readable(response: str, answer: dict[str, Any]) -> str:

@@ -18,7 +18,7 @@ def run(
 
     Example: dialoom label-positions --mined artifacts/mined --vectors artifacts/vectors --out positions
     """
-    from corpus.profiles.positions import label_positions
+    from corpus.profiles.positions import label_positions, unaided_accuracy
     from corpus.profiles.settings import PositionSettings
     from pipeline.execution.cluster import dask_scheduler
     from pipeline.execution.console import say
@@ -33,5 +33,7 @@ def run(
     ):
         counts = label_positions(mined, vectors, settings, folder)
         dropped = {reason: count for reason, count in counts.items() if count and reason != "sure"}
-        write_metrics(folder, counts.total(), counts["sure"], dropped)
+        write_metrics(
+            folder, counts.total(), counts["sure"], dropped, unaided_accuracy=unaided_accuracy(mined, vectors)
+        )
     say(f"Labelled {counts.total():,} triples into {out}; {sum(dropped.values()):,} are marked doubtful.")

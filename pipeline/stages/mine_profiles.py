@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -18,14 +18,20 @@ def run(
     ] = None,
     out: Out = layout.MINED,
     params: ParamsFile = None,
+    labels: Annotated[
+        list[Path] | None, typer.Option(help="Tables of pairs that you labelled. Default: inputs.labels.")
+    ] = None,
 ) -> None:
     """Label the posts that ask for a profile value, and mine the pairs that give one.
 
     Example: dialoom mine-profiles --pairs artifacts/pairs --spec my_keys.yaml --out mined
     """
+    from corpus.profiles.labels import read_labels
     from corpus.profiles.mining import mine_profiles
     from corpus.profiles.settings import MiningSettings
     from corpus.profiles.spec import ProfileSpec
+    from corpus.text.preparer import TextPreparer
+    from dialoom.core.files import list_files
     from pipeline.execution.cluster import dask_scheduler
     from pipeline.execution.console import say
     from pipeline.execution.outputs import stage_output, write_metrics
@@ -34,14 +40,24 @@ def run(
     config = Params(params)
     settings = config.section("mine_profiles", MiningSettings)
     keys = ProfileSpec.read(config.config_file("profile_spec", spec))
+    files = list_files(labels or filter(Path.exists, [config.data("labels")]))
+    given = read_labels(files, keys, TextPreparer.load(pairs)) if files else []
     with (
-        stage_output(out, "mine-profiles", settings, reads=[pairs]) as folder,
+        stage_output(
+            out, "mine-profiles", settings, sources=[file.path for file in files], reads=[pairs]
+        ) as folder,
         dask_scheduler(config, "Mining", python_bound=True),
     ):
-        counts = mine_profiles(pairs, keys, settings, folder)
-        figures = {name: dict(sorted(figure.items())) for name, figure in counts.figures.items()}
+        counts = mine_profiles(pairs, keys, settings, folder, given)
+        figures: dict[str, Any] = {
+            name: dict(sorted(figure.items())) for name, figure in counts.figures.items()
+        }
+        if given:
+            figures["labels"] = {"rows": len(given), "held_out": counts.held_out}
         write_metrics(folder, counts.pairs, counts.triples, counts.dropped, counts.examples, **figures)
     say(f"Mined {counts.triples:,} triples from {counts.pairs:,} pairs into {out}.")
+    if counts.held_out:
+        say("On {rows:,} labels held out: precision {precision}, recall {recall}.".format(**counts.held_out))
     if missing := [key for key in keys.keys if key not in counts.figures["triples_per_key"]]:
         say(
             f"No triples for {', '.join(missing)}: only the spec's examples can teach the chatbot these keys. "
@@ -50,9 +66,14 @@ def run(
 
 
 def describe(params: Params) -> list[str]:
+    from corpus.profiles.labels import read_labels
     from corpus.profiles.spec import ProfileSpec
+    from corpus.text.preparer import TextPreparer
+    from dialoom.core.files import list_files
 
     path = params.config_file("profile_spec", None)
-    keys = ProfileSpec.read(path).keys
-    found = ", ".join(f"{name} ({len(key.questions)} questions)" for name, key in keys.items())
-    return [f"{path or 'Built-in profile spec'}: {found}"]
+    spec = ProfileSpec.read(path)
+    found = ", ".join(f"{name} ({len(key.questions)} questions)" for name, key in spec.keys.items())
+    files = list_files(filter(Path.exists, [params.data("labels")]))
+    tables = [f"{file}: {len(read_labels([file], spec, TextPreparer())):,} labels" for file in files]
+    return [f"{path or 'Built-in profile spec'}: {found}", *tables]

@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import dask
@@ -13,12 +14,14 @@ from corpus.languages.chinese import as_number
 from corpus.pairs.schema import PAIRS, PAIRS_FILE
 from corpus.profiles.miner import Miner
 from corpus.profiles.mining import mine_profiles
-from corpus.profiles.schemas import POST_LABELS, POST_LABELS_FILE, TRIPLES, TRIPLES_FILE
+from corpus.profiles.personas import Personas
+from corpus.profiles.schemas import PERSONA_PAIRS_FILE, POST_LABELS, POST_LABELS_FILE, TRIPLES, TRIPLES_FILE
 from corpus.profiles.settings import MiningSettings
 from corpus.profiles.spec import BUILT_IN, ProfileSpec
-from corpus.profiles.values import agree
+from corpus.profiles.values import agree, normalised
 from corpus.text.preparer import TextPreparer
 from dialoom.core.errors import InputError
+from pipeline.commands import export_messages
 from pipeline.stages import mine_profiles as stage
 
 SPEC = ProfileSpec.read()
@@ -27,13 +30,13 @@ PET = re.search(
 )[1]
 
 
-def fitted(spec=SPEC, **settings):
-    return Miner.fit(spec, MiningSettings(**settings), pa.array([], pa.string()))
+def changed(miner, **settings):
+    return replace(miner, settings=MiningSettings(**settings))
 
 
 @pytest.fixture(scope="module")
 def miner():
-    return fitted()
+    return Miner.fit(SPEC, MiningSettings())
 
 
 def mined(miner, post, response):
@@ -95,6 +98,11 @@ def test_an_answer_is_a_triple(miner, post, response, key, value):
         ("你在南京吗", "南京下雪了没"),
         ("请问你是男生还是女生呀", "我有女朋友了"),
         ("你现在体重多少", "又胖了10斤"),
+        ("你多大了呀", "我是96年的"),
+        ("你是哪年的", "02"),
+        ("话说你多大", "97的"),
+        ("最近忙啥", "我在厦门出差呢"),
+        ("你人在哪呢", "在青岛旅游"),
         ("晚上吃什么", "如果我是广东人就好了"),
     ],
 )
@@ -113,12 +121,39 @@ def test_post_labels(miner, post, positive):
 def test_statements_are_mined_unless_turned_off(miner):
     pair = ("今天的面真辣", "还好我是重庆人")
     assert mined(miner, *pair) == ("city", "重庆", "statement")
-    assert mined(fitted(statements=False), *pair) is None
+    assert mined(changed(miner, statements=False), *pair) is None
+
+
+@pytest.mark.parametrize(
+    ("response", "key", "value"),
+    [
+        ("作为一个兰州人必须点赞", "city", "兰州"),
+        ("有空来昆明找我吃菌子", "city", "昆明"),
+        ("我们射手座从不认输", "constellation", "射手"),
+    ],
+)
+def test_the_model_finds_statements_that_no_pattern_has(miner, response, key, value):
+    assert not miner.values.claims(response)
+    assert mined(miner, "看看这个", response) == (key, value, "statement")
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "normal"),
+    [
+        ("age", "二十三", "23"),
+        ("age", "23岁", "23"),
+        ("city", "魔都", "上海"),
+        ("city", "福建省泉州市", "泉州"),
+        ("gender", "妹子", "女"),
+    ],
+)
+def test_normalised_values(key, value, normal):
+    assert normalised(SPEC.keys[key], value) == normal
 
 
 def test_the_classifier_finds_a_question_that_the_patterns_miss(miner):
     pair = ("你是男滴还是女滴", "女的")
-    assert mined(fitted(classifier_threshold=1), *pair) is None
+    assert mined(changed(miner, classifier_threshold=1), *pair) is None
     assert mined(miner, *pair) == ("gender", "女", "answer")
 
 
@@ -134,7 +169,7 @@ PIECES = "我 人家 也 是 在 叫 喜欢 北京 阿姆斯特丹 人 的 女 �
 @given(st.lists(st.lists(st.sampled_from(PIECES.split()), max_size=4), min_size=30, max_size=30))
 def test_the_arrow_filter_loses_no_claim(miner, texts):
     texts = ["我" + "".join(pieces) for pieces in texts]
-    passes = pa.compute.match_substring_regex(texts, miner.values.statement_filter()).to_pylist()
+    passes = miner.proposer.may_hold_value(pa.array(texts))
     assert not [
         text for text, passed in zip(texts, passes, strict=True) if not passed and miner.values.claims(text)
     ]
@@ -232,7 +267,75 @@ def test_the_bytes_do_not_depend_on_the_workers(tmp_path):
         with dask.config.set(scheduler="threads", num_workers=workers):
             mine_profiles(pairs, SPEC, MiningSettings(), tmp_path / str(workers))
     one, four = ({file.name: file.read_bytes() for file in (tmp_path / name).iterdir()} for name in "14")
-    assert len(one) == 5 and one == four
+    assert len(one) == 9 and one == four
+
+
+def test_labels_win_over_the_miner_teach_it_and_are_measured(tmp_path):
+    cities = SPEC.keys["city"].values
+    rows = [f"第{n}条,{city}今晚又堵成停车场,city,yes,{city}" for n, city in enumerate(cities * 4)]
+    rows += [f"第{n}问,听说{city}今晚有烟花,city,no," for n, city in enumerate(cities * 4)]
+    rows += ["你是 哪裡人,我是西安的,city,no,", "猜猜看,乌有乡呗,city,yes,乌有乡"]
+    (tmp_path / "labels.csv").write_text("\n".join(["post,response,key,states,value", *rows]), "gb18030")
+    pairs = [("你是哪里人", "我是西安的"), ("猜猜看", "乌有乡呗"), ("下班了", "泉州今晚又堵成停车场")]
+    out = tmp_path / "out"
+    stage.run(write_pairs(tmp_path / "pairs", pairs), None, out, labels=[tmp_path / "labels.csv"])
+    triples = pq.read_table(out / TRIPLES_FILE).to_pylist()
+    assert [(row["value"], row["confidence"] == 1) for row in triples] == [("乌有乡", True), ("泉州", False)]
+    held_out = json.loads((out / "metrics.json").read_bytes())["labels"]["held_out"]
+    assert 30 < held_out["rows"] < 100 and min(held_out["precision"], held_out["recall"]) > 0.9
+    assert mined(Miner.load(out), *pairs[0]) is None
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"), [("问,答,job,yes,", "no key 'job'"), ("问,答,age,maybe,", "yes or no")]
+)
+def test_a_wrong_label_is_refused_with_its_line(tmp_path, row, cause):
+    (tmp_path / "labels.csv").write_text(f"post,response,key,states,value\n{row}\n", "utf-8")
+    with pytest.raises(InputError, match=f"labels.csv, line 2: .*{cause}"):
+        stage.run(
+            write_pairs(tmp_path / "pairs", CORPUS), None, tmp_path / "out", labels=[tmp_path / "labels.csv"]
+        )
+
+
+def test_another_bots_persona_stays_out_of_the_triples_and_the_export(tmp_path):
+    stock = "主人说什么都是对的啦"
+    persona = [(post, "我叫小绿鸭") for post in ("你叫什么", "你叫啥名", "你是谁呀", "您贵姓")]
+    persona += [
+        ("小绿鸭你是哪里人", "我是桂林人"),
+        ("小绿鸭真笨", stock),
+        ("你错了", stock),
+        ("对不对", stock),
+    ]
+    dialog = [("在吗", "在呢"), ("在呢", "你多大了"), ("你多大了", "我二十三岁"), ("晚安", "好梦")]
+    people = [
+        (*pair, {"dialog_id": 7, "turn": turn}) for pair, turn in zip(dialog, (0, 1, 2, 6), strict=True)
+    ]
+    folder = write_pairs(tmp_path / "release", [*persona, *people, ("你叫什么名字", "我叫王芳", {"turn": 0})])
+    stage.run(folder, None, tmp_path / "out")
+    assert Personas.load(tmp_path / "out") == Personas(names=["小绿鸭"], lines=[stock])
+    assert pq.read_table(tmp_path / "out" / PERSONA_PAIRS_FILE)["pair_id"].to_pylist() == list(range(8))
+    assert pq.read_table(tmp_path / "out" / TRIPLES_FILE)["normalised"].to_pylist() == ["23", "王芳"]
+
+    for file in (tmp_path / "out").iterdir():
+        file.copy_into(folder)
+
+    def exported(**options):
+        export_messages.run(tmp_path / "chat.jsonl", folder, **options)
+        lines = map(json.loads, (tmp_path / "chat.jsonl").read_text("utf-8").splitlines())
+        return [
+            [f"{message['role'][0]}:{message['content']}" for message in line["messages"]] for line in lines
+        ]
+
+    with_profile = [
+        ["s:age: 23", "u:在吗", "a:在呢", "u:你多大了", "a:我二十三岁"],
+        ["s:name: 王芳", "u:你叫什么名字", "a:我叫王芳"],
+    ]
+    assert exported() == with_profile
+    assert sorted(exported(everything=True)) == [
+        *with_profile,
+        ["u:在呢", "a:你多大了"],
+        ["u:晚安", "a:好梦"],
+    ]
 
 
 def test_a_corpus_without_triples_is_named_as_that(tmp_path, capsys):

@@ -84,6 +84,11 @@ def test_guided_cosines_reach_unseen_words_and_numbers(key, tokens):
     assert labels("paper", (key, tokens))[0]["position"] != 2
 
 
+def test_the_cosine_method_ignores_the_mined_value():
+    triple = ("city", ["擅长", "南州", "北京"], 2, 4)
+    assert [labels(method, triple)[0]["position"] for method in ("guided", "cosine")] == [1, 2]
+
+
 def test_a_value_may_be_several_tokens_or_part_of_one():
     several, part = labels(
         "guided", ("city", ["我", "福建", "泉州", "的"], 1, 5), ("age", ["我", "三岁", "了"], 1, 2)

@@ -6,8 +6,8 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, StringConstraints
 
+from corpus.text.filters import is_obscene
 from corpus.text.folding import folded
-from corpus.text.obscenity import is_obscene
 from corpus.text.personal import has_personal_detail
 from dialoom.core.yaml_files import read_yaml, validate
 from train.guard.detectors import AGREES, BOT, CRISIS, HARMFUL, RISKY

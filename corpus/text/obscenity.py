@@ -1,1 +1,0 @@
-from corpus.text.filters import is_obscene  # noqa: F401

@@ -1,1 +1,0 @@
-from corpus.text.preparer import segment_texts  # noqa: F401
