@@ -74,7 +74,7 @@ class InputFile:
             return "utf-8-sig"
         import chardet
 
-        found = chardet.detect(sample, compat_names=False)
+        found = chardet.detect(_without_cut_characters(sample), compat_names=False)
         if found["encoding"] is None:
             raise InputError(f"{self}: this is not a text file. Save it as UTF-8 text, such as 'CSV UTF-8'.")
         if found["confidence"] < MIN_CONFIDENCE:
@@ -118,6 +118,19 @@ def _is_mostly_utf8(sample: bytes) -> bool:
     valid = sample.decode("utf-8", "ignore")
     faults = len(sample.decode("utf-8", "replace")) - len(valid)
     return len(valid) - len(valid.encode("ascii", "ignore")) >= max(1, faults)
+
+
+def _without_cut_characters(sample: bytes) -> bytes:
+    """chardet rules GBK out in the same way, so it isn't shown the few lines or strings that end in half a character.
+
+    Big5, Korean and Japanese pair their bytes as GBK does. UTF-16, told by its zero bytes, has no such lines.
+    """
+    pieces = re.split(rb'(?<=[\n"])', sample)
+    foreign = {piece for piece in pieces if not piece.isascii()}
+    cut = {piece for piece in foreign if "\ufffd" in piece.decode("gb18030", "replace")}
+    if b"\0" in sample or 2 * len(cut) > len(foreign):
+        return sample
+    return b"".join(piece for piece in pieces if piece not in cut)
 
 
 def _require_decoded(file: InputFile, text: str, lines_before: int = 0) -> None:

@@ -256,3 +256,19 @@ def test_backups_are_passed_over_in_folders_in_archives_and_by_name(tmp_path):
 def test_a_cut_off_character_does_not_garble_the_only_accent(tmp_path):
     (tmp_path / "a.txt").write_bytes("Amélie\nHeat…".encode()[:-1] + b"\nUp\n")
     assert next(InputFile(tmp_path / "a.txt").lines(keep_undecoded=True)) == "Amélie"
+
+
+@pytest.mark.parametrize("repeats", [1, 200])
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (TEXT, "gbk"),
+        ("你住在哪裡\n我今天也不在台北\n", "big5"),
+        ("오늘 저녁에 무슨\n영화를 볼까요\n", "cp949"),
+    ],
+)
+def test_half_a_character_of_two_bytes_costs_only_its_line(tmp_path, text, encoding, repeats):
+    whole = (text * repeats).encode(encoding)
+    (tmp_path / "a.txt").write_bytes(whole[:3] + b"\n" + whole)
+    lines = list(InputFile(tmp_path / "a.txt").lines(keep_undecoded=True))
+    assert lines == [text[0] + files.UNDECODED, *(text * repeats).splitlines()]

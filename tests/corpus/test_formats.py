@@ -14,7 +14,6 @@ from dialoom.core.errors import InputError
 from tests.corpus.test_dialogs import read, rows, write
 
 TALKS = [("你住在哪里", "我住在泉州"), ("你多大了", "十九岁"), ("天气怎么样", "下雨了"), ("吃了吗", "还没有")]
-CUT_OFF = "好".encode()[:2]
 
 
 def lines(pattern):
@@ -158,8 +157,10 @@ def test_the_lists_of_a_json_object_name_splits(tmp_path):
 @pytest.mark.parametrize(
     ("name", "files"), [case for case in FILES if "你多大了" in "".join(case[1].values())]
 )
-def test_a_cut_off_character_costs_its_line(tmp_path, name, files):
-    write(tmp_path, {file: text.encode().replace("大了".encode(), CUT_OFF) for file, text in files.items()})
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
+def test_a_cut_off_character_costs_its_line(tmp_path, name, files, encoding):
+    words, cut_off = "大了".encode(encoding), "好".encode(encoding)[:-1]
+    write(tmp_path, {file: text.encode(encoding).replace(words, cut_off) for file, text in files.items()})
     (source,), pairs = pairs_in(tmp_path)
     assert [pair for pair in pairs if all(pair)] == [TALKS[0], *TALKS[2:]]
     assert (source.format.name, len(source.records.damage)) == (name, 1)
