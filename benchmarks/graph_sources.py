@@ -20,8 +20,9 @@ from benchmarks.generated_graph import entity_names
 from benchmarks.harness import Result, main
 from dialoom.core.files import InputFile
 from kg.iri import DBO, DBR
+from kg.sources.cells import facts_of
 from kg.sources.dumps import import_dumps
-from kg.sources.facts import read_facts
+from kg.sources.facts import read_cells
 from kg.sources.settings import GraphSettings
 
 SIZES = (5_000, 500_000)
@@ -102,7 +103,7 @@ def _sources(size: int, folder: Path) -> Iterator[tuple[str, Work, str, Work]]:
     labels = names.to_pylist()
     cast = ["|".join(labels[tail] for _, tail in own) for own in edges.values()]
     pyarrow.csv.write_csv(pa.table({"item_id": list(edges), "cast": cast}), folder / "facts.csv")
-    facts = partial(read_facts, [InputFile(folder / "facts.csv")])
+    facts = partial(_read_facts, folder / "facts.csv")
     yield "Facts", facts, "csv.reader and str.split", partial(_read_lists, folder / "facts.csv")
 
 
@@ -127,6 +128,10 @@ def _wikidata_entity(head: int, edges: list[list[int]]) -> dict[str, object]:
 def _read_csv(path: Path, separator: str = ",") -> list[list[str]]:
     with path.open(encoding="utf-8", newline="") as lines:
         return list(csv.reader(lines, delimiter=separator))
+
+
+def _read_facts(path: Path) -> pa.Table:
+    return facts_of(read_cells([InputFile(path)], GraphSettings())[0], {})
 
 
 def _read_lists(path: Path) -> list[tuple[str, str]]:

@@ -20,6 +20,7 @@ from dialoom.core.errors import InputError
 from dialoom.core.tables import rows_table
 
 Dropped = defaultdict[str, list[str]]
+_DROP_REASONS = {role: "system_prompt" if role in PROMPT_ROLES else "tool_message" for role in UNSPOKEN_ROLES}
 
 
 @dataclass(frozen=True)
@@ -52,9 +53,8 @@ def import_dialogs(paths: Sequence[Path | str], settings: DialogSettings | None 
         raise InputError(f"{named}: found no catalogue. Add a CSV file of item_id,title,year rows.")
 
     dropped: Dropped = defaultdict(list)
-    for records in (source.records for source in dialog_sources + catalogue_sources):
-        for place, cause in sorted(records.damage.items()):
-            dropped["malformed"].append(f"{records.name}, {records.unit} {place}: {cause}")
+    if losses := [loss for source in dialog_sources + catalogue_sources for loss in source.records.losses()]:
+        dropped["malformed"] = losses
     redacted = {"dialog_ids": redact_ids([*dialogs, *repeats])}
     dialogs = [dialog for dialog in dialogs if _drop_unspoken(dialog, dropped)]
     if not dialogs:
@@ -116,14 +116,10 @@ def _drop_unspoken(dialog: Dialog, dropped: Dropped) -> bool:
     """Remove prompts, tool traffic and the messages without text, and say whether any is left."""
     kept = []
     for position, (role, text) in enumerate(dialog.messages):
-        if role in UNSPOKEN_ROLES:
-            dropped["system_prompt" if role in PROMPT_ROLES else "tool_message"].append(
-                _where(dialog, position)
-            )
-        elif not text:
-            dropped["empty_message"].append(_where(dialog, position))
-        else:
+        if text and role not in UNSPOKEN_ROLES:
             kept.append(position)
+        else:
+            dropped[_DROP_REASONS.get(role, "empty_message")].append(_where(dialog, position))
     dialog.messages = [dialog.messages[position] for position in kept]
     positions = {old: new for new, old in enumerate(kept)} if dialog.mentions else {}
     dialog.mentions = [
@@ -137,43 +133,30 @@ def _drop_unspoken(dialog: Dialog, dropped: Dropped) -> bool:
 def _tables(
     dialogs: Sequence[Dialog], items: dict[str, Item]
 ) -> tuple[pa.Table, pa.Table, pa.Table, pa.Table, pa.Table]:
-    messages = {
-        "dialog_id": [dialog.dialog_id for dialog in dialogs for _ in dialog.messages],
-        "split": [dialog.split for dialog in dialogs for _ in dialog.messages],
-        "position": [position for dialog in dialogs for position in range(len(dialog.messages))],
-        "role": [role for dialog in dialogs for role, _ in dialog.messages],
-        "text": [text for dialog in dialogs for _, text in dialog.messages],
-    }
+    messages, opinions, annotations = [], [], []
+    for dialog in dialogs:
+        name = dialog.dialog_id
+        messages += [(name, dialog.split, at, *message) for at, message in enumerate(dialog.messages)]
+        opinions += [
+            (name, item, liked) for item, liked in sorted(dialog.extras.liked.items()) if item in items
+        ]
+        annotations += [
+            (name, found.position, found.item, *_span(found, dialog)) for found in dialog.mentions
+        ]
     in_order = sorted(items.values(), key=lambda item: (len(item.item_id), item.item_id))
-    opinions = (
-        (dialog.dialog_id, item_id, liked)
-        for dialog in dialogs
-        for item_id, liked in sorted(dialog.extras.liked.items())
-        if item_id in items
-    )
-    annotations = (
-        (
-            dialog.dialog_id,
-            mention.position,
-            mention.item,
-            *_span(mention, dialog.messages[mention.position][1]),
-        )
-        for dialog in dialogs
-        for mention in dialog.mentions
-    )
+    facts = redact_facts([(item.item_id, *fact) for item in in_order for fact in item.facts])
     return (
-        pa.table(messages, MESSAGES),
+        rows_table(messages, MESSAGES),
         rows_table(((item.item_id, item.title, item.year) for item in in_order), CATALOGUE),
         rows_table(opinions, OPINIONS),
         rows_table(dict.fromkeys(annotations), ANNOTATIONS),
-        rows_table(
-            redact_facts([(item.item_id, *fact) for item in in_order for fact in item.facts]), ITEM_FACTS
-        ),
+        rows_table(facts, ITEM_FACTS),
     )
 
 
-def _span(mention: Mention, text: str) -> tuple[int | None, int | None]:
+def _span(mention: Mention, dialog: Dialog) -> tuple[int | None, int | None]:
     """Cleaning and redaction move the words, so take them where they stand nearest to their old place."""
+    _, text = dialog.messages[mention.position]
     starts = [found.start() for found in re.finditer(re.escape(mention.words), text)] if mention.words else []
     if not starts:
         return None, None

@@ -40,6 +40,7 @@ RECOMMENDERS = (
     "助手",
 )
 ROLES = dict.fromkeys(SEEKERS, "seeker") | dict.fromkeys(RECOMMENDERS, "recommender")
+ROLES |= {role: role for role in UNSPOKEN_ROLES}
 # Beside dialogs, such a file is as likely a catalogue without its header, or somebody's notes.
 _ONLY_IF_NAMED = ("two-columns", "blank-lines")
 # UniCRS keeps its graph in the same folder as its dialogs.
@@ -98,21 +99,13 @@ def read_dialogs(
 ) -> Iterator[Dialog]:
     """A dialog that names no split takes its sheet's or list's, or else the default."""
     records = source.records
-    roles = (
-        {role: role for role in UNSPOKEN_ROLES}
-        | ROLES
-        | {role_of(name): role for name, role in settings.roles.items()}
-    )
+    roles = ROLES | {role_of(name): role for name, role in settings.roles.items()}
     for number, conversation in enumerate(_joined(source.read()), 1):
         place = records.where(conversation.place)
-        split = (
-            _parse_split(conversation.split, place)
-            or _split_in(records.section(conversation.place))
-            or default_split
-        )
+        split = _parse_split(conversation.split, place) or _split_in(records.section(conversation.place))
         yield Dialog(
             conversation.dialog_id or f"{records.name}:{number}",
-            split,
+            split or default_split,
             _messages(conversation, roles, records),
             conversation.extras,
             bool(conversation.dialog_id),

@@ -22,19 +22,19 @@ REQUIRED = ("instruction", "output")
 
 def _fits(records: Records) -> bool:
     """Beside a column that plainly holds the post, an instruction is a prompt."""
-    has_post = records.header({"post": PLAIN_NAMES["post"]} | COLUMNS, ["post", *REQUIRED])
-    return bool(records.header(COLUMNS, REQUIRED)) and not has_post
+    with_post = {"post": PLAIN_NAMES["post"]} | COLUMNS
+    return bool(records.header(COLUMNS, REQUIRED)) and not records.header(with_post, ["post", *REQUIRED])
 
 
 def _read(records: Records) -> Iterator[Conversation]:
     prompts = _prompts(records)
     for place, row in records.select(COLUMNS, REQUIRED):
-        texts = _texts([row["instruction"], row.get("input"), row["output"]])
-        history = _history(row.get("history") or [])
-        if texts is None or history is None:
+        written = [*_history(row.get("history")), row["instruction"], row.get("input"), row["output"]]
+        texts = [text for text in map(text_of, written) if text is not None]
+        if len(texts) < len(written):
             records.skip(place, "the instruction, input, output or history is no text")
             continue
-        instruction, given, output = texts
+        *history, instruction, given, output = texts
         post = given if instruction in prompts and given.strip() else f"{instruction}\n{given}".strip()
         yield Conversation(place, [*history, post, output], split=row.get("split"))
 
@@ -47,17 +47,13 @@ def _prompts(records: Records) -> set[str]:
     return instructions if are_prompts else set()
 
 
-def _history(exchanges: Any) -> list[str] | None:
-    if not isinstance(exchanges, list) or not all(
-        isinstance(pair, list) and len(pair) == 2 for pair in exchanges
-    ):
-        return [] if exchanges == "[]" else None
-    return _texts([text for pair in exchanges for text in pair])
-
-
-def _texts(values: list[Any]) -> list[str] | None:
-    texts = [text for text in map(text_of, values) if text is not None]
-    return texts if len(texts) == len(values) else None
+def _history(exchanges: Any) -> list[Any]:
+    """The texts of a list of [post, response]. Anything else gives a value that is no text."""
+    if not exchanges or exchanges == "[]":
+        return []
+    if isinstance(exchanges, list) and all(isinstance(pair, list) and len(pair) == 2 for pair in exchanges):
+        return [text for pair in exchanges for text in pair]
+    return [object()]
 
 
 ALPACA = replace(

@@ -48,5 +48,5 @@ def _read(records: Records) -> Iterator[Conversation]:
 
 
 BLANK_LINES = Format(
-    "blank-lines", "a turn on each line", _fits, _read, can_read=lambda records: records.syntax == "text"
+    "blank-lines", "a turn on each line", _fits, _read, lambda records: isinstance(records, TextRecords)
 )

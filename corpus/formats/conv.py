@@ -14,9 +14,7 @@ _LINE = re.compile(r"E\s*|M(\s.*)?")
 
 def _fits(records: Records) -> bool:
     lines = [line for line in records.first_lines if line.strip()] if isinstance(records, TextRecords) else []
-    return "E" in map(str.strip, lines) and 3 * sum(bool(_LINE.fullmatch(line)) for line in lines) > 2 * len(
-        lines
-    )
+    return "E" in map(str.strip, lines) and 3 * sum(map(bool, map(_LINE.fullmatch, lines))) > 2 * len(lines)
 
 
 def _read(records: Records) -> Iterator[Conversation]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from dialoom.core.records import Records, cell_text
+from dialoom.core.records import Records, TableRecords, cell_text
 
 SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
     ("valid", "validation", "val", "dev"), "valid"
@@ -118,6 +118,5 @@ def annotations_of(turn: int, items: Any) -> list[Annotation]:
 
 def mostly(records: Records, holds: Callable[[Any], bool]) -> bool:
     """Whether `holds` is true of at least half of the first objects and lists."""
-    if records.syntax in ("text", "sheet") or not records.head:
-        return False
-    return 2 * sum(holds(value) for _, value in records.head) >= len(records.head)
+    head = [] if isinstance(records, TableRecords) else records.head
+    return 2 * sum(holds(value) for _, value in head) >= len(head) > 0

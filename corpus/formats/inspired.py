@@ -17,10 +17,8 @@ REQUIRED = (*message_rows.REQUIRED, "utt_id", "movies")
 def _read_table(records: Records) -> Iterator[Conversation]:
     def rows() -> Iterator[tuple[int, dict[str, Any]]]:
         for place, row in records.select(COLUMNS, REQUIRED):
-            row["text"], row["position"] = (
-                cell_text(row["text"]).replace("QUOTATION_MARK", '"'),
-                row["utt_id"],
-            )
+            row["text"] = cell_text(row["text"]).replace("QUOTATION_MARK", '"')
+            row["position"] = row["utt_id"]
             row["items"] = row["movies"] and _titles(cell_text(row["movies"]).split(";"))
             yield place, row
 
@@ -34,38 +32,34 @@ def _is_unicrs(record: Any) -> bool:
 
 
 def _read_unicrs(records: Records) -> Iterator[Conversation]:
-    reader = TurnListReader(records)
-    for place, record in records.values():
-        conversation = reader.conversation(place, record)
-        if conversation and _is_unicrs(record):
+    for conversation, record in TurnListReader(records).read():
+        if _is_unicrs(record):
             turns = [turn if isinstance(turn, dict) else {} for turn in record]
             annotations = [found for number, turn in enumerate(turns) for found in _annotations(number, turn)]
             written = zip(turns, conversation.texts, strict=True)
             conversation.texts = [cell_text(turn.get("marked_text", text)) for turn, text in written]
             conversation.dialog_id = cell_text(turns[0].get("dialog_id"))
             conversation.extras = Extras(annotations=annotations, names_titles="item_id" not in turns[0])
-        if conversation:
-            yield conversation
+        yield conversation
 
 
 def _annotations(number: int, turn: dict[str, Any]) -> list[Annotation]:
     """`dialoom export unicrs` adds each item's id, and its span in `marked_text`, the text with its @id marks."""
-    if not turn.get("movie") and not turn.get("item_id"):
-        return []
     match turn:
         case {"item_id": [*item_ids], "item_span": [*spans]} if len(spans) == len(item_ids):
-            ends = (
-                dict(zip(("start", "end"), span, strict=False)) if isinstance(span, list) else {}
-                for span in spans
-            )
-            return annotations_of(
-                number, [{"item_id": item} | span for item, span in zip(item_ids, ends, strict=True)]
-            )
-        case {"item_id": [*item_ids]}:
-            return annotations_of(number, item_ids)
+            return [
+                _spanning(number, cell_text(item), span) for item, span in zip(item_ids, spans, strict=True)
+            ]
         case {"movie": [*titles]}:
             return annotations_of(number, _titles(titles))
     return []
+
+
+def _spanning(turn: int, item_id: str, span: Any) -> Annotation:
+    match span:
+        case [int(start), int(end)]:
+            return Annotation(turn, item_id, start, end)
+    return Annotation(turn, item_id)
 
 
 def _titles(written: list[Any]) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from corpus.formats.conversation import DIALOG_ID_NAMES, Conversation, text_of
 from dialoom.core.errors import InputError
 from dialoom.core.formats import Format
-from dialoom.core.records import Header, Records, filled_width, parse_id
+from dialoom.core.records import Header, Records, TableRecords, filled_width, parse_id
 from dialoom.core.syntaxes import TextRecords
 
 PLAIN_NAMES = {
@@ -37,16 +37,11 @@ def _read_named(records: Records) -> Iterator[Conversation]:
         post, response = text_of(row["post"]), text_of(row["response"])
         if post is None or response is None:
             records.skip(place, "the post or the response is no text")
-        elif len(row) == 2:
-            yield Conversation(place, (post, response))
+        elif row.get("dialog_id") in (None, ""):
+            yield Conversation(place, (post, response), split=row.get("split"))
         else:
-            given_id = row.get("dialog_id")
-            dialog_id = (
-                "" if given_id in (None, "") else parse_id(given_id, records.where(place), "dialog id")
-            )
-            yield Conversation(
-                place, (post, response), (), dialog_id, row.get("split"), is_part=bool(dialog_id)
-            )
+            dialog_id = parse_id(row["dialog_id"], records.where(place), "dialog id")
+            yield Conversation(place, (post, response), (), dialog_id, row.get("split"), is_part=True)
 
 
 def _refuse_rivals(records: Records, header: Header) -> None:
@@ -63,7 +58,7 @@ def _refuse_rivals(records: Records, header: Header) -> None:
 
 
 def _has_two_columns(records: Records) -> bool:
-    if records.syntax not in ("text", "sheet"):
+    if not isinstance(records, TableRecords):
         return False
     widths = [width for _, cells in records.head if (width := filled_width(cells)) > 1]
     return 2 * widths.count(2) > len(widths)
@@ -92,9 +87,7 @@ def is_prose(records: TextRecords) -> bool:
 
 
 def _read_bare(records: Records) -> Iterator[Conversation]:
-    first = next(
-        place for place, cells in records.head if len(cells) > 1 and any(cells[1:])
-    )  # below any title
+    first = next(place for place, cells in records.head if any(cells[1:]))  # below any title
     for place, cells in records.values():
         if place < first:
             continue

@@ -34,7 +34,6 @@ class ParallelRecords(Records):
 
     partners: list[InputFile] = field(default_factory=list)
 
-    syntax = "parallel"
     unit = "line"
 
     def describe(self) -> str:
@@ -88,12 +87,8 @@ def find_parallel(files: Iterable[InputFile]) -> list[list[InputFile]]:
 def _read(records: Records) -> Iterator[Conversation]:
     assert isinstance(records, ParallelRecords)
     for place, lines in records.values():
-        if len(lines) == 2:
-            yield Conversation(place, lines)
-        else:
-            yield Conversation(
-                place, lines[:2], extras=_label(lines[2], f"{records.partners[1]}, line {place}")
-            )
+        extras = _label(lines[2], f"{records.partners[1]}, line {place}") if len(lines) > 2 else NO_EXTRAS
+        yield Conversation(place, lines[:2], extras=extras)
 
 
 def _label(line: str, where: str) -> Extras:
@@ -107,5 +102,8 @@ def _label(line: str, where: str) -> Extras:
 
 
 PARALLEL = Format(
-    "parallel", "two files, such as a.post and a.resp", lambda records: records.syntax == "parallel", _read
+    "parallel",
+    "two files, such as a.post and a.resp",
+    lambda records: isinstance(records, ParallelRecords),
+    _read,
 )

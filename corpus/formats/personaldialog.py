@@ -15,17 +15,14 @@ def _fits(records: Records) -> bool:
 
 
 def _read(records: Records) -> Iterator[Conversation]:
-    reader = TurnListReader(records)
-    for place, record in records.values():
-        conversation = reader.conversation(place, record)
-        if conversation and isinstance(record, dict):
+    for conversation, record in TurnListReader(records).read():
+        if isinstance(record, dict):
             profiles = _profiles(record, len(conversation.texts))
             if "golden_response" in record:
                 conversation.texts = [*conversation.texts, text_of(record["golden_response"]) or ""]
                 profiles.append(record.get("responder_profile"))
             conversation.extras = Extras(profiles=profiles)
-        if conversation:
-            yield conversation
+        yield conversation
 
 
 def _profiles(record: dict[str, Any], turns: int) -> list[Any]:

@@ -16,7 +16,7 @@ from corpus.formats.conversation import (
 )
 from dialoom.core.errors import InputError
 from dialoom.core.formats import Format
-from dialoom.core.records import FieldReader, Records, parse_id
+from dialoom.core.records import FieldReader, Records, TableRecords, parse_id
 
 DIALOG = {
     "id": ("dialog_id", *DIALOG_ID_NAMES),
@@ -60,7 +60,13 @@ class TurnListReader:
             and all(type(turn) is not dict and text_of(turn) is not None for turn in turns)
         )
 
-    def conversation(self, place: int, record: Any) -> Conversation | None:
+    def read(self) -> Iterator[tuple[Conversation, Any]]:
+        """Each whole dialog, with the record that it was read from."""
+        for place, record in self.records.values():
+            if conversation := self._conversation(place, record):
+                yield conversation, record
+
+    def _conversation(self, place: int, record: Any) -> Conversation | None:
         """None for a damaged record, which is noted."""
         fields = self.fields(record)
         turns = fields.get("turns")
@@ -116,18 +122,15 @@ def _type_as_role(turn: dict[str, Any]) -> str:
 
 
 def read_turn_lists(records: Records) -> Iterator[Conversation]:
-    reader = TurnListReader(records)
-    for place, record in records.values():
-        if conversation := reader.conversation(place, record):
-            yield conversation
+    return (conversation for conversation, _ in TurnListReader(records).read())
 
 
 def has_turn_objects(records: Records) -> bool:
-    return mostly(records, TurnListReader(records).has_objects)
+    return not isinstance(records, TableRecords) and mostly(records, TurnListReader(records).has_objects)
 
 
 def has_turn_texts(records: Records) -> bool:
-    return mostly(records, TurnListReader(records).has_texts)
+    return not isinstance(records, TableRecords) and mostly(records, TurnListReader(records).has_texts)
 
 
 TURNS = Format(

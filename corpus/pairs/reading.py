@@ -68,15 +68,11 @@ def read_pairs(source: Source[Conversation], first_place: int = 0) -> Iterator[R
     """Each turn with the next. A dialog of one turn gives a pair without a response."""
     begun: dict[int, tuple[int, int, int]] = {}
     for conversation in source.read():
-        texts = conversation.texts
-        if (
-            len(texts) == 2
-            and not (conversation.roles or conversation.is_part)
-            and conversation.extras is NO_EXTRAS
-        ):
-            yield first_place + conversation.place, texts[0], texts[1], NO_DETAILS
-        elif conversation.is_part:
-            yield first_place + conversation.place, texts[0], texts[1], _continuing(conversation, begun)
+        texts, place = conversation.texts, first_place + conversation.place
+        if conversation.is_part:
+            yield place, texts[0], texts[1], _continuing(conversation, begun)
+        elif len(texts) == 2 and not conversation.roles and conversation.extras is NO_EXTRAS:
+            yield place, texts[0], texts[1], NO_DETAILS
         else:
             yield from _dialog_pairs(conversation, first_place)
 

@@ -103,12 +103,8 @@ def _letter_hashes(texts: pa.Array, fallback: np.ndarray) -> tuple[np.ndarray, n
         return np.where(first < end, values[first] + sums[end - 1] - sums[first], fallback)
 
     def at_both_ends(count: int) -> np.ndarray:
-        return np.stack(
-            [
-                stretch(starts, np.minimum(starts + count, ends)),
-                stretch(np.maximum(ends - count, starts), ends),
-            ]
-        )
+        opening = stretch(starts, np.minimum(starts + count, ends))
+        return np.stack([opening, stretch(np.maximum(ends - count, starts), ends)])
 
     return stretch(starts, ends), at_both_ends(POST_END_LETTERS), at_both_ends(RESPONSE_END_LETTERS)
 
@@ -129,7 +125,5 @@ def _precedence(table: pa.Table) -> np.ndarray:
         ranks = [2**28 + xxh3_64_intdigest(value.encode()) % 2**24 for value in column.dictionary.to_pylist()]
         precedence += np.array([*ranks, 0], np.uint32)[column.indices.fill_null(-1).to_numpy()]
     # Among equals, a pair in a dialog wins over one that stands alone.
-    in_dialog = table["dialog_id"].fill_null(0).to_numpy().astype(np.uint64) + table[
-        "turn"
-    ].to_numpy().astype(np.uint64)
+    in_dialog = (table["dialog_id"].fill_null(0).to_numpy() + table["turn"].to_numpy()).astype(np.uint64)
     return precedence.astype(np.uint64) << np.uint64(32) | in_dialog % np.uint64(2**32)

@@ -59,8 +59,10 @@ def unpack(path: Path, threads: int = 1, only: str | None = None) -> Members:
 
     Read each before taking the next. Only a file that is not packed at all can seek. `threads` speed up bzip2.
     """
-    suffix = path.suffix.lower()
-    inner_suffix = Path(path.stem).suffix.lower() if suffix in COMPRESSION_SUFFIXES else suffix
+    suffix, is_named_tar = (
+        path.suffix.lower(),
+        uncompressed_name(path.name).lower().endswith((".tar", ".tgz")),
+    )
     with path.open("rb") as raw, _naming_damage(path), ExitStack() as stack:
         if suffix in COMPRESSION_SUFFIXES and not raw.peek():
             raise EOFError("the file is empty")
@@ -76,7 +78,7 @@ def unpack(path: Path, threads: int = 1, only: str | None = None) -> Members:
             stream, guard = _decompressed(raw), _Guard(path, raw.tell)
         content = raw if stream is raw else guard.watch(stream)
         head = content.peek()
-        if inner_suffix in (".tar", ".tgz") or (head[257:263] in _TAR and b"\0" in head[:257]):
+        if is_named_tar or (head[257:263] in _TAR and b"\0" in head[:257]):
             yield from _tar_members(content, _Guard(path, guard.packed_bytes), only)
         else:
             yield None, content
@@ -127,10 +129,13 @@ class _Header(tarfile.TarInfo):
             raise tarfile.ReadError(error) from None
 
 
+def uncompressed_name(name: str) -> str:
+    return name.rpartition(".")[0] if name.lower().endswith(COMPRESSION_SUFFIXES) else name
+
+
 def is_backup(name: str) -> bool:
     """Whether a file or folder is an editor's copy of another, such as `chats.csv~` or `chats.csv.bak.gz`."""
-    stem, dot, ending = name.rpartition(".")
-    return _BACKUP.search(stem if dot + ending.lower() in COMPRESSION_SUFFIXES else name) is not None
+    return _BACKUP.search(uncompressed_name(name)) is not None
 
 
 def is_clutter(name: str) -> bool:

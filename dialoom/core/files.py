@@ -11,7 +11,7 @@ from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from dialoom.core.archives import COMPRESSION_SUFFIXES, is_backup, is_clutter, unpack
+from dialoom.core.archives import COMPRESSION_SUFFIXES, is_backup, is_clutter, uncompressed_name, unpack
 from dialoom.core.errors import InputError
 
 MAX_LINE_CHARS = 16_000_000
@@ -19,8 +19,9 @@ SAMPLE_BYTES = 200_000
 MIN_CONFIDENCE = 0.01
 UNDECODED = "\ufdd0"  # a code point that Unicode keeps free for a program's own use
 codecs.register_error("dialoom.mark", lambda error: (UNDECODED, getattr(error, "end")))  # noqa: B009
-# Reaching a member means reading the archive's index, or all that comes before. So small ones are read just once.
-HELD_MEMBER_BYTES, HELD_BYTES = 2**20, 2**28
+BLOCK_CHARS = 100_000
+# Small files are read just once. That saves most for a member, which comes after an index or all the others.
+HELD_FILE_BYTES, HELD_MEMBER_BYTES, HELD_BYTES = 2**16, 2**20, 2**28
 _NOTE = re.compile(
     r"(readme|licen[cs]es?)(?![a-z]|.*\.([ct]sv|(nd)?jsonl?|parquet)$).*|notice(\.txt)?|.*\.(md|dvc)",
     re.IGNORECASE,
@@ -39,11 +40,10 @@ class InputFile:
     def __str__(self) -> str:
         return f"{self.path}:{self.member}" if self.member else str(self.path)
 
-    @cached_property
+    @property
     def name(self) -> str:
         """The name without folders or compression: `a.csv` for `data/a.csv.gz`."""
-        name = PurePosixPath(self.member or self.path.name)
-        return name.stem if name.suffix.lower() in COMPRESSION_SUFFIXES else name.name
+        return uncompressed_name(self.member.rpartition("/")[2] if self.member else self.path.name)
 
     @cached_property
     def suffix(self) -> str:
@@ -89,14 +89,13 @@ class InputFile:
             yield io.TextIOWrapper(stream, encoding, errors="dialoom.mark")
 
     def lines(self, keep_undecoded: bool = False) -> Iterator[str]:
-        """Every line, blank ones too, without its line end."""
-        return chain.from_iterable(self.line_blocks(keep_undecoded=keep_undecoded))
+        """Every line, blank ones too, without its line end. One that holds UNDECODED is an error, unless kept."""
+        return chain.from_iterable(self._line_blocks(keep_undecoded))
 
-    def line_blocks(self, chars: int = 100_000, keep_undecoded: bool = False) -> Iterator[list[str]]:
-        """The lines, in lists of about `chars` characters. One that holds UNDECODED is an error, unless kept."""
+    def _line_blocks(self, keep_undecoded: bool) -> Iterator[list[str]]:
         done = 0
         with self.open_text() as text:
-            while block := text.read(chars):
+            while block := text.read(BLOCK_CHARS):
                 block += "" if block.endswith("\n") else text.readline(MAX_LINE_CHARS)
                 if not keep_undecoded:
                     _require_decoded(self, block, done)
@@ -181,7 +180,8 @@ def _members(paths: Iterable[Path]) -> Iterator[InputFile]:
                 raise InputError(
                     f"{path}: not compressed, despite its name. Download it again, or take {path.suffix} off the name."
                 )
-            start = stream.read(HELD_MEMBER_BYTES + 1) if name else None
-            held = start if start is not None and len(start) <= min(room, HELD_MEMBER_BYTES) else None
+            most = min(room, HELD_MEMBER_BYTES if name else HELD_FILE_BYTES)
+            start = stream.read(most + 1)
+            held = start if len(start) <= most else None
             room -= len(held or b"")
             yield InputFile(path, name, held)

@@ -2,18 +2,17 @@
 
 import json
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from operator import itemgetter
 from typing import Self
 
 from dialoom.core.errors import InputError
 from dialoom.core.files import EncodingError, InputFile
-from dialoom.core.records import DamageError, FileSettings, Names, Records
+from dialoom.core.records import FileSettings, Names, Records
 from dialoom.core.syntaxes import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES, open_records
 
 SKIP = "skip"
+NOTHING_SAID = FileSettings()
 
 
 @dataclass(frozen=True)
@@ -50,43 +49,19 @@ class Format[T]:
 
 @dataclass(frozen=True)
 class Source[T]:
-    """Records in a known format. `section` is the part of params.yaml that holds their settings."""
+    """Records in a known format."""
 
     records: Records
     format: Format[T]
-    section: str
 
     def __str__(self) -> str:
-        header = self.records.header(self.format.needs, self.format.needs) if self.format.needs else None
-        columns = (
-            [
-                f", {name} in {header.cells[at]!r}"
-                for name, at in sorted(header.columns.items(), key=itemgetter(1))
-            ]
-            if header
-            else []
-        )
-        return f"{self.records}: {self.format.name} ({self.records.describe()}{''.join(columns)})"
+        details, needs = [self.records.describe()], self.format.needs
+        if needs and (header := self.records.header(needs, needs)):
+            details += [f"{name} in {header.cells[at]!r}" for name, at in header.columns.items()]
+        return f"{self.records}: {self.format.name} ({', '.join(details)})"
 
     def read(self) -> Iterator[T]:
-        with self._advising():
-            yield from self.format.read(self.records)
-
-    def require_mostly_whole(self, total: int) -> None:
-        """For a caller that stops reading early."""
-        with self._advising():
-            self.records.require_mostly_whole(total)
-
-    @contextmanager
-    def _advising(self) -> Iterator[None]:
-        try:
-            yield
-        except DamageError as error:
-            raise InputError(
-                f"{str(error).rstrip('.')}, or raise {self.section}.max_malformed_share to skip them. "
-                f"It was read as {self.format.name}, from {self.records.describe()}; "
-                f"{self.section}.files in params.yaml takes settings for a file."
-            ) from None
+        return self.format.read(self.records)
 
 
 @dataclass(frozen=True)
@@ -94,11 +69,12 @@ class Recogniser[T]:
     """Chooses among `formats`. `files` maps names, or patterns such as `*.csv`, to what the user says of them."""
 
     formats: Sequence[Format[T]]
-    section: str
+    section: str  # the part of params.yaml that holds these settings
     usual: str  # the format that an unknown table is likeliest to be meant as
     files: Mapping[str, FileSettings]
     tolerance: float = 0
     refuses_empty: bool = False
+    tolerance_key: str = "max_malformed_share"
 
     def settings(self, file: InputFile, sheet: str = "") -> FileSettings:
         """Those of the first pattern that fits the file's name, its path's end, or `book.xlsx:Sheet1`."""
@@ -107,7 +83,7 @@ class Recogniser[T]:
         for pattern, settings in self.files.items():
             if any(name == pattern or _matches(name, pattern) for name in names):
                 return settings
-        return FileSettings()
+        return NOTHING_SAID
 
     def sources(self, file: InputFile) -> list[Source[T]]:
         """One for each sheet of a workbook, and none for a file that is empty or skipped."""
@@ -143,7 +119,11 @@ class Recogniser[T]:
             beaten = {name for format in fitting for name in format.wins_over}
             fitting = [format for format in fitting if format.name not in beaten]
         if len(fitting) == 1:
-            return Source(records, fitting[0], self.section)
+            records.advice = (
+                f", or raise {self.section}.{self.tolerance_key} to skip them. It was read as {fitting[0].name}, "
+                f"from {records.describe()}; {self.section}.files in params.yaml takes settings for a file"
+            )
+            return Source(records, fitting[0])
         if not fitting and (members := records.members()):
             return self.choose(members)
         if fitting:

@@ -10,7 +10,6 @@ from typing import Any
 
 from pydantic import BaseModel, Field, PositiveInt, field_validator
 
-from dialoom.core.delimited import Row
 from dialoom.core.errors import InputError
 from dialoom.core.files import InputFile
 
@@ -23,8 +22,6 @@ _NOT_A_LETTER = re.compile(r"[\W_]")
 _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
 
 Names = Mapping[str, Collection[str]]  # each wanted column's other spellings
-# For a folded spelling, the names that it stands for, each with its rank among their spellings.
-Spellings = dict[str, list[tuple[str, int]]]
 
 
 class FileSettings(BaseModel, extra="forbid", frozen=True):
@@ -69,8 +66,8 @@ class Records:
     sheet: str = ""
     damage: dict[int, str] = field(default_factory=dict)
     sections: list[tuple[int, str]] = field(default_factory=list)  # where each named list begins
+    advice: str = ""  # what else the user can do about damage
 
-    syntax = ""
     title = ""  # the syntax, as users know it
     unit = "record"
 
@@ -118,10 +115,12 @@ class Records:
         allowed = max(min(DAMAGE_ALLOWANCE, total / 2), self.tolerance * total) if self.tolerance else 0
         if len(self.damage) > allowed:
             place = min(self.damage)
-            more = (
-                f" {len(self.damage):,} of {total:,} {self.unit}s are unreadable." if self.tolerance else ""
-            )
-            raise DamageError(f"{self.where(place)}: {self.damage[place]}.{more} Fix the file.")
+            more = f" {len(self.damage):,} of {total:,} {self.unit}s are unreadable." * bool(self.tolerance)
+            raise InputError(f"{self.where(place)}: {self.damage[place]}.{more} Fix the file{self.advice}.")
+
+    def losses(self) -> list[str]:
+        """The place and cause of each record that was left out."""
+        return [f"{self.name}, {self.unit} {place}: {cause}" for place, cause in sorted(self.damage.items())]
 
     def _checked[T](self, records: Iterable[tuple[int, T]]) -> Iterator[tuple[int, T]]:
         place = 0
@@ -133,11 +132,14 @@ class Records:
 
     def match(self, cells: Iterable[object], names: Names) -> dict[str, int]:
         """Where each wanted name stands in a header. The name itself wins over its other spellings."""
-        return _match(cells, self._spellings(names))
+        places = {_fold(str(cell)[:100]): at for at, cell in reversed(list(enumerate(cells)))}
+        found = {
+            name: [places[word] for word in self._spellings(name, names) if word in places] for name in names
+        }
+        return {name: columns[0] for name, columns in found.items() if columns}
 
-    def _spellings(self, names: Names) -> Spellings:
-        wanted = tuple((name, *others) for name, others in names.items())
-        return _index_spellings(wanted, tuple(self.settings.columns.items()))
+    def _spellings(self, name: str, names: Names) -> list[str]:
+        return _folded_spellings(name, tuple(names[name]), *self.settings.columns.items())
 
     def header(self, names: Names, required: Collection[str]) -> Header | None:
         """The first header that has all the required names."""
@@ -158,19 +160,6 @@ class Records:
                 yield place, fields
             else:
                 self.skip(place, f"expected an object with {' and '.join(required)}")
-
-    def rows(self) -> Iterator[Row]:
-        """The cells of each row, as text. No header is assumed, but the keys of objects come as row 0."""
-        keys = list(dict.fromkeys(key for _, value in self.head if isinstance(value, dict) for key in value))
-        if keys:
-            yield 0, keys
-        for place, value in self.values():
-            cells = [value.get(key) for key in keys] if isinstance(value, dict) else value
-            yield place, list(map(cell_text, cells if isinstance(cells, list) else [cells]))
-
-
-class DamageError(InputError):
-    """A caller that has a setting for the tolerance adds its name."""
 
 
 class FieldReader:
@@ -194,18 +183,21 @@ class TableRecords(Records):
 
     unit = "row"
 
-    def rows(self) -> Iterator[Row]:
-        return self.values()
+    @cached_property
+    def _top_cells(self) -> set[str]:
+        return {_fold(cell[:100]) for _, cells in self.head[: MAX_TITLE_ROWS + 1] for cell in cells}
 
     def header(self, names: Names, required: Collection[str]) -> Header | None:
         numbered = {name: at - 1 for name, at in self.settings.columns.items() if isinstance(at, int)}
         if self.head and numbered.keys() >= set(required) and names.keys() >= numbered.keys():
             width = max(*(len(cells) for _, cells in self.head), max(numbered.values()) + 1)
             return Header(0, [f"column {at + 1}" for at in range(width)], numbered)
-        wanted = self._spellings({name: names[name] for name in required})
+        if any(self._top_cells.isdisjoint(self._spellings(name, names)) for name in required):
+            return None  # as for most formats, so it is worth seeing at once
         for place, cells in self.head[: MAX_TITLE_ROWS + 1]:
-            if len(_match(cells, wanted)) == len(required):
-                return Header(place, cells, self.match(cells, names))
+            columns = self.match(cells, names)
+            if columns.keys() >= set(required):
+                return Header(place, cells, columns)
         return None
 
     def select(
@@ -217,11 +209,9 @@ class TableRecords(Records):
                 f"{self}: found no header row. Begin the file with the line: {','.join(required)}"
             )
         columns = header.columns
-        if others:
-            named = {
-                cell.strip(): at for at, cell in enumerate(header.cells) if cell.strip() and header.place
-            }
-            columns = {name: at for name, at in named.items() if at not in columns.values()} | columns
+        if others and header.place:
+            rest = {cell.strip(): at for at, cell in enumerate(header.cells) if at not in columns.values()}
+            columns = {name: at for name, at in rest.items() if name} | columns
         width, spare = filled_width(header.cells), self._spare_width(header)
         last = max(header.columns[name] for name in required)
         needed = last + 1 if self.tolerance else 0  # in a file typed by hand, a short row means empty cells
@@ -232,11 +222,8 @@ class TableRecords(Records):
                 continue
             if len(cells) != width:
                 if not needed <= len(cells) <= spare or filled_width(cells) > width:
-                    self.skip(
-                        place,
-                        f"{len(cells)} cells where the table has {width}"
-                        + _QUOTE_ADVICE * (len(cells) > width),
-                    )
+                    advice = _QUOTE_ADVICE if len(cells) > width else ""
+                    self.skip(place, f"{len(cells)} cells where the table has {width}{advice}")
                     continue
                 cells = cells + [""] * (width - len(cells))
             again = self.match(cells, names) if cells[last] in titles else None
@@ -248,16 +235,18 @@ class TableRecords(Records):
 
     def _spare_width(self, header: Header) -> int:
         """Some programs end every row with a separator. One that only a few rows have shifts their cells."""
-        lengths = [len(cells) for place, cells in self.head if place > header.place]
-        overfull = any(
-            filled_width(cells) > len(header.cells) for place, cells in self.head if place > header.place
-        )
-        return len(header.cells) if overfull else max(len(header.cells), min(lengths, default=0))
+        rows = [cells for place, cells in self.head if place > header.place]
+        if any("".join(cells[len(header.cells) :]).strip() for cells in rows):
+            return len(header.cells)
+        return max(len(header.cells), min(map(len, rows), default=0))
 
 
 def filled_width(cells: list[str]) -> int:
     """Spreadsheets add empty cells at the end of rows."""
-    return max((at + 1 for at, cell in enumerate(cells) if cell.strip()), default=0)
+    width = len(cells)
+    while width and not cells[width - 1].strip():
+        width -= 1
+    return width
 
 
 def cell_text(value: object) -> str:
@@ -291,27 +280,12 @@ def parse_id(value: object, place: str, what: str) -> str:
     return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
 
 
-@lru_cache(maxsize=100)
-def _index_spellings(
-    wanted: tuple[tuple[str, ...], ...], given: tuple[tuple[str, str | int], ...]
-) -> Spellings:
+@lru_cache(maxsize=1000)
+def _folded_spellings(name: str, others: tuple[str, ...], *given: tuple[str, str | int]) -> list[str]:
     """A column that the user has named is that column alone."""
-    chosen = {name: _fold(str(spelling)) for name, spelling in given}
-    index: Spellings = {}
-    for name, *others in wanted:
-        usual = [spelling for spelling in map(_fold, (name, *others)) if spelling not in chosen.values()]
-        for rank, spelling in enumerate([chosen[name]] if name in chosen else usual):
-            index.setdefault(spelling, []).append((name, rank))
-    return index
-
-
-def _match(cells: Iterable[object], spellings: Spellings) -> dict[str, int]:
-    found = [
-        (rank, at, name)
-        for at, cell in enumerate(cells)
-        for name, rank in spellings.get(_fold(str(cell)[:100]), ())
-    ]
-    return {name: at for _, at, name in sorted(found, reverse=True)}
+    chosen = {wanted: _fold(str(spelling)) for wanted, spelling in given}
+    usual = [spelling for spelling in map(_fold, (name, *others)) if spelling not in chosen.values()]
+    return [chosen[name]] if name in chosen else usual
 
 
 @lru_cache(maxsize=1000)

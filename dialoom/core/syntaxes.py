@@ -9,6 +9,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import orjson
+
 from dialoom.core.archives import require_proportion
 from dialoom.core.delimited import UNDECODED_CAUSE, Dialect, Row, find_dialect, split_rows
 from dialoom.core.documents import Members, json_members, members_of, parse_json, yaml_members
@@ -43,8 +45,7 @@ def open_records(
         return [YamlRecords(file, settings, tolerance)]
     lines = sample.removesuffix("\n").split("\n", SAMPLE_LINES)[:SAMPLE_LINES]
     if file.suffix not in JSON_SUFFIXES and not _OPENS_JSON.match(sample):
-        is_short = len(lines) < SAMPLE_LINES and len(sample) < SAMPLE_BYTES
-        return [TextRecords(file, settings, tolerance, first_lines=lines, is_short=is_short)]
+        return [TextRecords(file, settings, tolerance, first_lines=lines)]
     syntax = JsonLinesRecords if _is_json_lines(file, lines) else JsonRecords
     return [syntax(file, settings, tolerance)]
 
@@ -74,9 +75,7 @@ class TextRecords(TableRecords):
     """Text, which a format reads by its lines, or as a table if it has a dialect."""
 
     first_lines: list[str] = field(default_factory=list)
-    is_short: bool = False  # whether those are all
 
-    syntax = "text"
     unit = "line"
 
     @cached_property
@@ -96,8 +95,7 @@ class TextRecords(TableRecords):
         return f"{encoding} text" + (f" split by {self.dialect.separator!r}" if self.dialect else "")
 
     def read(self) -> Iterator[Row]:
-        lines = self.first_lines if self.is_short else self.file.lines(keep_undecoded=True)
-        return split_rows(lines, self.dialect or Dialect("\t"), self.skip)
+        return split_rows(self.file.lines(keep_undecoded=True), self.dialect or Dialect("\t"), self.skip)
 
     def lines(self) -> Iterator[tuple[int, str | None]]:
         """Every line with its number, and None for a damaged one."""
@@ -105,7 +103,6 @@ class TextRecords(TableRecords):
 
 
 class JsonLinesRecords(Records):
-    syntax = "json"
     unit = "line"
     title = "JSON Lines"
 
@@ -124,7 +121,6 @@ class JsonRecords(Records):
 
     whole: bool = True
 
-    syntax = "json"
     title = "JSON"
 
     def members(self) -> Records | None:
@@ -134,9 +130,7 @@ class JsonRecords(Records):
         document = self._parsed(SAMPLE_BYTES if self.whole else MAX_LINE_CHARS)
         if self.whole:
             return iter([(1, document)] if document else [])
-        if document is not None:
-            return self._numbered(members_of(document), suspect=False)
-        return self._numbered(json_members(self.file))
+        return self._numbered(json_members(self.file) if document is None else members_of(document))
 
     def _parsed(self, most_chars: int) -> Any:
         """None if the document has to be streamed, for its size or to find its fault."""
@@ -147,20 +141,19 @@ class JsonRecords(Records):
         except ValueError:
             return None
 
-    def _numbered(self, members: Members, suspect: bool = True) -> Iterator[tuple[int, Any]]:
+    def _numbered(self, members: Members) -> Iterator[tuple[int, Any]]:
         self.sections, last_key = [], ""
         for number, (key, record) in enumerate(members, 1):
             if key != last_key:
                 self.sections.append((number, key))
                 last_key = key
-            if suspect and _holds_undecoded(record):
+            if UNDECODED.encode() in orjson.dumps(record, default=str):
                 self.skip(number, UNDECODED_CAUSE)
             else:
                 yield number, record
 
 
 class YamlRecords(JsonRecords):
-    syntax = "yaml"
     title = "YAML"
 
     def members(self) -> None:
@@ -171,7 +164,6 @@ class YamlRecords(JsonRecords):
 
 
 class SheetRecords(TableRecords):
-    syntax = "sheet"
     title = "a sheet"
 
     def read(self) -> Iterator[Row]:
@@ -190,7 +182,6 @@ class SheetRecords(TableRecords):
 
 
 class ParquetRecords(Records):
-    syntax = "parquet"
     unit = "row"
     title = "Parquet"
 
@@ -202,9 +193,8 @@ class ParquetRecords(Records):
             try:
                 # The index of a Parquet file is at its end, so a packed one has to be unpacked first.
                 parquet = pq.ParquetFile(stream if stream.seekable() else pa.BufferReader(stream.read()))
-                yield from enumerate(
-                    (row for batch in parquet.iter_batches(2000) for row in batch.to_pylist()), 1
-                )
+                rows = (row for batch in parquet.iter_batches(2000) for row in batch.to_pylist())
+                yield from enumerate(rows, 1)
             except pa.ArrowInvalid, OSError, UnicodeError:
                 raise InputError(f"{self}: not a whole Parquet file. Write or download it again.") from None
 
@@ -216,14 +206,6 @@ def _whole_lines(records: Records) -> Iterator[tuple[int, str | None]]:
             yield number, None
         else:
             yield number, line
-
-
-def _holds_undecoded(value: Any) -> bool:
-    if isinstance(value, str):
-        return UNDECODED in value
-    return isinstance(value, list | dict) and any(
-        map(_holds_undecoded, value.values() if isinstance(value, dict) else value)
-    )
 
 
 def _is_json_lines(file: InputFile, lines: list[str]) -> bool:

@@ -11,7 +11,6 @@ from typing import Literal
 from urllib.parse import quote, urljoin, urlsplit
 
 import requests
-import tenacity
 from pydantic import AliasPath, BaseModel, Field, ValidationError
 from requests.auth import AuthBase, HTTPBasicAuth, HTTPDigestAuth
 from requests.utils import get_netrc_auth
@@ -123,19 +122,17 @@ class Client:
 
     def _ask_patiently(self, query: str) -> Answer:
         tries = self.settings.endpoint_retries + 1
-        retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(_TryAgain),
-            stop=tenacity.stop_after_attempt(tries),
-            wait=_wait,
-            reraise=True,
+        for failures in range(tries):
+            try:
+                return self._ask_once(query)
+            except _TryAgain as error:
+                cause = str(error)
+                if failures + 1 < tries:
+                    time.sleep(min(2**failures, 60) if error.wait is None else error.wait)
+        raise InputError(
+            f"{self.url}: {cause} (tries: {tries}). Run again to resume; "
+            "if the queries are too heavy, lower import_graph.endpoint_batch."
         )
-        try:
-            return retrying(self._ask_once, query)
-        except _TryAgain as error:
-            raise InputError(
-                f"{self.url}: {error} (tries: {tries}). Run again to resume; "
-                "if the queries are too heavy, lower import_graph.endpoint_batch."
-            ) from None
 
     def _ask_once(self, query: str) -> Answer:
         time.sleep(max(0.0, self._next_start - time.monotonic()))
@@ -217,12 +214,6 @@ class Client:
                 f"{self.url}: {cause} and asks for {wait:,.0f} s of rest. Run again then, to resume."
             )
         return _TryAgain(cause, wait)
-
-
-def _wait(state: tenacity.RetryCallState) -> float:
-    error = state.outcome and state.outcome.exception()
-    asked = error.wait if isinstance(error, _TryAgain) else None
-    return tenacity.wait_exponential(max=60)(state) if asked is None else asked
 
 
 def _is_page(response: requests.Response) -> bool:

@@ -1,10 +1,9 @@
 """Imports a graph's files into Parquet parts, as Dask tasks."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -38,54 +37,52 @@ BLOCKS_AHEAD = 2
 _HOPELESS_LINES = 10_000
 
 OnTriples = Callable[[int], None] | None
+Consume = Callable[
+    [str, int, Blocks], Tally
+]  # takes a source's name, its number in its file, and its triples
+Piece = (
+    Imported | InputFile
+)  # what is not RDF comes back unread, since a JSON graph needs the files beside it
 
 
 def import_dumps(
     paths: Iterable[Path], folder: Path, settings: GraphSettings, on_triples: OnTriples = None
 ) -> list[Imported]:
     """Write the files' triples under `folder`. Tasks call `on_triples` with each count of new triples."""
-    parts = folder.absolute() / PARTS_FOLDER
-    tasks = []
-    for number, path in enumerate(sorted({path.absolute() for path in paths}, key=lambda p: (p.name, p))):
-        writer = _Writer(parts / f"{number:04}", settings, on_triples)
-        ranges: list[Callable[[], object]] = [
-            partial(_import_range, path, writer, index, *span) for index, span in enumerate(_ranges(path))
-        ]
-        tasks += [
-            dask.delayed(task, pure=False)() for task in ranges or [partial(_import_file, path, writer)]
-        ]
 
+    def writer(stem: str) -> Consume:
+        return partial(_write, folder.absolute() / PARTS_FOLDER / stem, settings, on_triples)
+
+    tasks: list[Callable[[], list[Piece]]] = []
+    for number, path in enumerate(sorted({path.absolute() for path in paths}, key=lambda p: (p.name, p))):
+        write = writer(f"{number:04}")
+        ranges = [partial(_read_range, path, write, index, *span) for index, span in enumerate(_ranges(path))]
+        tasks += ranges or [partial(_read_file, path, write)]
+    pieces = dask.compute(*(dask.delayed(task, pure=False)() for task in tasks))
+    return _with_tables(list(chain.from_iterable(pieces)), writer("table"), settings)
+
+
+def preview(paths: Iterable[Path], settings: GraphSettings) -> list[Imported]:
+    """Like an import, but from the start of each file alone and with nothing written."""
+
+    def look(name: str, number: int, blocks: Blocks) -> Tally:
+        return next((tally for _, tally in blocks), Tally())
+
+    return _with_tables([piece for path in paths for piece in _read_file(path, look)], look, settings)
+
+
+def _with_tables(pieces: list[Piece], consume: Consume, settings: GraphSettings) -> list[Imported]:
+    """Join the ranges of each file of RDF, and read the other files."""
     merged: dict[str, Imported] = {}
-    others = []
-    for piece in chain.from_iterable(dask.compute(*tasks)):
-        if isinstance(piece, InputFile):
-            others.append(piece)
-        else:
+    for piece in pieces:
+        if isinstance(piece, Imported):
             merged.setdefault(piece.name, Imported(piece.name, piece.syntax)).tally.extend(piece.tally)
     for imported in merged.values():
         _check_bad_share(imported.name, imported.tally, settings.max_bad_share)
-
-    writer = _Writer(parts / "table", settings, on_triples)
+    others = [piece for piece in pieces if isinstance(piece, InputFile)]
     for number, (graph, blocks) in enumerate(find_graphs(others, settings)):
-        graph.tally = writer.write(graph.name, number, blocks)
-        merged[graph.name] = graph
+        graph.tally, merged[graph.name] = consume(graph.name, number, blocks), graph
     return list(merged.values())
-
-
-def preview(paths: Iterable[Path], settings: GraphSettings) -> Iterator[Imported]:
-    """Like an import, but from the start of each file alone and with nothing written."""
-    others = []
-    for path in paths:
-        for document in documents(path):
-            if syntax := syntax_of(document):
-                _, tally = next(_parsed(document, syntax), (None, Tally()))
-                _check_bad_share(document.name, tally, settings.max_bad_share)
-                yield Imported(document.name, syntax, tally)
-            else:
-                others.append(InputFile(path, document.member))
-    for graph, blocks in find_graphs(others, settings):
-        _, graph.tally = next(blocks, (None, Tally()))
-        yield graph
 
 
 def drop_examples(imported: Iterable[Imported]) -> dict[str, list[str]]:
@@ -109,26 +106,25 @@ def _ranges(path: Path) -> list[tuple[int, int]]:
     return [(start, start + step) for start in range(0, size, step)]
 
 
-def _import_range(path: Path, writer: _Writer, number: int, start: int, end: int) -> list[Imported]:
+def _read_range(path: Path, consume: Consume, number: int, start: int, end: int) -> list[Piece]:
     with path.open("rb") as stream:
         document = Document(f"{path}, counting from byte {start}" if start else str(path), b"", stream)
         if start:
             stream.seek(start - 1)
             document.rest_of_line()
-        tally = writer.write(document.name, number, map(parse_block, document.blocks(end)))
+        tally = consume(document.name, number, map(parse_block, document.blocks(end)))
     return [Imported(str(path), LINES, tally)]
 
 
-def _import_file(path: Path, writer: _Writer) -> list[Imported | InputFile]:
-    """What is not RDF comes back unread, since a JSON graph needs the files beside it."""
-    results: list[Imported | InputFile] = []
+def _read_file(path: Path, consume: Consume) -> list[Piece]:
+    pieces: list[Piece] = []
     for number, document in enumerate(documents(path)):
         if syntax := syntax_of(document):
-            tally = writer.write(document.name, number, _parsed(document, syntax))
-            results.append(Imported(document.name, syntax, tally))
+            tally = consume(document.name, number, _parsed(document, syntax))
+            pieces.append(Imported(document.name, syntax, tally))
         else:
-            results.append(InputFile(path, document.member))
-    return results
+            pieces.append(InputFile(path, document.member))
+    return pieces
 
 
 def _parsed(document: Document, syntax: str) -> Blocks:
@@ -139,24 +135,20 @@ def _parsed(document: Document, syntax: str) -> Blocks:
     return _parse_ahead(parse_converted, converted_blocks(document, syntax))
 
 
-@dataclass(frozen=True)
-class _Writer:
-    stem: Path  # how the paths of its parts begin
-    settings: GraphSettings
-    on_triples: OnTriples
-
-    def write(self, name: str, number: int, blocks: Blocks) -> Tally:
-        total = Tally()
-        for part, first in enumerate(blocks):
-            with parts_writer(Path(f"{self.stem}-{number:04}-{part:04}.parquet")) as writer:
-                for table, tally in chain([first], islice(blocks, BLOCKS_PER_PART - 1)):
-                    writer.write_table(table)
-                    total.extend(tally)
-                    if total.bad > _HOPELESS_LINES:
-                        _check_bad_share(name, total, max(0.5, self.settings.max_bad_share))
-                    if self.on_triples:
-                        self.on_triples(len(table))
-        return total
+def _write(
+    stem: Path, settings: GraphSettings, on_triples: OnTriples, name: str, number: int, blocks: Blocks
+) -> Tally:
+    total = Tally()
+    for part, first in enumerate(blocks):
+        with parts_writer(Path(f"{stem}-{number:04}-{part:04}.parquet")) as writer:
+            for table, tally in chain([first], islice(blocks, BLOCKS_PER_PART - 1)):
+                writer.write_table(table)
+                total.extend(tally)
+                if total.bad > _HOPELESS_LINES:
+                    _check_bad_share(name, total, max(0.5, settings.max_bad_share))
+                if on_triples:
+                    on_triples(len(table))
+    return total
 
 
 def _parse_ahead(parse: Callable[[bytes], tuple[pa.Table, Tally]], blocks: Iterable[bytes]) -> Blocks:

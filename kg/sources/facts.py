@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 
 from dialoom.core.errors import InputError
 from dialoom.core.files import InputFile
-from dialoom.core.formats import Format, Recogniser
+from dialoom.core.formats import Format
 from dialoom.core.records import Records, parse_id
 from dialoom.core.tables import described_schema, rows_table
 from kg.iri import (
@@ -34,7 +34,7 @@ from kg.iri import (
 from kg.sources.cells import entity_iri, facts_of, is_iri, values_of
 from kg.sources.settings import GraphSettings
 from kg.sources.store import CELLS_FILE, Triple, TripleStore, require_same_catalogue, sorted_table
-from kg.sources.tables import read_source
+from kg.sources.tables import recogniser_of
 
 CELLS = described_schema(
     ("item_id", pa.string(), "The catalogue item."),
@@ -74,27 +74,15 @@ def _cells(records: Records) -> Iterator[Cell]:
             yield from ((item, column.strip(), value) for value in values_of(cell))
 
 
-_FORMAT = Format.of_columns("facts", _ID, list(_ID), _cells)
-
-
 def read_cells(files: Iterable[InputFile], settings: GraphSettings) -> tuple[pa.Table, list[str]]:
     """The CELLS of tables with a column for each relation, or with the columns item_id, relation and value.
 
     With them come the place and the fault of each row that was left out.
     """
-    recogniser = Recogniser([_FORMAT], "import_graph", _FORMAT.name, settings.files, settings.max_bad_share)
+    recogniser = recogniser_of([Format.of_columns("facts", _ID, list(_ID), _cells)], settings)
     sources = [source for file in files if not file.is_note for source in recogniser.sources(file)]
-    cells = rows_table((cell for source in sources for cell in read_source(source)), CELLS)
-    tables = (source.records for source in sources)
-    return cells, [
-        f"{table.where(row)}: {fault}" for table in tables for row, fault in sorted(table.damage.items())
-    ]
-
-
-def read_facts(files: Iterable[InputFile], settings: GraphSettings | None = None) -> pa.Table:
-    """The FACTS of such tables."""
-    settings = settings or GraphSettings()
-    return facts_of(read_cells(files, settings)[0], settings.fact_columns)
+    cells = rows_table((cell for source in sources for cell in source.read()), CELLS)
+    return cells, [loss for source in sources for loss in source.records.losses()]
 
 
 def write_cells(cells: pa.Table, settings: GraphSettings, folder: Path) -> None:

@@ -14,7 +14,7 @@ from dialoom.core.documents import read_json
 from dialoom.core.errors import InputError
 from dialoom.core.files import InputFile
 from dialoom.core.formats import Format, Recogniser, Source
-from dialoom.core.records import DamageError, Records, cell_text
+from dialoom.core.records import Records, cell_text
 from kg.sources.cells import Namer
 from kg.sources.lines import BAD_SYNTAX, Imported, Tally
 from kg.sources.settings import GraphSettings
@@ -45,7 +45,7 @@ type Blocks = Iterator[tuple[pa.Table, Tally]]
 
 def find_graphs(files: Sequence[InputFile], settings: GraphSettings) -> Iterator[tuple[Imported, Blocks]]:
     """Each file or sheet, with its triples yet to be read. One that holds no graph has no syntax."""
-    recogniser = Recogniser(FORMATS, "import_graph", "triples", settings.files, settings.max_bad_share)
+    recogniser = recogniser_of(FORMATS, settings)
     for file in files:
         is_declared = recogniser.settings(file).model_fields_set
         if not is_declared and _COMPANION.fullmatch(file.name):
@@ -67,14 +67,9 @@ def find_graphs(files: Sequence[InputFile], settings: GraphSettings) -> Iterator
                 yield Imported(str(source.records), syntax), _read_table(source)
 
 
-def read_source[T](source: Source[T]) -> Iterator[T]:
-    try:
-        yield from source.format.read(source.records)
-    except DamageError as error:
-        raise InputError(
-            f"{str(error).rstrip('.')}, or raise import_graph.max_bad_share to skip them. It was read from "
-            f"{source.records.describe()}; import_graph.files in params.yaml takes settings for a file."
-        ) from None
+def recogniser_of[T](formats: Sequence[Format[T]], settings: GraphSettings) -> Recogniser[T]:
+    share, usual = settings.max_bad_share, formats[0].name
+    return Recogniser(formats, "import_graph", usual, settings.files, share, tolerance_key="max_bad_share")
 
 
 def _has_header(records: Records) -> bool:
@@ -117,11 +112,11 @@ def _looks_like_triples(records: Records) -> bool:
 def _rows_without_header(records: Records) -> Iterator[Row]:
     relation = _relation_column(_first_triples(records))
     tail = 1 if relation == 2 else 2
-    for place, cells in records.rows():
-        if len(cells) != 3:
-            records.skip(place, f"{len(cells)} cells where a triple has 3")
+    for place, cells in records.values():
+        if isinstance(cells, list) and len(cells) == 3:
+            yield place, cell_text(cells[0]), cell_text(cells[relation]), cell_text(cells[tail])
         else:
-            yield place, cells[0], cells[relation], cells[tail]
+            records.skip(place, "expected the three cells of a triple")
 
 
 FORMATS = [
@@ -147,7 +142,7 @@ def _read_table(source: Source[Row]) -> Blocks:
 
 
 def _row_batches(source: Source[Row]) -> Iterator[Batch]:
-    for batch in batched(read_source(source), BATCH_ROWS, strict=False):
+    for batch in batched(source.read(), BATCH_ROWS, strict=False):
         places, *columns = zip(*batch, strict=True)
         yield [pa.array(column, pa.string()) for column in columns], places
 
@@ -173,11 +168,8 @@ def _named(namer: Namer, columns: list[pa.Array], places: Sequence[int]) -> tupl
     tally = Tally()
     for row in pc.indices_nonzero(pc.invert(filled)).to_pylist():
         tally.drop(EMPTY_CELL, places[row], " | ".join(column[row].as_py()[:60] for column in columns))
-    table = (
-        namer.triples(*(column.filter(filled) for column in columns))
-        if filled.true_count
-        else triples_table([])
-    )
+    columns = [column.filter(filled) for column in columns]
+    table = namer.triples(*columns) if filled.true_count else triples_table([])
     tally.kept = len(table)
     return table, tally
 

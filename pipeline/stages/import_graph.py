@@ -74,7 +74,7 @@ def describe(params: Params) -> list[str]:
     lines = [f"{url}: downloaded once, by import-graph" for url in settings.urls]
     if settings.endpoint:
         lines.append(f"{settings.endpoint}: SPARQL endpoint, not contacted by this check")
-    found = list(preview(files, settings))
+    found = preview(files, settings)
     if found and not lines and not any(source.syntax for source in found):
         raise _no_triples(found)
     for source in found:

@@ -69,7 +69,7 @@ def describe(params: Params) -> list[str]:
 
     def summarise(source: Source[Any]) -> str:
         count = len(list(islice(read_pairs(source), ROWS_TO_CHECK)))
-        source.require_mostly_whole(count + len(source.records.damage))
+        source.records.require_mostly_whole(count + len(source.records.damage))
         return f"{count:,} pairs{' or more' if count == ROWS_TO_CHECK else ''}"
 
     settings = params.section("import_pairs", PairSettings)

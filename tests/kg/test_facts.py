@@ -12,7 +12,8 @@ from kg.adjacency.facets import describe_items
 from kg.adjacency.graph import load_facets
 from kg.adjacency.settings import AdjacencySettings
 from kg.iri import DBO, DBR, RDFS_LABEL, WD, WDT, item_iri, name_iri, relation_iri
-from kg.sources.facts import merge_facts, read_facts
+from kg.sources.cells import facts_of
+from kg.sources.facts import merge_facts, read_cells
 from kg.sources.settings import GraphSettings
 from kg.sources.store import TripleStore, triples_table
 
@@ -23,7 +24,7 @@ PLOT = "A pilot, lost at sea, drifts for weeks with no one but a gull for compan
 def read(tmp_path):
     def read(content, name="facts.csv", **kinds):
         (tmp_path / name).write_text(content, "utf-8")
-        return read_facts([InputFile(tmp_path / name)], GraphSettings(fact_columns=kinds))
+        return facts_of(read_cells([InputFile(tmp_path / name)], GraphSettings())[0], kinds)
 
     return read
 
