@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel, Field
 
 from corpus.dialogs.catalogue import CATALOGUE_FORMAT
-from corpus.dialogs.settings import DialogSettings
 from corpus.formats.conversation import (
     NO_EXTRAS,
     SPLITS,
@@ -22,6 +23,35 @@ from corpus.formats.sources import FORMATS, find_sources
 from dialoom.core.errors import InputError
 from dialoom.core.formats import SKIP, Format, Recogniser, Source
 from dialoom.core.records import FileSettings, Records
+
+
+class DialogSettings(BaseModel, extra="forbid", frozen=True):
+    urls: dict[str, str | None] = Field(
+        default={}, description="Files to download, each with its SHA-256 or null."
+    )
+    files: dict[str, FileSettings] = Field(
+        default={},
+        description="For a file's name or a pattern: its format, columns, encoding, separator or quotes.",
+    )
+    roles: dict[str | int, Literal["seeker", "recommender", "tool"]] = Field(
+        default={}, description="What the files' own names for speakers mean. A tool's messages are left out."
+    )
+    max_malformed_share: float = Field(
+        default=0.05, ge=0, le=1, description="Refuse a file with a larger share of unreadable lines."
+    )
+    valid_share: float = Field(
+        default=0.1,
+        ge=0,
+        le=0.4,
+        description="Share of the latest training dialogs to validate on, if none are given.",
+    )
+    test_share: float = Field(
+        default=0.1,
+        ge=0,
+        le=0.4,
+        description="Share of the latest training dialogs to test on, if none are given.",
+    )
+
 
 MAX_MESSAGE_CHARS = 100_000
 SPLIT_ORDER = ("train", "valid", "test")

@@ -9,8 +9,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from corpus.dialogs.records import SPLIT_ORDER, Dialog
-from corpus.dialogs.settings import DialogSettings
+from corpus.dialogs.records import SPLIT_ORDER, Dialog, DialogSettings
 
 # A phrase that more dialogs share is a greeting or a template, and no sign of copying.
 MAX_DIALOGS_WITH_PHRASE = 10

@@ -16,10 +16,9 @@ import pyarrow.parquet as pq
 
 from corpus.formats.conversation import Conversation
 from corpus.pairs.reading import DETAIL_COLUMNS, PLACES_PER_SOURCE, read_part, read_parts, write_part
-from corpus.pairs.schema import PAIRS, PAIRS_FILE, SPLITS
+from corpus.pairs.schema import PAIRS, PAIRS_FILE, SPLITS, PairSettings
 from corpus.pairs.screening import Screened, screen_part
 from corpus.pairs.selecting import select_pairs
-from corpus.pairs.settings import PairSettings
 from corpus.text.preparer import TextPreparer, segment_texts
 from corpus.text.removals import KINDS
 from dialoom.core.errors import InputError

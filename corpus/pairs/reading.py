@@ -14,8 +14,7 @@ from xxhash import xxh3_64_intdigest
 
 from corpus.formats.conversation import NO_EXTRAS, UNSPOKEN_ROLES, Conversation
 from corpus.formats.sources import FORMATS, find_sources
-from corpus.pairs.schema import PAIRS
-from corpus.pairs.settings import PairSettings
+from corpus.pairs.schema import PAIRS, PairSettings
 from dialoom.core.errors import InputError
 from dialoom.core.formats import Recogniser, Source
 

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
 from corpus.pairs.reading import DETAIL_COLUMNS, read_part, write_part
+from corpus.pairs.schema import PairSettings
 from corpus.pairs.selecting import scramble
-from corpus.pairs.settings import PairSettings
 from corpus.text import filters
 from corpus.text.cleaning import clean_texts
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corpus.pairs.settings import PairSettings
+from corpus.pairs.schema import PairSettings
 
 # A group this large would swamp a held-out split. Short posts such as 哈哈 chain many dialogs into one.
 LARGEST_HELD_OUT_SHARE = 0.002

@@ -9,8 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dialoom.core.errors import InputError
-from kg.adjacency.graph import EDGES, ENTITIES, ITEM_ENTITIES, RELATIONS, Adjacency
-from kg.adjacency.settings import AdjacencySettings
+from kg.adjacency.graph import EDGES, ENTITIES, ITEM_ENTITIES, RELATIONS, Adjacency, AdjacencySettings
 from kg.iri import DIALOGS, MENTIONS, REDIRECT, RELATION_NAMESPACE, expand_iri, item_iri, patterns_regex
 from kg.sources.store import TripleStore
 

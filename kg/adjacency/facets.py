@@ -12,8 +12,7 @@ import pyarrow.compute as pc
 
 from dialoom.core.tables import rows_table
 from kg.adjacency.build import allowed, find_labels, item_entities, resolve_redirects, with_backward
-from kg.adjacency.graph import FACETS, ITEM_DETAILS
-from kg.adjacency.settings import AdjacencySettings
+from kg.adjacency.graph import FACETS, ITEM_DETAILS, AdjacencySettings
 from kg.iri import RELATION_NAMESPACE, WD, WDT, expand_iri, iri_label, readable, split_qualifier
 from kg.sources.cells import DESCRIPTION_NAME, LONG_TEXT_BYTES, YEAR_NAME
 from kg.sources.store import USUAL_LABELS, TripleStore, in_language

@@ -24,8 +24,7 @@ def run(
     from dialoom.core.tables import written_by
     from kg.adjacency.build import build_adjacency
     from kg.adjacency.facets import describe_items
-    from kg.adjacency.graph import FACET_FILES
-    from kg.adjacency.settings import AdjacencySettings
+    from kg.adjacency.graph import FACET_FILES, AdjacencySettings
     from kg.iri import unmatched
     from kg.sources.store import TripleStore, triples_table
     from pipeline.execution.cluster import dask_scheduler

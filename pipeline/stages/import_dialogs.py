@@ -29,7 +29,7 @@ def run(
     Example: dialoom import-dialogs --dialogs talks.jsonl catalogue.csv --out dialogs
     """
     from corpus.dialogs.importer import import_dialogs
-    from corpus.dialogs.settings import DialogSettings
+    from corpus.dialogs.records import DialogSettings
     from corpus.formats.sources import damage_notice
     from pipeline.execution.console import say
     from pipeline.execution.outputs import stage_output, write_metrics
@@ -73,8 +73,7 @@ def run(
 
 def describe(params: Params) -> list[str]:
     """What the first rows of each input hold."""
-    from corpus.dialogs.records import find_dialog_sources, read_dialogs
-    from corpus.dialogs.settings import DialogSettings
+    from corpus.dialogs.records import DialogSettings, find_dialog_sources, read_dialogs
     from corpus.formats.sources import describe_sources
     from dialoom.core.errors import InputError
     from dialoom.core.files import list_files

@@ -28,7 +28,7 @@ def run(
     from corpus.formats.sources import damage_notice
     from corpus.pairs.importing import import_pairs
     from corpus.pairs.reading import find_pair_sources
-    from corpus.pairs.settings import PairSettings
+    from corpus.pairs.schema import PairSettings
     from pipeline.execution.cluster import dask_scheduler
     from pipeline.execution.console import say
     from pipeline.execution.outputs import stage_output, write_metrics
@@ -65,7 +65,7 @@ def describe(params: Params) -> list[str]:
 
     from corpus.formats.sources import describe_sources
     from corpus.pairs.reading import find_pair_sources, read_pairs
-    from corpus.pairs.settings import PairSettings
+    from corpus.pairs.schema import PairSettings
 
     def summarise(source: Source[Any]) -> str:
         count = len(list(islice(read_pairs(source), ROWS_TO_CHECK)))

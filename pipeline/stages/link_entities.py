@@ -163,7 +163,7 @@ def describe(params: Params) -> list[str]:
 
 
 def _inputs_are_small(params: Params) -> bool:
-    from corpus.dialogs.settings import DialogSettings
+    from corpus.dialogs.records import DialogSettings
     from dialoom.core.files import walk
     from kg.sources.settings import GraphSettings
 

@@ -96,9 +96,7 @@ INPUTS = {
 
 KNOWLEDGE = Branch(
     data=(
-        Stage(
-            "import-dialogs", layout.DIALOGS, "corpus.dialogs.settings:DialogSettings", inputs=("dialogs",)
-        ),
+        Stage("import-dialogs", layout.DIALOGS, "corpus.dialogs.records:DialogSettings", inputs=("dialogs",)),
         # An endpoint is asked only about the catalogue's items, spelt as the domain file says.
         Stage(
             "import-graph",
@@ -118,7 +116,7 @@ KNOWLEDGE = Branch(
         Stage(
             "build-adjacency",
             layout.ADJACENCY,
-            "kg.adjacency.settings:AdjacencySettings",
+            "kg.adjacency.graph:AdjacencySettings",
             reads=(layout.DIALOGS, layout.GRAPH, layout.LINKS),
         ),
     ),
@@ -153,7 +151,7 @@ KNOWLEDGE = Branch(
 )
 PROFILES = Branch(
     data=(
-        Stage("import-pairs", layout.PAIRS, "corpus.pairs.settings:PairSettings", inputs=("pairs",)),
+        Stage("import-pairs", layout.PAIRS, "corpus.pairs.schema:PairSettings", inputs=("pairs",)),
         Stage(
             "embed-words",
             layout.VECTORS,

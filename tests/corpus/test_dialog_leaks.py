@@ -3,7 +3,7 @@
 import json
 import random
 
-from corpus.dialogs.settings import DialogSettings
+from corpus.dialogs.records import DialogSettings
 from tests.corpus.test_dialogs import dialog, read, rows
 
 SHARES = DialogSettings(valid_share=0.2, test_share=0.2)

@@ -8,8 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpus.dialogs.importer import import_dialogs
-from corpus.dialogs.records import MAX_MESSAGE_CHARS
-from corpus.dialogs.settings import DialogSettings
+from corpus.dialogs.records import MAX_MESSAGE_CHARS, DialogSettings
 from dialoom.core.errors import InputError
 from pipeline.stages import import_dialogs as stage
 from pipeline.workspace.params import Params

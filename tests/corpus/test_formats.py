@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.workbooks import write_workbook
 from corpus.dialogs.importer import import_dialogs
-from corpus.dialogs.settings import DialogSettings
+from corpus.dialogs.records import DialogSettings
 from corpus.pairs.reading import find_pair_sources, read_pairs
 from dialoom.core.errors import InputError
 from tests.corpus.test_dialogs import read, rows, write

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpus.pairs.reading import Details, find_pair_sources, read_pairs
-from corpus.pairs.settings import PairSettings
+from corpus.pairs.schema import PairSettings
 from dialoom.core import documents
 from dialoom.core.errors import InputError
 

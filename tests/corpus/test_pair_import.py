@@ -10,8 +10,7 @@ import pytest
 import yaml
 
 from corpus.pairs import importing, reading
-from corpus.pairs.schema import PAIRS
-from corpus.pairs.settings import PairSettings
+from corpus.pairs.schema import PAIRS, PairSettings
 from dialoom.core.errors import InputError
 from pipeline.stages import import_pairs
 from pipeline.workspace.params import Params

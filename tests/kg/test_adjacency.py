@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from dialoom.core.errors import InputError
 from kg.adjacency.build import build_adjacency
-from kg.adjacency.settings import AdjacencySettings
+from kg.adjacency.graph import AdjacencySettings
 from kg.iri import DBO, DBR, RDF_TYPE, RDFS_LABEL, REDIRECT
 from kg.sources.store import TripleStore, triples_table, write_triples
 from pipeline.commands import export_rdf

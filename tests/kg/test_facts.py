@@ -9,8 +9,7 @@ from dialoom.core.errors import InputError
 from dialoom.core.files import InputFile
 from kg.adjacency.build import build_adjacency
 from kg.adjacency.facets import describe_items
-from kg.adjacency.graph import load_facets
-from kg.adjacency.settings import AdjacencySettings
+from kg.adjacency.graph import AdjacencySettings, load_facets
 from kg.iri import DBO, DBR, RDFS_LABEL, WD, WDT, item_iri, name_iri, relation_iri
 from kg.sources.cells import facts_of
 from kg.sources.facts import merge_facts, read_cells
