@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import pyarrow.parquet as pq
 import pytest
 
 from dialoom.core.errors import InputError
@@ -78,3 +79,10 @@ def test_the_published_preset_with_its_hosts_replaced_by_loopback():
         import_graph.run()
     assert read_json(layout.DIALOGS / "metrics.json")["rows_out"] > 1000
     assert read_json(layout.GRAPH / "metrics.json")["rows_out"] == 40 * len(params["import_graph"]["urls"])
+
+
+def test_a_table_of_facts_keeps_its_amounts_and_loses_its_contacts():
+    Path("facts.csv").write_text("item_id,budget,seller,phone\n1,187436818,jo@example.org,4155550123\n")
+    import_graph.run(facts=[Path("facts.csv")])
+    cells = pq.read_table(layout.GRAPH / "item_facts.parquet").to_pylist()
+    assert cells == [{"item_id": "1", "column": "budget", "value": "187436818"}]
