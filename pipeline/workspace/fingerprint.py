@@ -67,11 +67,23 @@ def _references(file: Path) -> tuple[list[str], list[Path]]:
     imports = []
     for plain, origin, names in IMPORT.findall(source):
         imports += [plain] if plain else [origin, *(f"{origin}.{name}" for name in re.findall(r"\w+", names))]
+    return imports, _data_files_of(file, source)
+
+
+def _data_files_of(module: Path, source: str) -> list[Path]:
+    """The data files that a module names, that are named after it, or that lie in a folder that it names."""
     named = set(FILE_NAME.findall(source))
-    package = file.relative_to(ROOT).parts[0]
-    # A template may include others, so naming one stands for its whole kind.
-    kinds = {(path.parent, path.suffix) for path in _data_files(package) if path.name in named}
-    return imports, [path for path in _data_files(package) if (path.parent, path.suffix) in kinds]
+    candidates = _data_files(module.relative_to(ROOT).parts[0])
+    used = [
+        path
+        for path in candidates
+        if path.name in named
+        or (path.parent == module.parent and path.name.startswith(module.stem))
+        or (path.parent.parent == module.parent and f'"{path.parent.name}"' in source)
+    ]
+    # A template may include others, so one file stands for its whole kind.
+    kinds = {(path.parent, path.suffix) for path in used}
+    return [path for path in candidates if (path.parent, path.suffix) in kinds]
 
 
 @cache

@@ -26,7 +26,9 @@ def test_covers_every_module_that_grimp_finds(imports, code):
 def test_covers_every_data_file_of_the_libraries():
     covered = set().union(*(stage_code(code)[0] for code in CODES))
     shipped = {
-        path for package in ("kg", "corpus", "pipeline/report") for path in (ROOT / package).rglob("*.*")
+        path
+        for package in ("kg", "corpus", "pipeline/report", "train/guard/weights")
+        for path in (ROOT / package).rglob("*.*")
     }
     assert {path for path in shipped if path.suffix not in (".py", ".pyc", ".typed")} <= covered
 
