@@ -182,7 +182,7 @@ def chat_turn(recommender: Recommender) -> Result:
     )
     model = ResponderNetwork(settings, len(vocabulary), recommender.width).eval()
     responder = Responder(model, vocabulary, settings, recommender)
-    recommender.link([])  # as Responder.load does
+    recommender.listener.follow([])  # as Responder.load does
     conversation: list[Message] = []
     times = []
     for text in CHAT * 3:

@@ -1,11 +1,31 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from pipeline.execution.subcommand import Jsonl, ParamsFile, subcommand
 from pipeline.workspace import layout
+
+if TYPE_CHECKING:
+    from train.conversation.choosing import Wishes
+    from train.guard.guard import Guard
+    from train.responder.settings import Decoding
+
+
+def request_model() -> type[Wishes]:
+    from train.conversation.choosing import Wishes
+
+    return Wishes
+
+
+def load_answerer(
+    folder: Path, guard: Guard | None = None, decoding: Decoding | None = None
+) -> Callable[[Sequence[Wishes]], list[dict[str, Any]]]:
+    from train.responder.responder import Responder
+
+    responder = Responder.load(folder, guard)
+    return lambda requests: [reply.data for reply in responder.replies(requests, decoding)]
 
 
 @subcommand
@@ -22,7 +42,8 @@ def run(
 ) -> None:
     """Talk to the recommending chatbot. Ctrl-D ends the chat.
 
-    With --jsonl, {"turns": [{"role": "seeker", "text": "..."}]} is answered by {"reply", "items", "guard"}.
+    With --jsonl, {"turns": [{"role": "seeker", "text": "..."}]} is answered by {"reply", "items", "guard",
+    "composed", "state", "loosened"}. A request may also have "require", "exclude", "drop" and "explain".
 
     Example: dialoom chat kbrd "I want something scary for tonight."
     """
@@ -31,23 +52,14 @@ def run(
     from train.guard.guard import Guard
     from train.responder.responder import Responder
     from train.responder.settings import Decoding
-    from train.turns import Message, TurnsRequest
+    from train.turns import Message
 
-    responder = Responder.load(model, Guard(Params(params).config_file("guard", None)))
+    guard = Guard(Params(params).config_file("guard", None))
     writing = Decoding(method=decoding, candidates=candidates, seed=seed)
-
-    def answer(requests: Sequence[TurnsRequest]) -> list[dict[str, Any]]:
-        replies = responder.replies(
-            [responder.recommender.link(request.turns) for request in requests], writing
-        )
-        return [
-            {"reply": reply.text, "items": [item._asdict() for item in reply.items], "guard": reply.guard}
-            for reply in replies
-        ]
-
     if jsonl:
-        serve_jsonl(TurnsRequest, answer)
+        serve_jsonl(request_model(), load_answerer(model, guard, writing))
         return
+    responder = Responder.load(model, guard)
     conversation: list[Message] = []
     for line in typed_lines(text):
         conversation.append(Message(role="seeker", text=line))

@@ -1,10 +1,31 @@
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from pipeline.execution.subcommand import Jsonl, subcommand
 from pipeline.workspace import layout
+
+if TYPE_CHECKING:
+    from train.recommender.answers import Request
+
+
+def request_model() -> type[Request]:
+    from train.recommender.answers import Request
+
+    return Request
+
+
+def load_answerer(
+    folder: Path, k: int = 10, explain: bool = False
+) -> Callable[[Sequence[Request]], list[dict[str, Any]]]:
+    from train.recommender.answers import answer
+    from train.recommender.recommender import Recommender
+
+    recommender = Recommender.load(folder)
+    recommender.listener.follow([])  # loads the linker and the facts now, not in the first request
+    return lambda requests: answer(recommender, requests, k, explain)
 
 
 @subcommand
@@ -15,27 +36,27 @@ def run(
     k: Annotated[int, typer.Option("-k", min=1, help="How many items to list.")] = 10,
     explain: Annotated[
         bool,
-        typer.Option("--explain", help="Show the attention over mentions, and graph paths to each item."),
+        typer.Option("--explain", help="Show what the seeker wants, and why each item fits."),
     ] = False,
     model: Annotated[Path, typer.Option(help="Recommender folder.")] = layout.RECOMMENDER,
     jsonl: Jsonl = False,
 ) -> None:
-    """Recommend items that the conversation has not named. Lines typed at the prompt add up to one conversation.
+    """Recommend new items that meet what the seeker asks for. Lines typed at the prompt add up to one conversation.
 
-    With --jsonl, a request is {"turns": [{"role": "seeker", "text": "..."}], "k": 10}.
+    With --jsonl, a request is {"turns": [{"role": "seeker", "text": "..."}], "k": 10}. It may also have
+    "require" and "exclude", such as {"genre": "Comedy", "years": [1990, 1999]}, and "drop".
 
     Example: dialoom recommend --explain "I loved Alien. Something scary for tonight?"
     """
     from pipeline.execution.serving import serve_jsonl, typed_lines
-    from train.recommender.answers import Request, answer, readable
-    from train.recommender.recommender import Recommender
+    from train.recommender.answers import Request, readable
     from train.turns import Message
 
-    recommender = Recommender.load(model)
+    answer = load_answerer(model, k, explain)
     if jsonl:
-        serve_jsonl(Request, lambda requests: answer(recommender, requests, k, explain))
+        serve_jsonl(Request, answer)
         return
     request = Request(turns=[])
     for line in typed_lines(text):
         request.turns.append(Message(role="seeker", text=line))
-        print(readable(answer(recommender, [request], k, explain)[0]))
+        print(readable(answer([request])[0]))

@@ -88,7 +88,7 @@ def test_a_wish_in_everyday_words_gets_fitting_films(recommender):
 def test_recommend_takes_a_string_or_turns_and_agrees_with_the_command(sample_workspace):
     model, text = Recommender.load(str(sample_workspace / "models/recommender")), "I loved Alien"
     items = model.recommend(text, k=3)
-    assert [item._asdict() for item in items] == ask(model, text, k=3)["items"]
+    assert items == [(item["id"], item["title"], item["score"]) for item in ask(model, text, k=3)["items"]]
     assert items == model.recommend([{"role": "seeker", "text": text}], k=3)
     assert items == model.recommend((Message(role="seeker", text=text),), k=3)
     assert "128 items" in repr(model) and items[0].title in repr(items)
@@ -120,7 +120,7 @@ def test_a_named_film_is_not_recommended(recommender):
         assert len(found) == everything - 1
         assert "The Shining (1980)" not in found
     nothing_left = ask(recommender, " ".join(f"@{item}" for item in recommender.catalogue.ids))
-    assert readable(nothing_left) == "The conversation has named every item."
+    assert readable(nothing_left) == "No item is left that fits."
 
 
 @pytest.mark.parametrize("mask_named", [False, True])
@@ -153,6 +153,10 @@ def test_the_command_on_a_copied_model_has_the_recall_that_evaluate_reports(
     lines = [
         json.dumps({"turns": [{"role": t.role, "text": t.text} for t in c.context], "k": 10}) for c in cases
     ]
+    model = Recommender.load(tmp_path / "模型")
+    for at, request in enumerate(map(json.loads, lines)):  # evaluate scores the model alone, without wants
+        wants = model.listener.follow(model.link(request["turns"])).wants
+        lines[at] = json.dumps(request | {"drop": [want.id for want in wants]})
     stdin = "\n".join(['{"turns": [], "k": 0}', *lines])
     output = run("dialoom", "recommend", "--jsonl", "--model", "模型", cwd=tmp_path, stdin=stdin).stdout
     refused, *answers = map(json.loads, output.splitlines())

@@ -1,6 +1,5 @@
 """Answers requests for recommendations, as plain data and as text."""
 
-import re
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
@@ -8,40 +7,44 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
+from kg.iri import iri_label
+from train.conversation.choosing import Choice, Wishes, choose
+from train.conversation.composing import Composer
 from train.recommender.catalogue import Catalogue
-from train.recommender.data import BATCH, Context
-from train.recommender.recommender import Attended, Recommender
-from train.turns import TurnsRequest
+from train.recommender.recommender import Attended, Item, Recommender
 
 PATHS_PER_ITEM = 3
 
 
-class Request(TurnsRequest, frozen=True):
+class Request(Wishes, frozen=True):
     k: int | None = Field(default=None, ge=1)
 
 
 def answer(
     recommender: Recommender, requests: Sequence[Request], k: int = 10, explain: bool = False
 ) -> list[dict[str, Any]]:
-    """The best items that each conversation has not named. A score is the probability of being named next."""
-    answers = []
-    for start in range(0, len(requests), BATCH):
-        batch = requests[start : start + BATCH]
-        contexts = [recommender.link(request.turns) for request in batch]
-        log_probs = recommender.item_log_probs(contexts, mask_named=True).numpy()
-        for request, context, scores in zip(batch, contexts, log_probs, strict=True):
-            items = [item._asdict() for item in recommender.best_items(scores, request.k or k)]
-            answers.append(_explained(recommender, context, items) if explain else {"items": items})
-    return answers
+    """The best items that meet each request's demands and that its conversation has not named."""
+    choices = choose(recommender, requests, [request.k or k for request in requests])
+    return [
+        as_data(recommender, choice, choice.items, explain or request.explain)
+        for request, choice in zip(requests, choices, strict=True)
+    ]
 
 
-def _explained(recommender: Recommender, context: Context, items: list[dict[str, Any]]) -> dict[str, Any]:
-    catalogue, attended = recommender.catalogue, recommender.attention(context)
-    return {
-        "items": [
-            item | {"paths": graph_paths(catalogue, attended, catalogue.index[item["id"]])} for item in items
-        ],
-        "attention": [
+def as_data(recommender: Recommender, choice: Choice, items: Sequence[Item], explain: bool) -> dict[str, Any]:
+    """The state and why each item fits. `explain` adds the items' facts, their graph paths and the attention."""
+    catalogue, composer = recommender.catalogue, Composer(recommender.listener, choice)
+    columns = [catalogue.index[item.id] for item in items]
+    listed = [item._asdict() | {"fits": composer.fits(at)} for item, at in zip(items, columns, strict=True)]
+    data = {"items": listed} | composer.state_as_data()
+    if explain:
+        attended = recommender.attention(choice.context)
+        for item, column in zip(listed, columns, strict=True):
+            item |= {
+                "facts": composer.facts_as_data(column),
+                "paths": graph_paths(catalogue, attended, column),
+            }
+        data["attention"] = [
             {
                 "iri": catalogue.iris[entity],
                 "label": catalogue.labels[entity],
@@ -49,22 +52,30 @@ def _explained(recommender: Recommender, context: Context, items: list[dict[str,
                 "disliked": disliked,
             }
             for entity, weight, disliked in attended
-        ],
-    }
+        ]
+    return data
 
 
 def readable(answer: dict[str, Any]) -> str:
     lines = []
-    if "attention" in answer:
+    explains = "attention" in answer
+    if explains:
+        lines += [f"{want['stance'].capitalize()}: {want['text']}" for want in answer["state"]["wants"]]
+        for name in ("liked", "disliked", "seen"):
+            if items := answer["state"][name]:
+                lines.append(f"{name.capitalize()}: {', '.join(item['title'] for item in items)}")
         lines.append("Attention:" if answer["attention"] else "No entity was recognised in the conversation.")
         for mention in answer["attention"]:
             lines.append(
                 f"  {mention['weight']:5.2f}  {mention['label']}{' (disliked)' * mention['disliked']}"
             )
+    lines += [
+        f"No item meets everything, so this was set aside: {want['text']}" for want in answer["loosened"]
+    ]
     for rank, item in enumerate(answer["items"], 1):
         lines.append(f"{rank:2}. {item['title']}  {item['score']:.1%}")
-        lines += [f"      {path}" for path in item.get("paths", ())]
-    return "\n".join(lines if answer["items"] else [*lines, "The conversation has named every item."])
+        lines += [f"      {reason}" for reason in (item["fits"] + item["paths"] if explains else ())]
+    return "\n".join(lines if answer["items"] else [*lines, "No item is left that fits."])
 
 
 def graph_paths(catalogue: Catalogue, attended: Sequence[Attended], column: int) -> list[str]:
@@ -95,5 +106,5 @@ def _arrow(catalogue: Catalogue, start: int, end: int) -> str:
     heads, relations, tails = catalogue.edges
     edge = np.argmax(((heads == start) & (tails == end)) | ((heads == end) & (tails == start)))
     iri, inverse = catalogue.relations[relations[edge]]
-    name = re.split("[/#]", iri)[-1]
+    name = iri_label(iri)
     return f"-{name}->" if (heads[edge] == start) != inverse else f"<-{name}-"

@@ -14,7 +14,11 @@ from torch import Tensor, nn
 
 from dialoom.core.errors import InputError
 from kg.linking.linker import Linker
-from train.recommender.catalogue import Catalogue
+from train.conversation.choosing import Criteria, Wishes, choose
+from train.conversation.facts import Facts
+from train.conversation.state import Listener
+from train.conversation.wording import wording_for
+from train.recommender.catalogue import Catalogue, read_facets
 from train.recommender.content import Content, TextEncoder
 from train.recommender.data import BATCH, Context, ContextReader, Contexts
 from train.recommender.matrices import load_arrays, save_arrays, top_columns
@@ -153,12 +157,19 @@ class Recommender:
             f'{self.config.settings.variant} variant. Try .recommend("I loved {self.catalogue.names[0]}", k=3)>'
         )
 
-    def recommend(self, conversation: Conversation, k: int = 10) -> list[Item]:
-        """The best `k` items that the conversation has not named."""
+    def recommend(
+        self,
+        conversation: Conversation,
+        k: int = 10,
+        *,
+        require: Criteria | None = None,
+        exclude: Criteria | None = None,
+        drop: Sequence[str] = (),
+    ) -> list[Item]:
+        """The best `k` items that meet the seeker's demands and that the conversation has not named."""
         if k < 1:
             raise InputError(f"k is {k}, but at least one item must be asked for.")
-        log_probs = self.item_log_probs([self.link(conversation)], mask_named=True)
-        return self.best_items(log_probs[0].numpy(), k)
+        return next(choose(self, [Wishes.of(conversation, require, exclude, drop)], [k])).items
 
     def best_items(self, log_probs: np.ndarray, k: int) -> list[Item]:
         """The top of one row of `item_log_probs`, without the items at -inf."""
@@ -183,6 +194,13 @@ class Recommender:
     @cached_property
     def linker(self) -> Linker:
         return Linker.load(self.folder)
+
+    @cached_property
+    def listener(self) -> Listener:
+        wording = wording_for(self.linker.language.code)
+        followers = self.scorer.signals.memory.followers if self.scorer.signals else None
+        facts = Facts(self.catalogue, *read_facets(self.folder, self.catalogue), wording, followers)
+        return Listener(facts, self.linker.lexicon)
 
     def link(self, conversation: Conversation) -> list[Turn]:
         return link_turns(self.linker, as_messages(conversation))

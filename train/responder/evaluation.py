@@ -15,7 +15,7 @@ from train.responder.responder import Responder
 from train.responder.settings import Decoding
 from train.responder.tokenizer import NAMED_ITEM, NEW_ITEM, TokenizedTurn, tokenize
 from train.text_metrics import Tokens, bleu, distinct, perplexity, share
-from train.turns import Dialog, Turn
+from train.turns import Dialog, Message, Turn
 
 ITEM_CHUNK = 1_000
 
@@ -28,39 +28,45 @@ def evaluate_replies(
     seed: int,
     on_progress: OnProgress = silently,
 ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    """Perplexity on every reply; the other metrics on `generated` random ones; and `samples` of those."""
+    """Perplexity on every reply; the Transformer's wording on `generated` random ones; `samples` of the chat's."""
     responder = Responder.load(responder_folder)
     tokenized = [tokenize(dialog.turns) for dialog in dialogs]
     places, contexts = list(reply_places(tokenized)), reply_contexts(dialogs, tokenized)
     if not places:
         return {"replies": 0}, []
     picked = np.random.default_rng(seed).permutation(len(places))[:generated]
-    replies = responder.replies([contexts[row] for row in picked], Decoding(seed=seed), on_progress)
+    decoding = Decoding(seed=seed)
+    limits = [decoding.max_items] * len(picked)
+    written = responder.generate([contexts[row] for row in picked], limits, decoding, on_progress)
     picked_places = [places[row] for row in picked]
     references = [tokenized[d][t].words for d, t in picked_places]
     metrics = {
         "replies": len(places),
         **likelihood_metrics(responder, dialogs, tokenized),
-        "generated_replies": len(replies),
-        **wording_metrics([reply.words for reply in replies], references),
+        "generated_replies": len(written),
+        **wording_metrics([candidates[0] for candidates in written], references),
     }
     titles = dict(
         zip(responder.recommender.catalogue.ids, responder.recommender.catalogue.titles, strict=True)
     )
     # A release of an earlier version may hold personal details, and any may hold insults.
     presentable = (
-        (reply, d, t)
-        for reply, (d, t) in zip(replies, picked_places, strict=True)
+        (d, t)
+        for d, t in picked_places
         if all(_is_presentable(responder, turn) for turn in dialogs[d].turns[: t + 1])
     )
-    shown = [
-        {
-            "context": [f"{turn.role}: {_with_titles(turn, titles)}" for turn in dialogs[d].turns[:t]],
-            "reply": reply.text,
-            "reference": _with_titles(dialogs[d].turns[t], titles),
-        }
-        for reply, d, t in islice(presentable, samples)
-    ]
+    shown = []
+    for d, t in islice(presentable, samples):
+        *context, reference = dialogs[d].turns[: t + 1]
+        reply = responder.reply([Message(role=turn.role, text=turn.text) for turn in context], decoding)
+        shown.append(
+            {
+                "context": [f"{turn.role}: {_with_titles(turn, titles)}" for turn in context],
+                "reply": reply.text,
+                "composed": reply.composed,
+                "reference": _with_titles(reference, titles),
+            }
+        )
     return metrics, shown
 
 

@@ -1,14 +1,48 @@
-"""Tells whether the names in a reply are borne out by the graph and the conversation."""
+"""Tells which generated words may be said: a language model invents casts, plots and a life of its own."""
 
 from collections.abc import Sequence
 
 from kg.linking.lexicon import ITEM
+from train.conversation.wording import Phrases, Wording
 from train.recommender.recommender import Recommender
+from train.responder.tokenizer import NEW_ITEM, SENTENCE_MARKS
 from train.turns import Turn
 
 
+class HarmlessSentences:
+    """The sentences that make a move, such as offering an item, in phrases known to claim nothing."""
+
+    def __init__(self, wording: Wording) -> None:
+        self.language = wording.language
+        anywhere = dict.fromkeys(wording.folded(wording.harmless["any"]), False)
+        self.moves = {
+            move: Phrases(anywhere | dict.fromkeys(wording.folded(phrases), True))
+            for move, phrases in wording.harmless.items()
+            if move != "any"
+        }
+
+    def of(self, words: Sequence[str], move: str) -> list[str]:
+        """The first of a reply's sentences that makes the move, if any does."""
+        sentence: list[str] = []
+        for word in words:
+            sentence.append(word)
+            if word in SENTENCE_MARKS:
+                if self._makes(sentence, self.moves[move]) and (move != "ask" or word == "?"):
+                    return sentence
+                sentence = []
+        return []
+
+    def _makes(self, sentence: list[str], phrases: Phrases[bool]) -> bool:
+        words = self.language.read(" ".join(sentence).replace(NEW_ITEM, "xitem")).words
+        at, is_made = 0, False
+        while found := list(phrases.at(words, at, len(words))):
+            at, is_move = found[-1]
+            is_made |= is_move
+        return is_made and at == len(words)
+
+
 class Grounds:
-    """A language model puts any actor beside any film, and writes a title that it has learnt as a plain word."""
+    """For the published model, which says what it likes as long as the graph bears out the names."""
 
     def __init__(self, recommender: Recommender, context: Sequence[Turn]) -> None:
         self.catalogue, self.linker = recommender.catalogue, recommender.linker

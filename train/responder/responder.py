@@ -2,31 +2,33 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import batched
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import torch
 from pydantic import BaseModel
 
-from train.decoding import Candidate
-from train.guard.guard import Guard, Screened
+from train.conversation.choosing import Choice, Criteria, Wishes, choose
+from train.conversation.composing import Composer, next_move
+from train.guard.guard import Guard
 from train.loop import OnProgress, silently
+from train.recommender.answers import as_data
 from train.recommender.recommender import Item, Recommender
 from train.responder.data import Window, count_tokens, encode_turn, latest_turns
 from train.responder.generation import ranked, write_candidates
-from train.responder.grounding import Grounds
+from train.responder.grounding import Grounds, HarmlessSentences
 from train.responder.network import ResponderNetwork
 from train.responder.settings import Decoding, ResponderSettings
 from train.responder.tokenizer import NAMED_ITEM, NEW_ITEM, holds_cut_up_detail, join_words, tokenize
 from train.saving import ModelFiles, copy_files
-from train.turns import Conversation, Message, Turn, as_messages
+from train.turns import Conversation, Message, Turn
 from train.vocabulary import Vocabulary
 
 RECOMMENDER = "recommender"
 CONTEXTS_PER_BATCH = 32
-# Composed, for when no written candidate may be said.
-PLAIN_OFFER = ["how", "about", NEW_ITEM, "?"]
-PLAIN_QUESTION = ["what", "would", "you", "like", "?"]
+HARMLESS_TOKENS = 16  # a sentence that claims nothing is short, and comes early
 
 
 class Config(BaseModel, frozen=True):
@@ -39,29 +41,29 @@ FILES = ModelFiles("responder", Config, config="responder.json", weights="respon
 
 
 class Reply(NamedTuple):
-    words: list[str]
+    text: str
     items: list[Item]
-    screened: Screened | None = None
-
-    @property
-    def guard(self) -> str | None:
-        """Why the guard gave the reply, if it did: crisis or bot."""
-        return self.screened.kind if self.screened else None
-
-    @property
-    def text(self) -> str:
-        return self._with([item.title for item in self.items])
-
-    @property
-    def message(self) -> Message:
-        """The reply as the conversation's next message, with its items as `@id`."""
-        return Message(role="recommender", text=self._with([f"@{item.id}" for item in self.items]))
+    """Those that the reply recommends."""
+    message: Message
+    """The reply as the conversation's next message, with its items as `@id`."""
+    composed: bool
+    """It was put together from fixed wordings and the release's facts, not generated."""
+    guard: str | None
+    """Why the guard gave the reply, if it did: crisis or bot."""
+    data: dict[str, Any]
+    """What `chat kbrd --jsonl` prints: all this, the state, and why each item fits."""
 
     def __repr__(self) -> str:
-        return f"Reply(text={self.text!r}, items={self.items}, guard={self.guard!r})"
+        return (
+            f"Reply(text={self.text!r}, items={self.items}, composed={self.composed}, guard={self.guard!r})"
+        )
 
-    def _with(self, names: list[str]) -> str:
-        return self.screened.reply if self.screened else join_words(self.words, names)
+
+class _Written(NamedTuple):
+    text: str
+    marked: str
+    items: list[Item]
+    composed: bool = True
 
 
 @dataclass(frozen=True, repr=False)
@@ -88,98 +90,115 @@ class Responder:
             recommender = Recommender.load(Path(folder, RECOMMENDER))
             network = ResponderNetwork(config.settings, len(config.words), recommender.width)
             network.load_state_dict(weights)
-        recommender.link([])  # loads the linker now, not in the first turn
+        recommender.listener.follow([])  # loads the linker and the facts now, not in the first turn
         vocabulary = Vocabulary(config.words, ignore_case=True)
         return cls(network.eval(), vocabulary, config.settings, recommender, guard or Guard())
 
-    def reply(self, messages: Conversation, decoding: Decoding | None = None) -> Reply:
+    def reply(
+        self,
+        messages: Conversation,
+        decoding: Decoding | None = None,
+        *,
+        require: Criteria | None = None,
+        exclude: Criteria | None = None,
+        drop: Sequence[str] = (),
+    ) -> Reply:
         """The recommender's next turn, after what the seeker says or after a list of messages."""
-        return self.replies([self.recommender.link(as_messages(messages))], decoding)[0]
+        return self.replies([Wishes.of(messages, require, exclude, drop)], decoding)[0]
 
-    def replies(
+    def replies(self, requests: Sequence[Wishes], decoding: Decoding | None = None) -> list[Reply]:
+        decoding = decoding or Decoding()
+        choices = choose(self.recommender, requests, [decoding.max_items] * len(requests))
+        return [self._reply(*each, decoding) for each in zip(requests, choices, strict=True)]
+
+    def generate(
         self,
         contexts: Sequence[Sequence[Turn]],
-        decoding: Decoding | None = None,
+        limits: Sequence[int],
+        decoding: Decoding,
         on_progress: OnProgress = silently,
-    ) -> list[Reply]:
-        """The next turn of each linked conversation, written in batches of like length."""
+    ) -> list[list[list[str]]]:
+        """The Transformer's candidates for each context, as words, best first. `limits` has the most items for each."""
         windows = [self._window(context) for context in contexts]
-        screenings = enumerate(self.guard.screen(_awaiting_reply(context)) for context in contexts)
-        written = {index: Reply([], [], screened) for index, screened in screenings if screened}
-        unscreened = (index for index in range(len(contexts)) if index not in written)
-        order = sorted(unscreened, key=lambda index: count_tokens(windows[index]))
-        for start in range(0, len(order), CONTEXTS_PER_BATCH):
-            batch = order[start : start + CONTEXTS_PER_BATCH]
-            replies = self._write(
-                [contexts[i] for i in batch], [windows[i] for i in batch], decoding or Decoding()
-            )
-            written.update(zip(batch, replies, strict=True))
+        order = sorted(range(len(contexts)), key=lambda index: count_tokens(windows[index]))
+        written = {}
+        for batch in batched(order, CONTEXTS_PER_BATCH, strict=False):
+            users = self.recommender.user_vectors([contexts[index] for index in batch])
+            most = torch.tensor([limits[index] for index in batch])
+            found = write_candidates(self.network, [windows[index] for index in batch], users, most, decoding)
+            for index, candidates in zip(batch, found, strict=True):
+                written[index] = [
+                    self.vocabulary.decode(c.ids) for c in ranked(candidates, windows[index], decoding)
+                ]
             on_progress(len(written), len(contexts))
         return [written[index] for index in range(len(contexts))]
-
-    def _window(self, context: Sequence[Turn]) -> Window:
-        turns = [encode_turn(turn, self.vocabulary, self.settings.turn_tokens) for turn in tokenize(context)]
-        return latest_turns(turns, self.settings.context_tokens)
-
-    def _write(
-        self, contexts: list[Sequence[Turn]], windows: list[Window], decoding: Decoding
-    ) -> list[Reply]:
-        offers = self._best_items(contexts, decoding.max_items)
-        users, limits = self.recommender.user_vectors(contexts), torch.tensor(list(map(len, offers)))
-        written = write_candidates(self.network, windows, users, limits, decoding)
-        return [
-            self._choose(*each, decoding) for each in zip(written, contexts, windows, offers, strict=True)
-        ]
-
-    def _choose(
-        self,
-        candidates: list[Candidate],
-        context: Sequence[Turn],
-        window: Window,
-        items: list[Item],
-        decoding: Decoding,
-    ) -> Reply:
-        """The best candidate that is safe and whose names are grounded, and failing that a plain one."""
-        wordings = (
-            self.vocabulary.decode(candidate.ids) for candidate in ranked(candidates, window, decoding)
-        )
-        replies = [Reply(words, items[: words.count(NEW_ITEM)]) for words in wordings]
-        grounds = Grounds(self.recommender, context)
-        post = _awaiting_reply(context)
-        for reply in replies:
-            if self.is_safe(reply.words, post) and grounds.support(reply.message.text):
-                return reply
-        return Reply(PLAIN_OFFER, items[:1]) if replies[0].items else Reply(PLAIN_QUESTION, [])
 
     def is_safe(self, words: Sequence[str], post: str = "") -> bool:
         """Titles are the catalogue's own and may hold any word or number, so the guard does not see them."""
         untitled = ["this one" if word in (NEW_ITEM, NAMED_ITEM) else word for word in words]
         return not holds_cut_up_detail(words) and self.guard.allows(join_words(untitled, []), post)
 
-    def _best_items(self, contexts: list[Sequence[Turn]], count: int) -> list[list[Item]]:
-        """Up to `count` items that are new to each dialog.
+    def _window(self, context: Sequence[Turn]) -> Window:
+        turns = [encode_turn(turn, self.vocabulary, self.settings.turn_tokens) for turn in tokenize(context)]
+        return latest_turns(turns, self.settings.context_tokens)
 
-        Titles are compared as well as ids: a catalogue may list one twice, and the linker may miss one.
-        """
-        catalogue = self.recommender.catalogue
-        offers = []
-        for context, log_probs in zip(
-            contexts, self.recommender.item_log_probs(contexts, mask_named=True), strict=True
-        ):
-            named = [catalogue.index[m.item_id] for turn in context for m in turn.mentions if m.item_id]
-            titles = {catalogue.titles[column] for column in named}
-            said = "\n".join(turn.text for turn in context)
-            items: list[Item] = []
-            for column in log_probs.argsort(descending=True, stable=True).numpy():
-                if len(items) == count or not log_probs[column].isfinite():
-                    break
-                if (title := catalogue.titles[column]) not in titles and title not in said:
-                    titles.add(title)
-                    items.append(Item(catalogue.ids[column], title, log_probs[column].exp().item()))
-            offers.append(items)
-        return offers
+    @cached_property
+    def _harmless(self) -> HarmlessSentences:
+        return HarmlessSentences(self.recommender.listener.wording)
 
+    def _reply(self, request: Wishes, choice: Choice, decoding: Decoding) -> Reply:
+        context = choice.context
+        post = context[-1].text if context and context[-1].role == "seeker" else ""
+        screened = self.guard.screen(post)
+        text, marked, items, composed = (
+            _Written(screened.reply, screened.reply, []) if screened else self._write(choice, post, decoding)
+        )
+        guard = screened.kind if screened else None
+        details = as_data(self.recommender, choice, items, request.explain)
+        data = {"reply": text, "guard": guard, "composed": composed} | details
+        return Reply(text, items, Message(role="recommender", text=marked), composed, guard, data)
 
-def _awaiting_reply(context: Sequence[Turn]) -> str:
-    """What the seeker has said since the recommender last spoke."""
-    return context[-1].text if context and context[-1].role == "seeker" else ""
+    def _write(self, choice: Choice, post: str, decoding: Decoding) -> _Written:
+        composer = Composer(self.recommender.listener, choice)
+        if self.recommender.config.settings.variant == "paper":
+            move, words = "offer", self._as_published(choice, post, decoding)
+        else:
+            move = next_move(choice)
+            words = self._generated(composer, move, post, decoding)
+        if not words:
+            return self._composed(choice, move, post)
+        items = choice.items[: words.count(NEW_ITEM)]
+        titles = [composer.title(self.recommender.catalogue.index[item.id]) for item in items]
+        marks = [f"@{item.id}" for item in items]
+        return _Written(join_words(words, titles), join_words(words, marks), items, composed=False)
+
+    def _as_published(self, choice: Choice, post: str, decoding: Decoding) -> list[str]:
+        """The best candidate that is safe and whose names are grounded."""
+        grounds, marks = Grounds(self.recommender, choice.context), [f"@{item.id}" for item in choice.items]
+        candidates = self.generate([choice.context], [len(marks)], decoding)[0]
+        sound = (
+            words
+            for words in candidates
+            if self.is_safe(words, post) and grounds.support(join_words(words, marks))
+        )
+        return next(sound, [])
+
+    def _generated(self, composer: Composer, move: str, post: str, decoding: Decoding) -> list[str]:
+        """The Transformer asks, offers and says goodbye, if it does so without a claim and no fact is called for."""
+        if move not in self._harmless.moves or (move == "offer" and not composer.is_plain_offer()):
+            return []
+        short = decoding.model_copy(update={"max_tokens": min(decoding.max_tokens, HARMLESS_TOKENS)})
+        candidates = self.generate([composer.choice.context], [int(move == "offer")], short)[0]
+        kept = (self._harmless.of(words, move) for words in candidates)
+        return next((words for words in kept if words and self.is_safe(words, post)), [])
+
+    def _composed(self, choice: Choice, move: str, post: str) -> _Written:
+        """If the guard refuses a reply, it is tried without quotations, and then gives way to a neutral one."""
+        listener = self.recommender.listener
+        for quotes in (True, False):
+            composer = Composer(listener, choice, quotes=quotes)
+            text, items = composer.reply(move)
+            if self.guard.allows(composer.without_names(text), post):
+                marked, _ = Composer(listener, choice, marks=True, quotes=quotes).reply(move)
+                return _Written(text, marked, items)
+        return _Written(composer.say("ask_again"), composer.say("ask_again"), [])

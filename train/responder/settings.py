@@ -8,7 +8,7 @@ from train.loop_settings import LoopSettings
 
 
 class ResponderSettings(LoopSettings, frozen=True):
-    epochs: int = Field(default=5, ge=1, description="Most passes over the training data.")
+    epochs: int = Field(default=2, ge=1, description="Most passes over the training data.")
     learning_rate: float = Field(default=3e-3, gt=0, description="Adam's peak learning rate.")
     schedule: Literal["constant", "linear"] = Field(
         default="linear", description="constant, or linear: a short warm-up, then decay to zero."

@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from corpus.text.personal import DOMAINS, PLACEHOLDERS
+from kg.languages.chinese import CHINESE, HAN
 from kg.linking.marks import MARK_PATTERN
 from train.turns import Role, Turn
 from train.vocabulary import UNKNOWN_TOKEN, Vocabulary, most_frequent
@@ -17,6 +18,10 @@ RARE, END, ITEM, NAMED = range(len(SPECIAL))
 SENTENCE_MARKS = (".", "!", "?")
 MARKS = (*SENTENCE_MARKS, ",")
 
+_CHINESE_MARKS = "。！？，"
+_TO_PLAIN = str.maketrans(f"{_CHINESE_MARKS}、’", "".join(MARKS) + ",'")
+_HAN_RUN = re.compile(f"[{HAN}]+")
+_SPACE_IN_CHINESE = re.compile(f"(?<=[{HAN}{_CHINESE_MARKS}]) | (?=[{HAN}{_CHINESE_MARKS}])")
 _ADDRESS = r"https?://\S+|www\.\S+|\S+@\w+\.\w+"
 _EMOTICON = r"[:;]-?[DPp]\b"
 _SKIPPED = rf"(?<!\S)(?:{_ADDRESS}|{MARK_PATTERN}|{_EMOTICON})"
@@ -49,7 +54,8 @@ class TokenizedTurn(NamedTuple):
 
 def split_words(text: str) -> list[str]:
     """Words as typed, marks and line breaks. Addresses, emoticons, quotes and brackets are left out."""
-    return [token for token in _TOKEN.findall(text.replace("’", "'")) if token]
+    spaced = _HAN_RUN.sub(lambda run: f" {' '.join(CHINESE.tokenize(run[0]))} ", text.translate(_TO_PLAIN))
+    return [token for token in _TOKEN.findall(spaced) if token]
 
 
 def tokenize(turns: Iterable[Turn]) -> list[TokenizedTurn]:
@@ -116,6 +122,10 @@ def holds_cut_up_detail(words: Sequence[str]) -> bool:
 def join_words(words: Sequence[str], titles: Iterable[str]) -> str:
     """The text of a reply, with sentences capitalised and the next of `titles` for each NEW_ITEM."""
     titles = iter(titles)
+    if any(map(_HAN_RUN.match, words)):
+        marks = dict(zip(MARKS, _CHINESE_MARKS, strict=True))
+        spaced = " ".join(next(titles) if word == NEW_ITEM else marks.get(word, word) for word in words)
+        return _SPACE_IN_CHINESE.sub("", spaced)
     text = ""
     for before, word in zip([".", *words], words, strict=False):
         if word == NEW_ITEM:

@@ -28,7 +28,7 @@ from train.text_metrics import perplexity
 from train.turns import Dialog
 
 # A small corpus gets smaller batches, so that the default epochs still make enough updates.
-MIN_STEPS_PER_EPOCH = 80
+MIN_STEPS_PER_EPOCH = 160
 
 
 @dataclass

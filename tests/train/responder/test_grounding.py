@@ -1,11 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
-from train.decoding import Candidate
 from train.responder.grounding import Grounds
-from train.responder.responder import Item, Responder
-from train.responder.tokenizer import NEW_ITEM, SPECIAL
+from train.responder.responder import Responder
 from train.turns import Message
-from train.vocabulary import UNKNOWN_TOKEN, Vocabulary
 
 ALIEN = "104"  # with Sigourney Weaver, by Ridley Scott
 
@@ -34,23 +33,45 @@ def test_names_need_the_graph_or_the_conversation(responder, said, reply, ground
     assert Grounds(responder.recommender, context).support(reply) == grounded
 
 
+def said(responder, monkeypatch, variant, post, candidates):
+    """The reply when the Transformer writes these candidates, with X for the item."""
+    config = responder.recommender.config
+    settings = config.settings.model_copy(update={"variant": variant})
+    recommender = replace(responder.recommender, config=config.model_copy(update={"settings": settings}))
+    recommender.__dict__["listener"] = responder.recommender.listener
+    monkeypatch.setattr(Responder, "generate", lambda *_: [[text.split() for text in candidates]])
+    reply = replace(responder, recommender=recommender).reply(post, require={"items": [ALIEN]})
+    return reply.text.replace("Alien (1979)", "X"), reply.composed
+
+
 @pytest.mark.parametrize(
-    ("candidates", "said"),
+    ("candidates", "expected"),
     [
-        (["<item> has Tom Hanks", "<item> has Sigourney Weaver"], "Fight Club 3000 has Sigourney Weaver"),
-        (["call 415 555 0123", "you are a stupid idiot", "sure"], "Sure"),
-        (["<item> has Tom Hanks"], "How about Fight Club 3000?"),
-        (["go kill yourself"], "What would you like?"),
+        (["<item> has Tom Hanks", "<item> has Sigourney Weaver"], ("X has Sigourney Weaver", False)),
+        (["call 415 555 0123", "you are a stupid idiot", "sure"], ("Sure", False)),
+        (["<item> has Tom Hanks", "go kill yourself"], ("How about X?", True)),
     ],
 )
-def test_a_likelier_reply_that_is_false_or_unsafe_gives_way(responder, monkeypatch, candidates, said):
-    words = sorted({word for candidate in candidates for word in candidate.split()} - {NEW_ITEM})
-    vocabulary = Vocabulary([*SPECIAL, *words, UNKNOWN_TOKEN], ignore_case=True)
-    written = [
-        Candidate(vocabulary.encode(text.split()), -50 * at, True) for at, text in enumerate(candidates)
-    ]
-    monkeypatch.setattr("train.responder.responder.write_candidates", lambda *_: [written])
-    monkeypatch.setattr("train.responder.responder.ranked", lambda candidates, *_: candidates)
-    monkeypatch.setattr(Responder, "_best_items", lambda *_: [[Item(ALIEN, "Fight Club 3000", 1.0)]])
-    bot = Responder(responder.network, vocabulary, responder.settings, responder.recommender)
-    assert bot.reply([Message(role="seeker", text="Hi")]).text == said
+def test_as_published_a_false_name_or_an_unsafe_reply_gives_way(responder, monkeypatch, candidates, expected):
+    assert said(responder, monkeypatch, "paper", "No science fiction", candidates) == expected
+
+
+@pytest.mark.parametrize(
+    ("candidates", "expected"),
+    [
+        (
+            ["I saw <item> last week .", "it is a comedy . have you seen <item> ?"],
+            ("Have you seen X?", False),
+        ),
+        (["<item> is a great comedy .", "try <item> , I loved it .", "hello ."], ("How about X?", True)),
+    ],
+)
+def test_by_default_only_a_sentence_without_a_claim_is_kept(responder, monkeypatch, candidates, expected):
+    text, composed = said(responder, monkeypatch, "default", "I loved @101", candidates)
+    assert (text.partition("? ")[0].rstrip("?") + "?", composed) == expected
+
+
+def test_a_description_that_the_guard_refuses_is_not_quoted(responder, monkeypatch):
+    monkeypatch.setattr(responder.recommender.listener.facts, "description", lambda _: "Call 415-555-0123.")
+    reply = responder.reply(f"What is @{ALIEN} about?")
+    assert "Ridley Scott" in reply.text and "555" not in reply.text

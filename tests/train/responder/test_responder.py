@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from dialoom.core.errors import InputError
 from tests.conftest import run
+from train.conversation.choosing import Wishes
 from train.responder.evaluation import evaluate_replies
 from train.responder.responder import FILES, Responder
 from train.responder.settings import Decoding, ResponderSettings
@@ -57,7 +58,7 @@ def test_with_every_item_named_it_replies_without_one(responder):
         role="seeker", text=" ".join(f"@{item}" for item in responder.recommender.catalogue.ids)
     )
     reply = responder.reply([everything, ASKING])
-    assert reply.words and not reply.items
+    assert reply.text and not reply.items
 
 
 @pytest.mark.parametrize("texts", [[], [""], ["😀 你好 <item> <end>"], ["word " * 2000] * 40])
@@ -71,7 +72,7 @@ def test_the_guard_answers_in_a_batch_without_items_and_only_the_latest_turn(res
     doubt = Message(role="seeker", text="Am I talking to a real person or a bot?")
     cared_for = responder.reply([despair]).message
     conversations = [[despair, ASKING], [ASKING], [doubt], [despair, cared_for, ASKING]]
-    replies = responder.replies([responder.recommender.link(messages) for messages in conversations])
+    replies = responder.replies([Wishes(turns=messages) for messages in conversations])
     assert [reply.guard for reply in replies] == ["crisis", None, "bot", None]
     assert "988" in cared_for.text == replies[0].text and not replies[0].items + replies[2].items
 
@@ -141,7 +142,7 @@ def test_a_copied_folder_chats_alone_at_the_prompt_and_in_json_lines(sample_work
         json.loads, run(*chat, "--jsonl", cwd=tmp_path, stdin="\n".join(lines)).stdout.splitlines()
     )
     assert "role" in refused["error"]
-    assert (answered["reply"], answered["guard"]) == (first.text, None)
+    assert (answered["reply"], answered["guard"], answered["composed"]) == (first.text, None, True)
     assert [item["id"] for item in answered["items"]] == [item.id for item in first.items]
 
 

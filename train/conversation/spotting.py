@@ -1,0 +1,298 @@
+"""Cuts a turn into clauses of pieces: items, facets, years, cue words and other words."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from kg.languages.language import NAME_LIKE, Text, key_of
+from kg.linking.lexicon import Lexicon
+from train.conversation.facts import GENRE, Condition, Facet, Facts, Years
+from train.conversation.wording import PLACEHOLDERS, Phrases
+from train.turns import Turn
+
+_STOP = re.compile(r"[!?;:\n。！？；：…—]|\.(?!\w)| - ")
+_PAUSE = re.compile(r"[,，、]")
+_YEAR_IN_BRACKETS = re.compile(r"\W{0,3}[(（](\d{4})[)）]")
+_TITLE = re.compile(r"《[^《》]{0,80}\w[^《》]{0,80}》")
+LONGEST_TITLE = 40  # words
+ITEM, FACET, YEARS = (frozenset([tag]) for tag in PLACEHOLDERS.values())
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """Words `start` to `end` of a turn. A plain word has no tags."""
+
+    start: int
+    end: int
+    tags: frozenset[str] = frozenset()
+    item: int | None = None
+    conditions: tuple[Condition, ...] = ()
+    roles: tuple[str, ...] = ()  # that a cue asks for
+
+    def has(self, *tags: str) -> bool:
+        return not self.tags.isdisjoint(tags)
+
+
+class Clause(NamedTuple):
+    text: Text
+    pieces: list[Piece]
+    asks: bool
+
+    def has(self, *tags: str) -> bool:
+        return any(piece.has(*tags) for piece in self.pieces)
+
+    @property
+    def items(self) -> list[int]:
+        return [piece.item for piece in self.pieces if piece.item is not None]
+
+    def typed(self, first: Piece, last: Piece) -> str:
+        return "".join(self.text.parts[2 * first.start + 1 : 2 * last.end])
+
+    def key(self, piece: Piece) -> str:
+        return "".join(self.text.words[piece.start : piece.end])
+
+    def words(self) -> list[str]:
+        """As the examples of acts are written."""
+        words: list[str] = []
+        for piece in self.pieces:
+            tags = ITEM if piece.has("title") else piece.tags  # a title that the catalogue lacks
+            placeholder = [word for word, tag in PLACEHOLDERS.items() if tag in tags]
+            words += placeholder or self.text.words[piece.start : piece.end]
+        return words + ["?"] * self.asks
+
+
+class Spotter:
+    """Starts from the linker's mentions, and adds the names and titles that are spelt exactly."""
+
+    def __init__(self, facts: Facts, lexicon: Lexicon) -> None:
+        self.facts, self.lexicon, self.wording = facts, lexicon, facts.wording
+        self.language, self.catalogue = facts.language, facts.catalogue
+        roles = self._role_words()
+        tags = dict.fromkeys(roles, frozenset(["relation"])) | self.wording.tags
+        self.cues = Phrases({words: (found, tuple(roles.get(words, ()))) for words, found in tags.items()})
+
+    def clauses(self, turn: Turn) -> list[Clause]:
+        text = self.language.read(turn.text)
+        offsets = text.offsets()
+        starts, ends = offsets[0:-1:2], offsets[1::2]
+
+        def span(start: int, end: int) -> tuple[int, int]:
+            return bisect_right(ends, start), bisect_left(starts, end)
+
+        cover: list[Piece] = []  # the piece that each word is in
+        for piece in self._phrases(text):
+            cover += [piece] * (piece.end - piece.start)
+        dates = [Piece(*span(*place), YEARS, None, (years,)) for place, years in self._dates(turn.text)]
+        quoted = [Piece(*span(*found.span()), frozenset(["title"])) for found in _TITLE.finditer(turn.text)]
+        linked = (self._linked(text, cover, *span(m.start, m.end), m.item_id, m.iri) for m in turn.mentions)
+        titles = self._titles(text, cover, turn, ends)
+        # Each overwrites those before it, so the longest name wins.
+        for piece in dates + quoted + sorted(filter(None, [*linked, *titles]), key=lambda p: p.end - p.start):
+            cover[piece.start : piece.end] = [piece] * (piece.end - piece.start)
+        pieces = [
+            piece if cover[piece.start] is piece is cover[piece.end - 1] else Piece(at, at + 1)
+            for at, piece in enumerate(cover)
+            if at == piece.start or not cover[piece.start] is piece is cover[piece.end - 1]
+        ]
+        return [self._refined(clause) for clause in _split(text, pieces)]
+
+    def title_at(self, text: Text, start: int) -> Iterator[tuple[int, list[int]]]:
+        """The end and the items of each whole title that begins at a word, shortest first."""
+        key = ""
+        for end in range(start, min(start + LONGEST_TITLE, len(text.words))):
+            key += text.words[end]
+            if key not in self.lexicon.prefixes:
+                return
+            items = [self.catalogue.index[str(entry.item_id)] for entry in self.lexicon.titles.get(key, ())]
+            if items := [i for i in items if key_of(self.language.fold_name(self.catalogue.names[i])) == key]:
+                yield end + 1, items
+
+    def keys_of(self, name: str) -> list[str]:
+        """The facets that a name means, as a value's own or as another name that the linker has for it."""
+        if key := self.facts.key_named(name):
+            return [key]
+        entry = self.lexicon.entries.get(key_of(self.language.fold_name(name)))
+        return self.facts.keys_linked(entry.iri) if entry and entry.iri and not entry.item_id else []
+
+    def is_ordinary(self, words: Sequence[str]) -> bool:
+        is_known = self.language.has_capitals and self.lexicon.everyday.issuperset(words)
+        return is_known or self.language.is_everyday(" ".join(words))
+
+    def _role_words(self) -> dict[str, list[str]]:
+        """The roles that each phrase may mean. A relation's own name counts in all its forms: publisher, published."""
+        roles = defaultdict(list)
+        for role, said in self.wording.roles.items():
+            for words in self.wording.folded(said.words):
+                roles[words].append(role)
+        for relation, role in self.facts.relations.items():
+            parts = self.language.tokenize(relation) if role not in self.wording.roles else []
+            stems = {word.removesuffix(ending) for word in parts for ending in self.wording.endings}
+            forms = {
+                stem + ending for stem in stems if len(stem) > 3 for ending in ("", *self.wording.endings)
+            }
+            for form in self.wording.folded([relation, *parts, *sorted(forms)]):
+                if form not in self.wording.tags or "relation" in self.wording.tags[form]:
+                    roles[form].append(role)
+        return roles
+
+    def _phrases(self, text: Text) -> Iterator[Piece]:
+        """Cues and facets from left to right, each as long as it can be. No cue reaches over punctuation."""
+        words, at, stop = text.words, 0, 0
+        while at < len(words):
+            while stop <= at or (stop < len(words) and not _is_break(text.gap(stop))):
+                stop += 1
+            found = [Piece(at, at + 1)]
+            for end, key in self.facts.names.at(words, at, len(words)):
+                if self._is_name(text, at, end, key):
+                    found.append(
+                        Piece(at, end, FACET, None, tuple(map(self.facts.facet, self.facts.parts(key))))
+                    )
+            found += [
+                Piece(at, end, tags, roles=roles) for end, (tags, roles) in self.cues.at(words, at, stop)
+            ]
+            yield (piece := max(reversed(found), key=lambda piece: piece.end))
+            at = piece.end
+
+    def _is_name(self, text: Text, start: int, end: int, key: str) -> bool:
+        if key[0].isdigit() or len(key) < 2:
+            return False
+        if key in self.facts.kinds:
+            return not any(_is_break(text.gap(at)) for at in range(start + 1, end))
+        if not text.holds_together(start, end):
+            return False
+        if end - start == 1:
+            return text.shape(start, end) == NAME_LIKE and not self.is_ordinary([key])
+        return text.shape(start, end) == NAME_LIKE or not self.is_ordinary(text.words[start:end])
+
+    def _dates(self, typed: str) -> Iterator[tuple[tuple[int, int], Years]]:
+        newest = int(self.facts.years.max(initial=0))
+        for form, pattern in self.wording.year_patterns.items():
+            for found in pattern.finditer(typed):
+                number = (
+                    int(found["n"]) if found["n"].isdecimal() else self.wording.numbers[found["n"].lower()]
+                )
+                if form == "latest":
+                    yield found.span(), Years(newest - number, None)
+                else:
+                    year = number if number > 99 else number + (2000 if number < 30 else 1900)
+                    yield found.span(), Years(year, year + 9 * (form == "decade"))
+
+    def _linked(
+        self, text: Text, cover: list[Piece], start: int, end: int, item_id: str | None, iri: str | None
+    ) -> Piece | None:
+        if start >= end:
+            return None
+        if item_id:
+            # "a scary movie" and "something new" are no titles.
+            is_plain = text.shape(start, end) != NAME_LIKE or cover[max(start - 1, 0)].has("article")
+            if is_plain and not text.is_quoted(start, end) and all(piece.tags for piece in cover[start:end]):
+                return None
+            return Piece(start, end, ITEM, self.catalogue.index[item_id])
+        keys, own = self.facts.keys_linked(iri) if iri else [], cover[start]
+        if not keys or (own.has("facet") and own.end - own.start > end - start):
+            return None
+        # The linker knows the domain's other words for a value, and the spelling may be a rarer value's too.
+        spelt = [self.facts.uses(c.key) for c in own.conditions if isinstance(c, Facet) and own.end == end]
+        if spelt and min(spelt) >= min(map(self.facts.uses, keys)):
+            return None
+        return Piece(start, end, FACET, None, tuple(map(self.facts.facet, keys)))
+
+    def _titles(self, text: Text, cover: list[Piece], turn: Turn, ends: list[int]) -> Iterator[Piece]:
+        """Titles with their year, as the bot writes them, and those that capitals or quotes set off."""
+        linked = {self.catalogue.index[m.item_id] for m in turn.mentions if m.item_id}
+        for start in range(len(text.words)):
+            for end, items in self.title_at(text, start):
+                year = _YEAR_IN_BRACKETS.match(turn.text, ends[end - 1])
+                if dated := [item for item in items if year and self.facts.years[item] == int(year[1])]:
+                    yield Piece(start, end + 1, ITEM, min(dated, key=lambda item: item not in linked))
+                elif linked.isdisjoint(items) and (
+                    text.is_quoted(start, end)
+                    or (text.shape(start, end) == NAME_LIKE and _stands_alone(text, cover, start, end))
+                ):
+                    yield Piece(start, end, ITEM, items[0])
+
+    def _refined(self, clause: Clause) -> Clause:
+        """Use each piece's neighbours: "my family" is no genre, "heist film" is one, and "before 1990" is a range."""
+        padded = [Piece(0, 0), *clause.pieces, Piece(0, 0)]
+        pieces: list[Piece] = []
+        for before, piece, after in zip(padded, padded[1:], padded[2:], strict=False):
+            word, modifies = clause.key(piece), after.has("noun", "facet")
+            if piece.has("facet") and before.has("possessive") and not modifies:
+                piece = Piece(piece.start, piece.end)
+            elif piece.has("years") and before.has("item"):
+                continue
+            elif not piece.tags and modifies and word in self.facts.defining_words:
+                kind = Facet(word, clause.typed(piece, piece), (GENRE,), True)
+                piece = replace(piece, tags=FACET | {"vague"}, conditions=(kind,))
+            elif piece.has("old", "new") and (modifies or piece.has("dating") or before.has("something")):
+                piece = replace(piece, tags=piece.tags | YEARS)
+            pieces.append(piece)
+        return clause._replace(pieces=_with_ranges(clause, pieces))
+
+
+def _stands_alone(text: Text, cover: list[Piece], start: int, end: int) -> bool:
+    """Whether capitalised words are neither a facet or a relation, nor part of a longer name."""
+    if cover[start].has("facet", "relation", "years") and cover[start].end >= end:
+        return False
+    beside = [at for at, gap in ((start - 1, start), (end, end)) if text.adjoins(gap)]
+    return all(text.shape(at, at + 1) != NAME_LIKE for at in beside)
+
+
+def _is_break(gap: str) -> bool:
+    return gap != " " and bool(_STOP.search(gap) or _PAUSE.search(gap))
+
+
+def _split(text: Text, pieces: list[Piece]) -> Iterator[Clause]:
+    """Clauses end at punctuation and before "but". The commas of "horror, war or crime" end none."""
+    in_list, follows = [], False
+    for piece in reversed(pieces):
+        follows = piece.has("and", "or") or (follows and piece.has("facet", "years", "noun", "article"))
+        in_list.append(follows)
+    clause: list[Piece] = []
+    for piece, is_listed in zip(pieces, reversed(in_list), strict=True):
+        gap = text.gap(piece.start)
+        goes_on = is_listed and clause and clause[-1].has("facet", "years", "noun")
+        if clause and (piece.has("but") or _STOP.search(gap) or (_PAUSE.search(gap) and not goes_on)):
+            yield Clause(text, clause, bool(re.search("[?？]", gap)))
+            clause = []
+        clause.append(piece)
+    if clause:
+        yield Clause(text, clause, bool(re.search("[?？]", text.parts[-1])))
+
+
+def _with_ranges(clause: Clause, pieces: list[Piece]) -> list[Piece]:
+    """Join years with the words that bound them: "late 80s", "after 1990", "between 1990 and 1995"."""
+    joined: list[Piece] = []
+    for piece in pieces:
+        joined.append(piece)
+        while len(joined) > 1 and (merged := _merged(clause, joined[-3:])):
+            count, years = merged
+            joined[-count:] = [Piece(joined[-count].start, piece.end, YEARS, None, (years,))]
+    return joined
+
+
+def _merged(clause: Clause, last: list[Piece]) -> tuple[int, Years] | None:
+    """How many of the last pieces are one range, and the range."""
+    dated = [c for piece in last for c in piece.conditions if isinstance(c, Years)]
+    if not dated or None in dated[-1]:
+        return None
+    first, final = dated[-1].first or 0, dated[-1].last or 0
+    bounds = {
+        "before": Years(None, first - 1),
+        "until": Years(None, final),
+        "after": Years(final + 1, None),
+        "since": Years(first, None),
+        "early": Years(first, min(first + 4, final)),
+        "late": Years(max(first, final - 4), final),
+    }
+    one, two = last[-2:]
+    if not two.has("years"):
+        ranges = [years for tag, years in bounds.items() if two.has(f"then_{tag}")]
+        return (2, ranges[0]) if ranges and one.has("years") else None
+    if len(dated) > 1 and (one.has("years", "to") or (one.has("and") and clause.has("between"))):
+        return 2 if one.has("years") else 3, Years(dated[-2].first, final)
+    count = 3 if one.has("article") and len(last) == 3 else 2
+    return next(((count, years) for tag, years in bounds.items() if last[-count].has(tag)), None)
