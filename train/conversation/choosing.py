@@ -92,6 +92,7 @@ def rescored(
             scores += _nearness(listener.facts, want)
         else:
             passing &= _admitted(listener, want)
+    passing = listed if loosened else passing  # or the demand that gave way would not be the one named
     scores[~listed] -= UNLISTED
     scores[~passing] = -np.inf
     is_changed = listed.any() and not np.array_equal(scores, log_probs)

@@ -135,7 +135,8 @@ class Composer:
             first = want.conditions[0]
             if isinstance(first, Facet) and not first.is_kind:
                 return self.say("without", value=first.label if self.quotes else "…")
-            return self.say("refused", want=self.facts.language.separator.join(phrases))
+            named = [c.label if isinstance(c, Facet) else self._phrase(c) for c in want.conditions]
+            return self.say("refused", want=self.facts.language.separator.join(named))
         return self.wording.listing(phrases, "or")
 
     def title(self, item: int) -> str:

@@ -21,8 +21,8 @@ KIND_USES, KIND_SHARE = 4, 0.003
 # So many descriptions must define their item by a word, for it to be a kind: "is a heist film".
 LEAST_DEFINITIONS = 3
 # The dialogs speak for a kind once it was followed by this many items, and for an item that has this much of them.
-LEAST_FOLLOWERS, LEAST_FOLLOWING = 100, 0.5
-LEAST_LIFT = 0.7  # its share of them, over its share of all followers
+LEAST_FOLLOWERS, LEAST_FOLLOWING = 30, 0.5
+LEAST_LIFT = 0.5  # its share of them, over its share of all followers
 REMEMBERED = 128
 
 
@@ -84,6 +84,7 @@ class Facts:
         iris = iris.group_by("iri", use_threads=False).aggregate([("value", "min")]).to_pydict()
         self._iris = dict(zip(iris["iri"], iris["value_min"], strict=True))
         self._by_item = _Index(self._items)
+        self.facet = lru_cache(REMEMBERED**2)(self._facet)
         self.having = lru_cache(REMEMBERED)(self._having)
         self.reputed = lru_cache(REMEMBERED)(self._reputed)
         self.of = lru_cache(REMEMBERED**2)(self._of)
@@ -101,7 +102,7 @@ class Facts:
             else next((n for n, r in self.relations.items() if r == role), role)
         )
 
-    def facet(self, key: str, roles: tuple[str, ...] = ()) -> Facet:
+    def _facet(self, key: str, roles: tuple[str, ...] = ()) -> Facet:
         """The value under those of `roles` that it has. Failing that, under the roles that it has most often."""
         uses = Counter(self.roles[role] for role in self._roles[self._rows(key)].tolist())
         is_kind, most = key in self.kinds, max(uses.values(), default=0)

@@ -228,7 +228,9 @@ class Spotter:
                 kind = Facet(word, clause.typed(piece, piece), (GENRE,), True)
                 piece = replace(piece, tags=FACET | {"vague"}, conditions=(kind,))
             elif piece.has("old", "new") and (modifies or piece.has("dating") or before.has("something")):
-                piece = replace(piece, tags=piece.tags | YEARS)
+                # Nobody says where "recent" begins, but "newer" begins at the item in focus.
+                is_exact = piece.has("comparing") and not modifies
+                piece = replace(piece, tags=piece.tags | YEARS | (set() if is_exact else {"vague"}))
             pieces.append(piece)
         return clause._replace(pieces=_with_ranges(clause, pieces))
 

@@ -27,7 +27,7 @@ class Stated(NamedTuple):
 
 def read_stances(clause: Clause, spotter: Spotter, carried: Stance = "demand") -> Iterator[Stated]:
     """`carried` is the stance of a clause that says nothing itself, as the second in "I like war, westerns"."""
-    pieces = _with_topics(clause, spotter)
+    pieces = _with_topics(clause, spotter) if carried == "demand" or clause.has("want") else clause.pieces
     runs = list(_runs(pieces))
     done, earlier = 0, None
     for number, (start, end) in enumerate(runs):
@@ -38,7 +38,8 @@ def read_stances(clause: Clause, spotter: Spotter, carried: Stance = "demand") -
         named = [piece for piece in pieces[start:end] if piece.has("facet", "years")]
         roles = _roles(before, after)
         named = [_under(piece, roles, spotter) for piece in named]
-        either = any(piece.has("or") for piece in pieces[start:end])
+        gaps = "".join(clause.text.gap(piece.start) for piece in pieces[start + 1 : end])
+        either = "/" in gaps or any(piece.has("or") for piece in pieces[start:end])
         vague = [piece for piece in named if piece.has("vague") and stance in ("demand", "allowance")]
         sure = [piece for piece in named if piece not in vague]
         yield from (Stated(*each, either) for each in (("taste", vague), (stance, sure)) if each[1])

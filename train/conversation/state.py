@@ -150,10 +150,16 @@ class Listener:
         for clause in clauses:
             goes_on = said and said[-1].stated and said[-1].stated[-1].stance == "taste" and not clause.asks
             act = self.wording.acts(clause.words())
-            is_terse = not goes_on and sum(not piece.tags for piece in clause.pieces) <= 1
-            is_asking = act == "request" or clause.asks or (is_terse and not clause.has("it", "item", "be"))
+            is_terse = not goes_on and all(piece.tags for piece in clause.pieces)
+            is_remark = clause.has("it", "item", "be", "seen", "remark") and not clause.has(
+                "want", "something"
+            )
+            is_asking = act == "request" or (not is_remark and (clause.asks or is_terse))
             carried: Stance = "demand" if is_asking else "taste"
-            said.append(Said(clause, act, list(read_stances(clause, self.spotter, carried))))
+            stated = list(read_stances(clause, self.spotter, carried))
+            if is_remark and not is_asking and act not in QUESTIONS and not clause.has("like", "then_out"):
+                stated = [each for each in stated if each.stance != "refusal"]  # "it wasn't funny"
+            said.append(Said(clause, act, stated))
         turned_down = zip(turn.mentions, read_turn(turn).disliked, strict=True)
         return said, {self.facts.catalogue.index[m.item_id] for m, down in turned_down if down and m.item_id}
 
@@ -268,7 +274,7 @@ class Listener:
             touched = [want for want in state.wants if not keys.isdisjoint(map(_key, want.conditions))]
             if stance == "allowance":
                 was_refused = any(want.stance == "refusal" for want in touched)
-                stance = "withdrawal" if was_refused else "demand"
+                stance = "withdrawal" if was_refused else "taste"
                 if not was_refused and clause.has("also") and _widen(state, conditions, turn):
                     continue
             if stance == "demand" and self._describes_focus(state, clause, conditions):
