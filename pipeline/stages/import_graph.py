@@ -117,7 +117,6 @@ def _sources(
 
 def _read_facts(tables: list[Path], folder: Path, settings: GraphSettings, dialogs: Path) -> dict[str, int]:
     """Write the tables' cells. The figures, which count the catalogue's too, are empty if there are no facts."""
-    from corpus.dialogs.redacting import redact_facts
     from dialoom.core.files import list_files
     from dialoom.core.tables import rows_table
     from kg.sources.cells import column_kinds
@@ -127,7 +126,10 @@ def _read_facts(tables: list[Path], folder: Path, settings: GraphSettings, dialo
     cells, damage = read_cells(list_files(tables), settings)
     if damage:
         say(f"Rows of facts skipped: {len(damage):,}. The first is {damage[0]}.")
-    cells = rows_table(redact_facts(list(zip(*cells.to_pydict().values(), strict=True))), cells.schema)
+    if len(cells):
+        from corpus.dialogs.redacting import redact_facts
+
+        cells = rows_table(redact_facts(list(zip(*cells.to_pydict().values(), strict=True))), cells.schema)
     write_cells(cells, settings, folder)
     usable = with_catalogue(cells, dialogs)
     if not len(usable):
