@@ -1,6 +1,7 @@
 """Items that join a trained model."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -88,3 +89,21 @@ def test_the_papers_model_takes_an_item_without_facts(sample_workspace, tmp_path
     train_recommender(sample_workspace / "release/knowledge", tmp_path, settings)
     add_items(tmp_path, [{"id": "x", "title": "Zzyzx"}])
     assert "x" in [item.id for item in Recommender.load(tmp_path).recommend("Hello", k=1000)]
+
+
+def test_the_advice_for_an_unknown_table_works(models, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("odd.csv").write_text("code,film\nn3,Salt Harbour\n")
+    with pytest.raises(InputError, match=r"in params\.yaml, under import_dialogs"):
+        command.run(Path("odd.csv"), models / "recommender", Path("copy"))
+    Path("params.yaml").write_text(
+        'import_dialogs: {files: {"odd.csv": {columns: {item_id: code, title: film}}}}'
+    )
+    command.run(Path("odd.csv"), models / "recommender", Path("copy"))
+    assert Recommender.load("copy").catalogue.names[-1] == "Salt Harbour"
+
+
+def test_a_damaged_row_stops_the_addition(models, tmp_path):
+    (tmp_path / "new.jsonl").write_text('{"id": "n4", "title": "Whole"}\n{"id": "n5", "title": "Cut\n')
+    with pytest.raises(InputError, match="line 2"):
+        add_items(models / "recommender", tmp_path / "new.jsonl")

@@ -82,7 +82,7 @@ _CSR_PARTS = ("data", "indices", "indptr", "shape")
 
 def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
     """Dense and compressed-row arrays, as safetensors."""
-    dense = {}
+    dense: dict[str, np.ndarray] = {}
     for name, array in arrays.items():
         if sparse.issparse(array):
             dense |= {f"{name}.{part}": np.array(getattr(array, part)) for part in _CSR_PARTS}

@@ -24,10 +24,10 @@ from dialoom.core.errors import InputError
 from dialoom.core.files import list_files
 from dialoom.core.formats import Recogniser
 from dialoom.core.provenance import PROVENANCE, content_hash, read_provenance, require_unchanged
-from dialoom.core.records import cell_text
+from dialoom.core.records import FileSettings, cell_text
 from dialoom.core.tables import rows_table
 from dialoom.core.writing import files_within, replacing_folder
-from kg.adjacency.graph import EDGES, FACET_FILES, RELATIONS
+from kg.adjacency.graph import EDGES, FACET_FILES, FACETS, ITEM_DETAILS, RELATIONS
 from kg.iri import item_iri, name_iri, relation_iri
 from kg.linking.additions import add_names
 from kg.linking.linker import Linker
@@ -43,17 +43,21 @@ from train.saving import copy_files
 
 
 def add_items(
-    model: Path | str, items: Path | str | Iterable[Mapping[str, Any]], out: Path | str | None = None
+    model: Path | str,
+    items: Path | str | Iterable[Mapping[str, Any]],
+    out: Path | str | None = None,
+    files: Mapping[str, FileSettings] | None = None,
 ) -> list[str]:
     """Add items to a recommender's or a responder's folder, or to a copy at `out`, and return the new ids.
 
     `items` is a catalogue file, or dicts with `id`, `title` and any facts. Items that the model has are passed over.
+    `files` says how to read a file, as in the settings of `import-dialogs`.
     """
     model, out = Path(model), Path(out or model)
     require_unchanged(model, "Replace the damaged folder with a good copy, or run `dvc repro`.")
     inner = "recommender" if (model / "recommender").is_dir() else ""  # a responder carries its own
     recommender = Recommender.load(model / inner)
-    new = _unknown(read_items(items), recommender.catalogue)
+    new = _unknown(read_items(items, files or {}), recommender.catalogue)
     in_place = out.resolve() == model.resolve()
     if in_place and not new:
         return []
@@ -161,10 +165,12 @@ class Facet(NamedTuple):
     predicate: str
 
 
-def read_items(items: Path | str | Iterable[Mapping[str, Any]]) -> list[Item]:
+def read_items(
+    items: Path | str | Iterable[Mapping[str, Any]], files: Mapping[str, FileSettings]
+) -> list[Item]:
     if not isinstance(items, Path | str):
         return list(by_id(_from_dict(row, f"item {number}") for number, row in enumerate(items, 1)).values())
-    recogniser = Recogniser([CATALOGUE_FORMAT], "import_dialogs", CATALOGUE_FORMAT.name, {})
+    recogniser = Recogniser([CATALOGUE_FORMAT], "import_dialogs", CATALOGUE_FORMAT.name, files)
     sources = [source for file in list_files([Path(items)]) for source in recogniser.sources(file)]
     return list(by_id(item for source in sources for item in source.read()).values())
 
@@ -200,8 +206,9 @@ def append_items(folder: Path, items: Sequence[Item], linker: Linker) -> None:
     _append_to_graph(folder, catalogue, items, [facet for facet in new if facet.iri])
     details = [tuple(row.values()) for row in known_details.to_pylist()]
     details += [(item.item_id, item.year, descriptions.get(item.item_id)) for item in items]
-    for (name, schema), rows in zip(FACET_FILES.items(), (known + new, details), strict=True):
-        pq.write_table(rows_table(rows, schema), folder / name, compression="zstd")
+    tables = rows_table(known + new, FACETS), rows_table(details, ITEM_DETAILS)
+    for name, table in zip(FACET_FILES, tables, strict=True):
+        pq.write_table(table, folder / name, compression="zstd")
     add_names(
         folder,
         [(item.item_id, item.title, item.year, item_iri(item.item_id)) for item in items],
