@@ -117,7 +117,7 @@ class Composer:
             if want.stance != "refusal":
                 had = [condition for condition in want.conditions if self.facts.having(condition)[item]]
                 met += [self._phrase(self._as_had(item, condition)) for condition in had[:MOST_SHARED]]
-                if want.stance == "demand" and not had:
+                if want.stance == "demand" and not had and want not in self.choice.loosened:
                     reputed = [
                         condition for condition in want.conditions if self.facts.reputed(condition)[item]
                     ]

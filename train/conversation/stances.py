@@ -27,7 +27,11 @@ class Stated(NamedTuple):
 
 def read_stances(clause: Clause, spotter: Spotter, carried: Stance = "demand") -> Iterator[Stated]:
     """`carried` is the stance of a clause that says nothing itself, as the second in "I like war, westerns"."""
-    pieces = _with_topics(clause, spotter) if carried == "demand" or clause.has("want") else clause.pieces
+    pieces = (
+        _with_topics(clause, spotter)
+        if carried == "demand" or clause.has("want", "not", "no")
+        else clause.pieces
+    )
     runs = list(_runs(pieces))
     done, earlier = 0, None
     for number, (start, end) in enumerate(runs):
@@ -94,7 +98,7 @@ def _from_before(before: list[Piece]) -> Stance | None:
 def _from_after(after: list[Piece], is_last: bool) -> Stance | None:
     """As in "horror is fine". Unless the clause ends here, a negation belongs to the next facet."""
     for piece in after:
-        if piece.has("then_out") and is_last:
+        if piece.has("then_out") and is_last and not (piece.has("no") and piece is not after[-1]):
             return "refusal"
         if piece.has("then_forget"):
             return "withdrawal"

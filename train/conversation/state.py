@@ -10,7 +10,7 @@ import numpy as np
 
 from kg.languages.language import NAME_LIKE, key_of
 from kg.linking.lexicon import Lexicon
-from train.conversation.facts import GENRE, YEAR, Condition, Facet, Facts, Years
+from train.conversation.facts import DESCRIPTION, YEAR, Condition, Facet, Facts, Years
 from train.conversation.spotting import Clause, Piece, Spotter
 from train.conversation.stances import REACH, Stance, Stated, is_negated, read_stances
 from train.recommender.reading import read_turn
@@ -67,6 +67,7 @@ class State:
     offered: list[int] = field(default_factory=list)  # by the latest turn that offered any
     last_offer: int = -1  # that turn
     focus: int | None = None  # what "it" means
+    people: tuple[Condition, ...] = ()  # who "he" or "she" is
     prompts: int = 0  # the recommender's turns so far
     short_answers: dict[str, str] = field(default_factory=dict)  # the acts that yes and no stand for now
     # Of the seeker's latest turn:
@@ -200,7 +201,10 @@ class Listener:
             else:
                 self._hear_opinions(state, clause, act, disliked)
                 self._hear_wants(state, clause, act, stated, turn)
-            acts.append(act)
+            self._note_people(state, stated, act)
+            # "Love it, thanks" accepts the offer, while "seen it, thanks" wants another.
+            if act != "seen" or clause.has("seen") or not any(each.act == "thanks" for each in said):
+                acts.append(act)
         if any(each.clause.has("instead") for each in said):
             _replace_earlier(state, before[0], turn)
         state.wants_several = any(each.clause.has("several") for each in said)
@@ -316,13 +320,32 @@ class Listener:
                 self.facts.facet(fact.key, (fact.role,)) for fact in facts if fact.role == facts[0].role
             )
             state.wants += [Want("demand", shared, turn)] if shared else []
-        elif clause.has("person") and act == "request":
-            names = [
-                want for want in state.wants if want.stance == "taste" and want.role not in (GENRE, YEAR)
-            ]
-            state.wants = [
-                Want("demand", want.conditions, turn) if want in names[-1:] else want for want in state.wants
-            ]
+        elif clause.has("person") and state.people and (act == "request" or clause.has("not")):
+            state.wants = [want for want in state.wants if want.conditions != state.people]
+            state.wants.append(
+                Want(
+                    "refusal" if clause.has("not") and not clause.has("seen") else "demand",
+                    state.people,
+                    turn,
+                )
+            )
+
+    def _note_people(self, state: State, stated: list[Stated], act: str) -> None:
+        """ "He" is the person named last, or the answer to "who directed it?"."""
+        conditions = [c for each in stated for piece in each.pieces for c in piece.conditions]
+        names = [
+            c for c in conditions if isinstance(c, Facet) and not c.is_kind and DESCRIPTION not in c.roles
+        ]
+        if not names and act == "question" and (asked := state.questions[-1]).item is not None:
+            facts = (
+                fact
+                for roles in asked.roles[:1]
+                for role in roles
+                for fact in self.facts.of(asked.item)
+                if fact.role == role != YEAR
+            )
+            names = [self.facts.facet(fact.key, (fact.role,)) for fact in facts][:1]
+        state.people = tuple(names[-1:]) or state.people
 
     def _conditions(self, state: State, clause: Clause, piece: Piece) -> tuple[Condition, ...]:
         """ "Older" is measured from the item in focus, and "old" from the catalogue."""

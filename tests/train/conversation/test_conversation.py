@@ -58,6 +58,9 @@ def chat(bot, *texts):
         ("Fantasy, as long as Imogen Farraday isn't the author", {9}),
         ("No horror, fantasy or mystery", {4, 6, 8, 11}),  # not 12, of which nothing is known
         ("A Renata Valcourt book, but no romantic comedies", {7, 9}),
+        ("Who wrote Moth Season? / > @7 is by Renata Valcourt. / What else has she written?", {8, 9}),
+        ("Sci-fi yes, horror no", {4}),
+        ("A comedy, and leave Tobias Okonkwo out", {8, 10}),
         ("a book about whales", {4}),
         ("I loved Moth Season. Now I want a romance", {1, 8, 11}),
         ("I adore Tobias Okonkwo. Is there anything by him?", {4, 5, 6}),

@@ -53,9 +53,9 @@ cues:
     apart from, aside from, besides, avoid, avoiding, skip, hate, hates, hated, dislike, dislikes, disliked, detest, loathe, despise,
     cant stand, tired of, sick of, bored of, bored with, fed up with, had enough, enough of, enough with, done with, no more, minus,
     sans, instead of, rather than, steer clear, stay away, keep away, leave out, rule out, exclude, excluding, free of, spare me,
-    less, dont think i, dont think id, pass on, allergic to, zero, no interest, no fan, hold the, unless, ban, keep out
+    less, dont think i, dont think id, pass on, allergic to, zero, no interest, no fan, hold the, unless, ban, keep out, gone off
   then_out: >-
-    isnt, arent, is not, are not, not be, is out, are out, out of it, is off, are off, off the table, bore me, bores me, scare me,
+    isnt, arent, is not, are not, not be, is out, are out, out, no, out of it, is off, are off, off the table, bore me, bores me, scare me,
     scares me, annoy me, annoys me, suck, sucks, is boring, are boring, is awful, are awful, is terrible, are terrible, dont do it,
     doesnt do it, dont interest, doesnt interest, dont appeal, doesnt appeal, not so much, free, is a no, are a no, cant be in,
     shouldnt be, must not, mustnt, does not appear, doesnt appear, no thanks, excluded, gets on my nerves, drives me, was never
@@ -68,7 +68,7 @@ cues:
   then_forget: >-
     doesnt matter, does not matter, dont matter, isnt important, is not important, isnt necessary, is optional, isnt a must
   thank: thanks, thank, thx, ty, cheers, appreciate, appreciated
-  start_over: start over, start again, from scratch, forget everything, forget all that, forget all of that, completely different
+  start_over: start over, just any, start again, from scratch, forget everything, forget all that, forget all of that, completely different
   with: with, by, without, in, has, have
   about: about, on, involving
   topic: set in, set during, set on, takes place in, deals with, dealing with
@@ -108,7 +108,7 @@ numbers:
 roles:
   director:
     relations: directors, directed by
-    words: director, directors, directed, direct, directs, directing, filmmaker, helmed, helm, who made, behind, by, that director
+    words: director, directors, directed, direct, directs, directing, filmmaker, helmed, helm, who made, whose, behind, by, that director
     stated_by: directed
     phrase: directed by {value}
     sentence: "{item} was directed by {values}."
@@ -116,7 +116,7 @@ roles:
     relations: authors, writer, writers, written by, screenwriter, screenplay
     words: >-
       author, authors, authored, writer, writers, wrote, write, written, penned, screenplay, screenwriter, script, novelist,
-      who made, behind, by, that author
+      who made, whose, behind, by, that author
     stated_by: written, screenplay
     phrase: written by {value}
     sentence: "{item} was written by {values}."
@@ -163,14 +163,14 @@ roles:
   year:
     relations: years, release date, release year, publication date, publication year, released
     words: >-
-      year, years, when, decade, era, period, release date, how old, how recent, how new, publication date, what year, which year,
+      year, years, when, decade, era, period, release date, old, how old, how recent, how new, publication date, what year, which year,
       when was, when did
     sentence: "{item} came out in {values}."
 endings: s, es, e, ed, er, ers, or, ors, ing, ion, y, ies
 
 # Other words for a kind. They count only where the release has a value of one of these names.
 synonyms:
-  - comedy, funny, comedic, humor, humour, humorous, hilarious
+  - comedy, funny, comedic, humor, humour, humorous, hilarious, laugh
   - horror, scary, spooky, creepy, frightening
   - romance, romantic, love story, love stories
   - science fiction, sci fi, scifi, sf
@@ -184,7 +184,7 @@ synonyms:
   - live action
   - dystopian, dystopia
   - young adult, ya
-  - family, family friendly, kid friendly, children
+  - family, family friendly, kid friendly, children, kids
 
 # The words by which a description says what its item is. NOUN stands for the nouns above.
 definition: '^.{0,150}?\b(?:is|was) an? (?P<kind>[^.;]{0,120}?) (?:NOUN)\b'
