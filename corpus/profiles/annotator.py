@@ -68,13 +68,15 @@ class ProfileAnnotator:
         answers: list[dict[str, Any]] = [{"key": None, "start": None, "end": None} for _ in pairs]
         for triple, label in zip(triples, labels, strict=True):
             row = triple["triple_id"]
+            finding = findings[row]
+            if finding and finding.confidence == 1:  # the user's label
+                label |= {"position": 0, "start": finding.claim.start, "end": finding.claim.end, "doubtful": False}
             labelled = {"key": triple["key"], "start": None, "end": None, "doubtful": label["doubtful"]}
             if label["position"] is not None:
                 start, end = responses[row].original_span(label["start"], label["end"])
                 labelled |= {"start": start, "end": end, "value": pairs[row].response[start:end]}
                 value = responses[row].text[label["start"] : label["end"]]
                 labelled["normalised"] = normalised(self.miner.spec.keys[triple["key"]], value)
-            finding = findings[row]
             labelled["confidence"] = finding and finding.confidence
             labelled["persona"] = self.personas.speaks_in(responses[row].text)
             answers[row] |= {"statement": labelled} if finding and finding.origin == "statement" else labelled

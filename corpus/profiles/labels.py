@@ -79,9 +79,11 @@ def example_labels(spec: ProfileSpec, chatter: Sequence[str]) -> Iterator[Label]
         for section in filter(None, [built_in["any"], built_in.get(name)]):
             for kind, written in section.items():
                 examples += [(*example.rpartition("→")[::2], kind == "own") for example in written.split()]
-        values = [*key.values, *(words[0] for words in key.synonyms.values() if words)]
+        synonyms = [word for words in key.synonyms.values() for word in words]
         for post, response, states in examples:
             for filling in range(FILLINGS):
+                # A synonym is a whole word, and fits only where no ending follows: 我是妹子, but 我是女生.
+                values = key.values + synonyms if response.endswith("_") else key.values
                 value = rng.choice(values)
                 guess = rng.choice([value, rng.choice(values)])
                 asked, said = post.replace("_", guess), response.replace("_", value)

@@ -29,7 +29,8 @@ LONGEST_CHATTER = 15
 QUESTION_EXAMPLE_IMPORTANCE = 15.0
 SURELY_NEGATIVE = 0.9
 # What one row counts for the value classifier. Most mentions that no pattern takes are nobody's own value.
-LABEL_IMPORTANCE, EXAMPLE_IMPORTANCE = 0.5, 2.0
+EXAMPLE_IMPORTANCE = {True: 2.0, False: 2.0}
+LABEL_IMPORTANCE = {True: 0.4, False: 0.6}  # a wrong triple does more harm than a missed one
 VOTE_IMPORTANCE = {True: 1.0, False: 0.3, None: 0.025}
 # With this many of the user's labels for a key, its weak labels count half.
 LABELS_THAT_HALVE = 200
@@ -244,14 +245,14 @@ class Miner:
                 for one in self.proposer.candidates(posts[row], readings.get(row), responses[row]):
                     yield Lesson(one.claim.key, one.features, bool(one.vote), VOTE_IMPORTANCE[one.vote])
 
-    def _lessons(self, labels: Sequence[Label], importance: float) -> Iterator[Lesson]:
+    def _lessons(self, labels: Sequence[Label], importance: dict[bool, float]) -> Iterator[Lesson]:
         readings = self.read_posts(pa.array([label.post for label in labels], pa.string()))
         for row, label in enumerate(labels):
             candidates = self.proposer.candidates(label.post, readings.get(row), label.response)
             of_key = [candidate for candidate in candidates if candidate.claim.key == label.key]
             own = [candidate for candidate in of_key if label.states and _gives(candidate, label.value)]
             if not label.states or (own and (label.value or len(own) == 1)):
-                yield from (Lesson(label.key, one.features, one in own, importance) for one in of_key)
+                yield from (Lesson(label.key, one.features, one in own, importance[one in own]) for one in of_key)
 
 
 def _gives(candidate: Candidate, value: str) -> bool:
