@@ -19,8 +19,8 @@ from corpus.pairs.reading import DETAIL_COLUMNS, PLACES_PER_SOURCE, read_part, r
 from corpus.pairs.schema import PAIRS, PAIRS_FILE, SPLITS, PairSettings
 from corpus.pairs.screening import Screened, screen_part
 from corpus.pairs.selecting import select_pairs
+from corpus.text.cleaning import KINDS
 from corpus.text.preparer import TextPreparer, segment_texts
-from corpus.text.removals import KINDS
 from dialoom.core.errors import InputError
 from dialoom.core.formats import Source
 

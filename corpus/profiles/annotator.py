@@ -70,7 +70,12 @@ class ProfileAnnotator:
             row = triple["triple_id"]
             finding = findings[row]
             if finding and finding.confidence == 1:  # the user's label
-                label |= {"position": 0, "start": finding.claim.start, "end": finding.claim.end, "doubtful": False}
+                label |= {
+                    "position": 0,
+                    "start": finding.claim.start,
+                    "end": finding.claim.end,
+                    "doubtful": False,
+                }
             labelled = {"key": triple["key"], "start": None, "end": None, "doubtful": label["doubtful"]}
             if label["position"] is not None:
                 start, end = responses[row].original_span(label["start"], label["end"])

@@ -252,7 +252,9 @@ class Miner:
             of_key = [candidate for candidate in candidates if candidate.claim.key == label.key]
             own = [candidate for candidate in of_key if label.states and _gives(candidate, label.value)]
             if not label.states or (own and (label.value or len(own) == 1)):
-                yield from (Lesson(label.key, one.features, one in own, importance[one in own]) for one in of_key)
+                yield from (
+                    Lesson(label.key, one.features, one in own, importance[one in own]) for one in of_key
+                )
 
 
 def _gives(candidate: Candidate, value: str) -> bool:

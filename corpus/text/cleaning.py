@@ -4,15 +4,96 @@ import html
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from corpus.languages.chinese import CUES
 from corpus.text.folding import BREAK, INVISIBLE, SPACE, TextBatch, code_points, fold_table
-from corpus.text.personal import DETAILS, EMAIL
-from corpus.text.removals import HANDLES, KINDS, LEFTOVERS, MARKUP, PERSONAL, UNSPACED, Removal
+from corpus.text.personal import DETAILS, EMAIL, Removal
 from corpus.text.settings import TextSettings
+
+# The patterns of what is removed see folded text: half-width, and one kind of space.
+PERSONAL = ("email", "handle", "id_number", "phone", "user_id", "secret")
+KINDS = ("repost_chain", "url", *PERSONAL, "template_mark", "boilerplate", "markup", "repeated_emoticon")
+
+
+_NAME = r"[\w·-]"
+_HANDLE = "|".join(
+    [
+        rf"(?!_@){_NAME}{{1,30}}(?: ?:)?",
+        # A segmenter has put a space after the @, and maybe more inside the name.
+        rf" (?:{_NAME} ?){{1,30}}:",
+        rf" (?:{_NAME}{{1,30}} ){{1,5}} ",
+        rf" (?:{_NAME} ){{2,30}}{_NAME}(?!{_NAME})",
+        rf" {_NAME}{{1,30}}(?: [a-z0-9_-]{{1,30}}){{0,4}}",
+    ]
+)
+_TAGGING = " ?" + CUES.fill("tagging")
+
+_IN_URL = r"[a-z0-9/._?=&%#~+:@-]"
+_URL_PIECES = [
+    _IN_URL,
+    rf"[,;!*'$|](?={_IN_URL}{{0,200}}?(?:[/=&]|\.[a-z])|\d+(?: |$))",  # punctuation that more address follows
+    rf"\({_IN_URL}{{1,200}}\)|\[\w{{0,30}}\](?==)",
+    r"(?<=[/=_+#-])[一-鿿]{1,50}(?=[/&=]|[.?#_+-][a-z0-9])",  # and so for Chinese
+]
+_URL_REST = rf"(?:{'|'.join(_URL_PIECES)})*(?<![.?:])"
+# Only a space or the end of the text shows where Chinese at the end of an address stops.
+_CHINESE_END = r"(?:(?<=[/=#])[一-鿿]{1,30}(?= |$))?"
+_HOST = r"(?:[a-z0-9-]{1,63}\.){1,5}"
+_BARE_ADDRESS = "|".join(
+    [
+        r"www\.",
+        rf"(?!(?:asp|vb|ado)\.net){_HOST}(?:com|cn|net|org|edu|gov|cc|tv|io|hk|tw)(?![a-z])",
+        rf"{_HOST}(?:[a-z]{{2,6}}|\d+:\d+)/(?=[a-z0-9])",
+    ]
+)
+_LOCATION = CUES.fill("link_label") + "?"
+_LINK_WORDS = Removal(
+    "url", "alink|" + CUES.fill("link_word"), "(?<![a-z])alink(?![a-z])|" + CUES.fill("link_words")
+)
+
+# Spaces end a handle or an address, so these run while the spaces are still there.
+MARKUP = (
+    Removal("markup", "<", r"< ?/? ?(?:br|p|a|b|i|span|div|img|font)(?: [a-z -]{1,30}=[^<>]{0,500})? ?/? ?>"),
+    Removal(
+        "repost_chain",
+        "/ ?/",
+        rf"(?<![:p])(?<!: )/ ?/ ?(?:@|{_NAME}{{2,30}} ?:(?! ?/)).*|/ ?/ ?@.*|(?:/ ?){{2,9}}$",
+    ),
+    Removal(
+        "url",
+        "//",
+        rf"{_LOCATION}(?:https?|ftp):?//{_IN_URL}{{3,200}}?/(?=[a-z0-9?#]){_URL_REST}{_CHINESE_END}",
+    ),
+    Removal("boilerplate", CUES.fill("site_word"), CUES.fill("site_words")),
+    replace(_LINK_WORDS, hint=CUES.fill("link_word")),
+)
+HANDLES = (
+    Removal("handle", None, CUES.fill("reply_to") + rf"(?=@(?!{_TAGGING}))"),
+    Removal("handle", "via|Via|VIA", r"(?<![a-z])via[ .:]{0,3}(?=@)"),
+    Removal("handle", None, rf"@(?!{_TAGGING})(?:{_HANDLE})"),
+)
+
+UNSPACED = (
+    Removal("url", "://|http|HTTP", rf"{_LOCATION}(?:https?(?::?/+|:)|(?:ftp|h?ttps?)?://)(?:{_URL_REST})?"),
+    Removal("url", r"\.[A-Za-z]|:\d+/", rf"(?<![a-z0-9#-])(?:{_BARE_ADDRESS})(?:{_URL_REST})?"),
+    _LINK_WORDS,
+    Removal("template_mark", None, r"\{(?:face:\d+|r[+-]|br)\}"),
+    Removal(
+        "boilerplate",
+        CUES.fill("site_hint") + "|Repost|repost",
+        f"{CUES.fill('site_words')}|^repost$|{CUES.fill('site_note')}",
+    ),
+)
+
+# What the removals above leave behind, and rows of one emoticon.
+LEFTOVERS = (
+    Removal("markup", None, r"\(\)|【】"),
+    Removal("repeated_emoticon", None, r"\[(\w{1,10}\])(?=\[\1)"),
+)
+
 
 LONGEST_RUN = 3
 _ENTITY = re.compile(r"& ?(?:amp ?; ?){0,3}(# ?[0-9]{1,7}|# ?[xX][0-9A-Fa-f]{1,6}|[A-Za-z]{2,8}) ?;")

@@ -1,13 +1,14 @@
 """Finds phone, card, account and id numbers, e-mail addresses and secrets, in any language."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import batched, groupby, pairwise
 
 import numpy as np
 
 from corpus.text.folding import TextBatch
-from corpus.text.removals import Removal
 
 PLACEHOLDERS = {
     "email": "[email]",
@@ -17,6 +18,43 @@ PLACEHOLDERS = {
     "secret": "[secret]",
 }
 _TEXTS_PER_BATCH = 20_000
+
+
+@dataclass(frozen=True)
+class Removal:
+    """`pattern` is tried only on lines that hold `hint`, which is far quicker to look for.
+
+    A pattern that begins with a fixed character is as quick as any hint, and needs none.
+    """
+
+    kind: str
+    hint: str | None
+    pattern: str
+    judge: Callable[[re.Match[str]], Iterator[tuple[str, int, int]]] | None = None
+
+    def find(self, text: str, labels: bool = False) -> Iterator[tuple[str, int, int]]:
+        """Kind, start and end of each match, or of its group `detail`; with `labels`, from its group `label` on.
+
+        Every line of `text` ends in a line break.
+        """
+        groups = self._pattern.groupindex
+        last = "detail" if "detail" in groups else 0
+        first = "label" if labels and "label" in groups else last
+        for match in self._matches(text):
+            yield from self.judge(match) if self.judge else [(self.kind, match.start(first), match.end(last))]
+
+    def _matches(self, text: str) -> Iterator[re.Match[str]]:
+        if self.hint is None:
+            yield from self._pattern.finditer(text)
+            return
+        hint, end = re.compile(self.hint), 0
+        while found := hint.search(text, end):
+            start, end = text.rfind("\n", 0, found.start()) + 1, text.index("\n", found.start())
+            yield from self._pattern.finditer(text, start, end)
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        return re.compile(self.pattern, re.IGNORECASE | re.MULTILINE)
 
 
 def redact(texts: Sequence[str]) -> list[str]:

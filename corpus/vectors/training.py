@@ -14,8 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from corpus.languages.chinese import CUES
 from corpus.vectors.settings import VectorSettings
-from corpus.vectors.table import WordVectors, unit_rows
-from corpus.vectors.word2vec import read_word2vec
+from corpus.vectors.table import WordVectors, read_word2vec, unit_rows
 from dialoom.core.errors import InputError
 from dialoom.core.files import InputFile
 

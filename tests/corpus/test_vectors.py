@@ -10,9 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 from scipy import sparse
 
-from corpus.vectors.table import WordVectors, correlate, read_ratings
+from corpus.vectors.table import WordVectors, correlate, read_ratings, read_word2vec
 from corpus.vectors.training import count_neighbours, count_words, positive_pmi, sampled_groups
-from corpus.vectors.word2vec import read_word2vec
 from dialoom.core.errors import InputError
 from dialoom.core.files import InputFile
 from pipeline.stages import embed_words
