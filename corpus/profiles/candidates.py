@@ -115,16 +115,15 @@ class _KeyProposer:
         return "number" if LANGUAGE.is_number(value) else "listed" if value in self.values.listed else "other"
 
     def _is_another_quantity(self, claim: Claim, response: str, post: str) -> bool:
-        if (
-            not self.range
-            or not LANGUAGE.is_number(claim.value)
-            or self.values.unit.match(response, claim.end)
-        ):
+        if not self.range or not LANGUAGE.is_number(claim.value):
             return False
+        number, (lowest, highest) = LANGUAGE.as_number(claim.value), self.range
+        if self.values.unit.match(response, claim.end):
+            return number < lowest
         dated = (
             CUES.date_unit.match(response, claim.end) or CUES.asks_year.search(post) or claim.value[0] == "0"
         )
-        return bool(dated) or not self.range[0] <= LANGUAGE.as_number(claim.value) <= self.range[1]
+        return bool(dated) or not lowest <= number <= highest
 
 
 def _features(claim: Claim, post: str, response: str, asking: str, facts: list[str]) -> list[str]:

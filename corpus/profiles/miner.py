@@ -30,7 +30,7 @@ QUESTION_EXAMPLE_IMPORTANCE = 15.0
 SURELY_NEGATIVE = 0.9
 # What one row counts for the value classifier. Most mentions that no pattern takes are nobody's own value.
 EXAMPLE_IMPORTANCE = {True: 2.0, False: 2.0}
-LABEL_IMPORTANCE = {True: 0.4, False: 0.6}  # a wrong triple does more harm than a missed one
+LABEL_IMPORTANCE = {True: 0.3, False: 0.7}  # a wrong triple does more harm than a missed one
 VOTE_IMPORTANCE = {True: 1.0, False: 0.3, None: 0.025}
 # With this many of the user's labels for a key, its weak labels count half.
 LABELS_THAT_HALVE = 200
