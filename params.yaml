@@ -131,10 +131,11 @@ embed_words:
 mine_profiles:
   max_post_length: 60  # A post with more characters is no question about the listener.
   statements: true  # Also mine what speakers say of themselves unasked.
+  min_confidence: 0.7  # A value that the miner is less sure of is no triple.
   classifier_threshold: 0.9  # Probability at which the classifier adds a question; 1 turns it off.
 
 label_positions:
-  method: "guided"  # guided: cosine, helped by the mined value; paper: the plain argmax.
+  method: "guided"  # guided: cosine, helped by the mined value; cosine: unaided; paper: the plain argmax.
   min_margin: 0.05  # A label that leads the next token by less is marked doubtful.
 
 freeze_profiles:
@@ -167,7 +168,7 @@ train_recommender:
 
 train_responder:
   seed: 0  # Seed of the weights, batches and dropout.
-  epochs: 5  # Most passes over the training data.
+  epochs: 2  # Most passes over the training data.
   patience: 3  # Stop after this many epochs without a better validation score.
   learning_rate: 0.003  # Adam's peak learning rate.
   schedule: "linear"  # constant, or linear: a short warm-up, then decay to zero.
