@@ -28,6 +28,7 @@ OTHER_COMMANDS = (
     "evaluate compare",
     "chat kbrd",
     "chat profile",
+    "serve",
     "verify",
     "publish",
     "diff",
