@@ -12,7 +12,6 @@ from dialoom.core.tables import rows_table
 from pipeline.commands import evaluate_cases, evaluate_compare, evaluate_predictions
 from pipeline.stages import evaluate_kbrd
 from tests.train.test_recommender_parts import CATALOGUE, turns
-from train.recommender.answers import Request, answer
 from train.recommender.comparison import compare_ranks, rank_predictions, read_predictions
 from train.recommender.evaluation import RANKS, scored_cases
 from train.recommender.recommender import Recommender
@@ -81,8 +80,12 @@ def test_our_answers_to_the_printed_cases_score_as_our_evaluation_does(sample_wo
     release, model = sample_workspace / "release/knowledge", sample_workspace / "models/recommender"
     evaluate_cases.run(release)
     cases = [json.loads(line) for line in capfd.readouterr().out.splitlines()]
-    answers = answer(Recommender.load(model), [Request(turns=case["turns"]) for case in cases], k=50)
-    lines = (json.dumps({"id": case["id"], **found}) for case, found in zip(cases, answers, strict=True))
+    recommender = Recommender.load(model)
+    log_probs = recommender.item_log_probs(
+        [recommender.link(case["turns"]) for case in cases], mask_named=True
+    )
+    lists = ([item.id for item in recommender.best_items(row, 50)] for row in log_probs.numpy())
+    lines = (json.dumps({"id": case["id"], "items": items}) for case, items in zip(cases, lists, strict=True))
     (tmp_path / "mine.jsonl").write_text("\n".join(lines))
     evaluate_predictions.run(tmp_path / "mine.jsonl", release, tmp_path / "mine")
     evaluate_kbrd.run(release, model, replies=False, out=tmp_path / "ours")
