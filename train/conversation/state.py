@@ -304,8 +304,12 @@ class Listener:
                 state.wants += [Want(stance, group, turn) for group in _alternatives(conditions, either)]
 
     def _describes_focus(self, state: State, clause: Clause, conditions: list[Condition]) -> bool:
-        """Said of an item just offered, "With Matt Damon?" or "so funny" is a remark."""
-        if state.focus not in state.offered or clause.has("want", "switch", "something", "instead", "noun"):
+        """Said of an item just offered, "With Matt Damon?" is a remark."""
+        if (
+            state.focus not in state.offered
+            or not clause.asks
+            or clause.has("want", "switch", "something", "instead", "noun")
+        ):
             return False
         return all(self.facts.having(condition)[state.focus] for condition in conditions)
 
@@ -366,7 +370,8 @@ class Listener:
         roles = roles or [piece.roles for piece in clause.pieces if piece.roles and clause.has("who")]
         pieces = [piece for each in stated for piece in each.pieces]
         conditions = [c for piece in pieces for c in self._conditions(state, clause, piece)]
-        is_stranger = not clause.has("item", "ordinal") and not self._find_subject(state, clause)
+        is_named = clause.has("item", "ordinal")
+        is_stranger = _extends_title(clause) if is_named else not self._find_subject(state, clause)
         conditions = conditions if clause.has("item", "ordinal", "it") else []
         return Question(act, None if is_stranger else state.focus, roles, conditions, is_stranger)
 
@@ -386,6 +391,17 @@ class Listener:
             text.shape(word.start, word.end) != NAME_LIKE and self.spotter.is_ordinary([clause.key(word)])
             for word in plain
         )
+
+
+def _extends_title(clause: Clause) -> bool:
+    """Whether a known title is only the start of a longer, unknown one."""
+    return any(
+        one.has("item")
+        and not (two.tags or clause.key(two).isdecimal())
+        and clause.text.adjoins(two.start)
+        and clause.text.shape(two.start, two.end) == NAME_LIKE
+        for one, two in pairwise(clause.pieces)
+    )
 
 
 def _is_kind(want: Want) -> bool:

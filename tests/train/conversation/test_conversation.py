@@ -59,6 +59,9 @@ def chat(bot, *texts):
         ("No horror, fantasy or mystery", {4, 6, 8, 11}),  # not 12, of which nothing is known
         ("A Renata Valcourt book, but no romantic comedies", {7, 9}),
         ("Who wrote Moth Season? / > @7 is by Renata Valcourt. / What else has she written?", {8, 9}),
+        ("I want a mystery / > Try @10. / Earlier than that", {2}),
+        ("A mystery older than 1980", {2}),
+        ("Hi / > Try @4. / By Tobias Okonkwo", {5, 6}),
         ("Sci-fi yes, horror no", {4}),
         ("A comedy, and leave Tobias Okonkwo out", {8, 10}),
         ("a book about whales", {4}),
@@ -186,6 +189,7 @@ def test_an_item_that_people_name_for_a_kind_comes_after_the_listed_and_says_so(
         ("Hi / > Try @2 or @9. / What genre is the second one?", "Fantasy"),
         ("I loved Nine Lanterns / > Try @2. / Why that one?", "written by Imogen Farraday"),
         ("Hi / > Try @2. / Have you read it?", "program"),
+        ("Who wrote Undertow Rising?", "don't know that one"),
         ("Who wrote it?", "Which"),
     ],
 )

@@ -67,16 +67,20 @@ cues:
     doesnt need to, does not need to, need not, neednt, no need, dont care about, dont care if, not necessarily, no longer
   then_forget: >-
     doesnt matter, does not matter, dont matter, isnt important, is not important, isnt necessary, is optional, isnt a must
-  thank: thanks, thank, thx, ty, cheers, appreciate, appreciated
+  thank: ta, thanks, thank, thx, ty, cheers, appreciate, appreciated
   start_over: start over, just any, start again, from scratch, forget everything, forget all that, forget all of that, completely different
   with: with, by, without, in, has, have
   about: about, on, involving
   topic: set in, set during, set on, takes place in, deals with, dealing with
   # Years. `old` and `new` need a noun or "something" beside them, unless they are also `dating`.
-  old: old, older, earlier, vintage, oldie, oldies, old school, less recent
-  new: newer, recent, more recent, modern, more modern, latest, newest, contemporary, brand new, new release, new releases
-  dating: older, newer, more recent, more modern, less recent, oldie, oldies, new release, new releases, recent
-  comparing: older, earlier, newer, more recent, more modern, less recent
+  old: older than, earlier than, old, older, earlier, vintage, oldie, oldies, old school, less recent
+  new: newer than, later than, more recent than, newer, recent, more recent, modern, more modern, latest, newest, contemporary, brand new, new release, new releases
+  dating: >-
+    older than, earlier than, newer than, later than, more recent than,
+    older, newer, more recent, more modern, less recent, oldie, oldies, new release, new releases, recent
+  comparing: >-
+    older than, earlier than, newer than, later than, more recent than,
+    older, earlier, newer, more recent, more modern, less recent
   before: before, pre, prior to, older than, earlier than
   until: until, till, up to, no later than
   after: after, post, newer than, later than, more recent than
