@@ -188,7 +188,7 @@ class Spotter:
         if item_id:
             # "a scary movie" and "something new" are no titles.
             is_plain = text.shape(start, end) != NAME_LIKE or cover[max(start - 1, 0)].has("article")
-            if is_plain and not text.is_quoted(start, end) and all(piece.tags for piece in cover[start:end]):
+            if is_plain and not text.is_quoted(start, end) and all(map(_is_common, cover[start:end])):
                 return None
             return Piece(start, end, ITEM, self.catalogue.index[item_id])
         keys, own = self.facts.keys_linked(iri) if iri else [], cover[start]
@@ -233,6 +233,11 @@ class Spotter:
                 piece = replace(piece, tags=piece.tags | YEARS | (set() if is_exact else {"vague"}))
             pieces.append(piece)
         return clause._replace(pieces=_with_ranges(clause, pieces))
+
+
+def _is_common(piece: Piece) -> bool:
+    """A cue or a kind. Another value may well be a title: a graph can list an item's own name."""
+    return bool(piece.tags) and all(c.is_kind for c in piece.conditions if isinstance(c, Facet))
 
 
 def _stands_alone(text: Text, cover: list[Piece], start: int, end: int) -> bool:

@@ -245,3 +245,7 @@ def test_the_documented_python_runs(sample_workspace, monkeypatch, capsys):
     monkeypatch.chdir(sample_workspace)
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
     assert re.search(r"\(199\d\)", capsys.readouterr().out)
+
+
+def test_a_title_that_is_also_one_of_the_facts_is_still_the_item(chinese_bot):
+    assert "1994" in chinese_bot.reply("玻璃港湾是哪年出版的？").text.partition("》")[2]
