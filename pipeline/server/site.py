@@ -98,7 +98,7 @@ class Current[T]:
         with self._lock:
             stamp = tuple(path and (path, _stamp(path)) for path in paths)
             if self._kept is None or self._kept[0] != stamp:
-                self._kept = None  # so that two copies of a model are never in memory
+                self._kept = None  # frees the old model before the new one loads
                 self._kept = stamp, self._load(*paths)
             return self._kept[1]
 

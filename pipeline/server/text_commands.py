@@ -18,6 +18,7 @@ from pipeline.server.errors import RefusalError
 from pipeline.server.site import Current, Part, Site
 
 MOST_WAITING = 512
+PAUSE_SECONDS = 0.003
 # Two threads that import one large library at once can see it half made.
 IMPORTING = Lock()
 
@@ -119,6 +120,7 @@ class Service:
 
     async def _work(self) -> None:
         while self._waiting:
+            await self._let_batch_fill()
             batch = [self._waiting.popleft() for _ in range(min(len(self._waiting), self.command.batch))]
             try:
                 results: list[Any] = await asyncio.to_thread(self._answer, [body for body, _ in batch])
@@ -131,6 +133,13 @@ class Service:
                     outcome.set_exception(result)
                 else:
                     outcome.set_result(result)
+
+    async def _let_batch_fill(self) -> None:
+        """Wait while requests keep coming. A batch has a fixed cost of several requests' worth."""
+        seen = 0
+        while seen < len(self._waiting) < self.command.batch:
+            seen = len(self._waiting)
+            await asyncio.sleep(PAUSE_SECONDS)
 
     def _answer(self, bodies: list[bytes]) -> list[Outcome]:
         answer, model = self.answerer(), self.module.request_model()
