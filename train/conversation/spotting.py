@@ -210,9 +210,14 @@ class Spotter:
                     yield Piece(start, end + 1, ITEM, min(dated, key=lambda item: item not in linked))
                 elif linked.isdisjoint(items) and (
                     text.is_quoted(start, end)
+                    or (cover[start].end == end and self._is_own_name(cover[start], items[0]))
                     or (text.shape(start, end) == NAME_LIKE and _stands_alone(text, cover, start, end))
                 ):
                     yield Piece(start, end, ITEM, items[0])
+
+    def _is_own_name(self, piece: Piece, item: int) -> bool:
+        names = {c.key for c in piece.conditions if isinstance(c, Facet) and not c.is_kind}
+        return any(fact.key in names and fact.role not in self.wording.roles for fact in self.facts.of(item))
 
     def _refined(self, clause: Clause) -> Clause:
         """Use each piece's neighbours: "my family" is no genre, "heist film" is one, and "before 1990" is a range."""
