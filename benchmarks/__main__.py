@@ -13,6 +13,7 @@ MODULES = (
     "recommender",
     "responder",
     "profile_bot",
+    "server",
 )
 
 for module in MODULES:
