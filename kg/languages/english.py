@@ -50,7 +50,8 @@ def fold_word(word: str) -> str:
     if word[0] == MARK:
         return MARK
     word = (word[:-2] if word.endswith(POSSESSIVES) else word).casefold()
-    return _SAME_WORD.get(word) or "".join(filter(str.isalnum, unicodedata.normalize("NFKD", word))) or word
+    letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKD", word)))
+    return _SAME_WORD.get(word) or _NUMERALS.get(letters) or letters or word
 
 
 @cache

@@ -124,9 +124,12 @@ class Language(ABC):
     @abstractmethod
     def looks_like_person(self, name: str) -> bool: ...
 
+    def whole_form(self, name: str) -> Forms:
+        yield self.fold_name(name), 1.0
+
     def common_forms(self, name: str) -> Forms:
         """The forms of a common noun, such as a genre or an ingredient."""
-        yield self.fold_name(name), 1.0
+        return self.whole_form(name)
 
     def ending_length(self, typed: str) -> int:
         """How many of a word's last characters are grammar and not part of a name."""

@@ -77,11 +77,12 @@ def with_typed_titles(names: Sequence[Name], annotated: Annotated, language: Lan
     for (item_id, words), count in typed.items():
         uses[item_id, key_of(words)] += count
     known = {(name.item_id, key_of(name.words)) for name in names}
-    # Loose annotations stand on chance phrases, such as "just came" for Just Cause.
+    titles = {name.words for name in items.values() if not language.is_everyday(name.words)}
+    # Loose annotations stand on chance phrases, such as "just came" for Just Cause, and on other titles.
     trusted = [
         (item_id, words)
         for (item_id, words), count in sorted(typed.items())
-        if count > 2 or not language.is_everyday(words)
+        if count > 2 or (titles.isdisjoint(words.split(" ")) and not language.is_everyday(words))
     ]
     new = [
         items[item_id]._replace(words=words, share=0.3, expected=0.3 * items[item_id].expected)
@@ -110,7 +111,7 @@ def fit_titles(lexicon: Lexicon, annotated: Annotated) -> Lexicon:
             offsets.append(logit)
             is_meant = any(item.item_id in meant for item in lexicon.titles[key_of(entry.words)])
             first, stop = places[2 * start], places[2 * end - 1]
-            labels.append(is_meant or any(first < span.end and span.start < stop for span in message.spans))
+            labels.append(is_meant or _overlaps(first, stop, message.spans))
     sure = [label for label, logit in zip(labels, offsets, strict=True) if logit > SURE]
     coverage = (sum(sure) + PRIOR_MATCHES) / (len(sure) + PRIOR_MATCHES + 0.1)
     weights = _regress(features, np.array(offsets), np.array(labels), coverage) if any(labels) else {}
@@ -135,6 +136,10 @@ def fit_titles(lexicon: Lexicon, annotated: Annotated) -> Lexicon:
     return Lexicon(lexicon.tables["item_links"], *tables, config)
 
 
+def _overlaps(start: int, end: int, spans: Sequence[Span]) -> bool:
+    return any(start < span.end and span.start < end for span in spans)
+
+
 def _training(annotated: Annotated) -> Iterator[AnnotatedMessage]:
     return (message for message in annotated.values() if message.split == "train")
 
@@ -149,15 +154,17 @@ def _find_title(message: AnnotatedMessage, titles: Sequence[Name], language: Lan
         for end in range(start, len(text.words)):
             key += text.words[end]
             first, stop = offsets[2 * start], offsets[2 * end + 1]
-            if len(key) > longest + 3 or any(
-                first < span.end and span.start < stop for span in message.spans
-            ):
+            if len(key) > longest + 3 or _overlaps(first, stop, message.spans):
                 break
             runs.setdefault(key, (first, stop))
     for title in titles:
         key = key_of(title.words)
         if key in runs:
             return runs[key]
+        if any(
+            key_of(other.words) in runs and 5 * len(other.words) > 4 * len(title.words) for other in titles
+        ):
+            continue  # nearly as long a form is spelt exactly
         near = (
             extractOne(key, list(runs), scorer=ratio, score_cutoff=MIN_LIKENESS) if title.share == 1 else None
         )

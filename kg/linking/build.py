@@ -19,9 +19,9 @@ from kg.linking.annotations import Annotated, Span, fit_titles, locate, with_typ
 from kg.linking.candidates import Search, find_candidates
 from kg.linking.catalogue import link_catalogue, require_enough_links, weigh_by_facts
 from kg.linking.domain import Domain, with_films
-from kg.linking.find_groups import complete_groups
+from kg.linking.find_groups import complete_groups, with_literal_names
 from kg.linking.find_items import find_item_signs, is_film_graph
-from kg.linking.lexicon import FORMAT, ITEM, MENTIONS, Correction, Lexicon
+from kg.linking.lexicon import FORMAT, ITEM, MENTIONS, UNKNOWN_KIND, Correction, Lexicon
 from kg.linking.linker import Linker, Mention
 from kg.linking.names import Name, alias_names, corrected_names, gather_names
 from kg.linking.priors import names_table, teach
@@ -31,7 +31,6 @@ from kg.sources.facts import merge_facts, stated_links
 from kg.sources.store import TripleStore
 
 LANGUAGE_SAMPLE = 5_000
-UNKNOWN_KIND = "entity"
 
 
 class Links(NamedTuple):
@@ -102,7 +101,7 @@ def link_items(
     domain, search = _search(catalogue, store, domain, usage)
     candidates = weigh_by_facts(search.candidates, store, domain)
     decided = {**stated_links(store, catalogue), **overrides}
-    item_links = link_catalogue(catalogue, candidates, decided, settings, marks)
+    item_links = link_catalogue(catalogue, candidates, decided, settings, marks, not domain.is_films)
     iris = _item_iris(item_links)
     known = {*filter(iris.get, iris), *store.facts["item_id"].to_pylist()}
     require_enough_links(catalogue, known, search, store, domain, settings.min_linked)
@@ -112,7 +111,7 @@ def link_items(
         for name in alias_names(store, domain, language)
         for words in (name.words, key_of(name.words))
     }
-    facts = merge_facts(store, iris, aliases)
+    facts = merge_facts(with_literal_names(store, iris, domain), iris, aliases)
     store = store.plus(facts)
     domain = complete_groups(
         {iri or item_iri(item_id) for item_id, iri in iris.items()}, store, domain, language

@@ -32,6 +32,8 @@ class Candidate:
     years: frozenset[int]  # as the graph gives them
     people: frozenset[str]
     size: int  # how many facts the graph has about it
+    kind: str  # what its qualifier calls it, if anything
+    traits: frozenset[str]  # its predicates and types
 
 
 class Search(NamedTuple):
@@ -90,6 +92,8 @@ def _candidate(item: dict[str, Any], iri: str, name_fit: float, facts: Facts, do
         years_in(qualifiers) or years_in(objects(facts, domain.year_predicates)),
         frozenset(objects(facts, domain.people_predicates)),
         sum(map(len, facts.values())),
+        max(map(qualifier_kind, qualifiers), default=""),
+        frozenset([*facts, *facts.get(domain.type_predicate, ())]),
     )
 
 

@@ -15,8 +15,8 @@ from dialoom.core.errors import InputError
 from dialoom.core.tables import rows_table
 from kg.iri import iri_label, split_qualifier
 from kg.languages.english import ENGLISH
-from kg.linking.candidates import Candidate, Search, qualifier_kind
-from kg.linking.domain import Domain, is_iri, short_iri
+from kg.linking.candidates import Candidate, Search
+from kg.linking.domain import INVERSE, Domain, is_iri, short_iri
 from kg.linking.lexicon import ITEM_LINKS
 from kg.linking.nodes import describe, objects, survey
 from kg.linking.settings import LinkSettings
@@ -31,6 +31,8 @@ OUTBID = 0.3
 UNCONFIRMED = 0.7
 # What a catalogue may call the kind of work that a qualifier names.
 SAME_KIND = {"novel": "book", "book": "novel", "film": "movie", "movie": "film"}
+# A column with so few values may say what kind of thing an item is.
+MAX_KINDS, MIN_PEERS, RARE_TRAIT = 8, 5, 0.1
 EXAMPLES = 3
 SAMPLE = 200
 
@@ -44,15 +46,19 @@ def link_catalogue(
     overrides: Mapping[str, str | None],
     settings: LinkSettings,
     marks: Mapping[str, int],
+    is_mixed: bool,
 ) -> pa.Table:
     """One row of ITEM_LINKS for each item. An override of None says that the graph lacks the item.
 
     `marks` counts each item in the training dialogs: a title without a year goes to the work most talked of.
+    `is_mixed` says that the catalogue may list a book and its film, and not one work twice.
     """
     years = dict(zip(catalogue["item_id"].to_pylist(), catalogue["year"].to_pylist(), strict=True))
     eras = _eras(_scores(candidates, years, {}), years, settings.min_score)
     scores = _scores(candidates, years, eras)
     _settle_rivals(scores, years, eras, settings.min_score)
+    if is_mixed:
+        _yield_to_other_kinds(scores, settings)
     fame: Counter[str] = Counter()
     for item_id, _, choice, _ in _dated_choices(scores, years, settings.min_score):
         fame[choice.iri] += marks.get(item_id, 0)
@@ -139,6 +145,20 @@ def _settle_rivals(scores: Scores, years: Years, eras: Mapping[str, float], min_
                 scores[item_id][choice] *= OUTBID
 
 
+def _yield_to_other_kinds(scores: Scores, settings: LinkSettings) -> None:
+    """If one row is surely the film of a title, a row that may be the film or the book is the book."""
+    closest = {}
+    for item_id, scored in scores.items():
+        needed = max([settings.min_score, *(score - settings.min_margin for score in scored.values())])
+        closest[item_id] = [candidate for candidate, score in scored.items() if score >= needed]
+    taken = {close[0].iri for close in closest.values() if len(close) == 1}
+    for item_id, close in closest.items():
+        free_kinds = {candidate.kind for candidate in close if candidate.iri not in taken}
+        for candidate in close:
+            if free_kinds and candidate.kind not in free_kinds:
+                scores[item_id][candidate] *= UNCONFIRMED
+
+
 def _same_work(one: Candidate, other: Candidate) -> bool:
     """A graph merged from several releases has some works twice, under an old and a new name."""
     shared = len(one.people & other.people)
@@ -149,36 +169,66 @@ def weigh_by_facts(
     candidates: Mapping[str, list[Candidate]], store: TripleStore, domain: Domain
 ) -> dict[str, list[Candidate]]:
     """Of namesakes, prefer those whose type, qualifier or neighbours the item's own facts name."""
-    rivals = {item_id: found for item_id, found in candidates.items() if len(found) > 1}
-    facts = store.facts.filter(~pc.field("literal") & pc.field("item_id").isin(pa.array(rivals, pa.string())))
-    if not len(facts):
-        return dict(candidates)
+    facts = store.facts.filter(~pc.field("literal"))
     stated = defaultdict(set)
     for item_id, value in zip(facts["item_id"].to_pylist(), facts["value"].to_pylist(), strict=True):
-        stated[item_id].add(ENGLISH.fold_name(value))
-    nodes = describe(store, {c.iri for item_id in stated for c in rivals[item_id]}, domain)
-
-    def agreement(item_id: str, iri: str) -> int:
-        names = [
-            split_qualifier(iri_label(value))[0] for value in objects(nodes[iri], nodes[iri]) if is_iri(value)
-        ]
-        kind = qualifier_kind(split_qualifier(iri_label(iri))[1])
-        return len(
-            stated[item_id].intersection(map(ENGLISH.fold_name, [*names, kind, SAME_KIND.get(kind, "")]))
-            - {""}
-        )
-
+        if len(candidates[item_id]) > 1:
+            stated[item_id].add(ENGLISH.fold_name(value))
     weighed = dict(candidates)
+    if not stated:
+        return weighed
+    nodes = describe(
+        store, {c.iri for item_id in stated for c in candidates[item_id]}, domain, everything=True
+    )
+    values = {
+        iri: objects(own, (name for name in own if not name.startswith(INVERSE)))
+        for iri, own in nodes.items()
+    }
+    entities = sorted(filter(is_iri, set().union(*values.values())))
+    labels = dict(
+        zip(entities, store.labels(entities, domain.label_predicates, domain.language), strict=True)
+    )
+    usual = _usual_traits(facts, candidates)
+
+    def agreement(item_id: str, candidate: Candidate) -> int:
+        names = [split_qualifier(labels.get(value, value))[0] for value in values[candidate.iri]]
+        names += [candidate.kind, SAME_KIND.get(candidate.kind, "")]
+        return len(stated[item_id].intersection(map(ENGLISH.fold_name, names)) - {""})
+
     for item_id in stated:
-        agreed = {c: agreement(item_id, c.iri) for c in rivals[item_id]}
-        if any(agreed.values()):
-            # A node that credits hardly anybody may be the same work under an older name.
-            needed = MIN_COLLEAGUES if any(len(c.people) >= MIN_COLLEAGUES for c in agreed) else 0
-            weighed[item_id] = [
-                replace(c, fit=c.fit * UNCONFIRMED) if not count and len(c.people) >= needed else c
-                for c, count in agreed.items()
-            ]
+        agreed = {c: agreement(item_id, c) for c in candidates[item_id]}
+        # A node that credits hardly anybody may be the same work under an older name.
+        needed = MIN_COLLEAGUES if any(len(c.people) >= MIN_COLLEAGUES for c in agreed) else 0
+        unconfirmed = {
+            c for c in agreed if any(agreed.values()) and not agreed[c] and len(c.people) >= needed
+        }
+        odd = {c for traits in usual[item_id] for c in _unlike(candidates[item_id], traits)}
+        weighed[item_id] = [
+            replace(c, fit=c.fit * UNCONFIRMED ** ((c in unconfirmed) + (c in odd))) for c in agreed
+        ]
     return weighed
+
+
+def _usual_traits(
+    facts: pa.Table, candidates: Mapping[str, list[Candidate]]
+) -> dict[str, list[Counter[str]]]:
+    """For each item's value in a column such as `format`: the traits of that value's items without namesakes."""
+    columns = facts.group_by("relation").aggregate([("value", "count_distinct")])
+    few = columns.filter(pc.field("value_count_distinct") <= MAX_KINDS)["relation"].unique()
+    by_value: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    by_item = defaultdict(list)
+    for row in facts.filter(pc.field("relation").isin(few)).to_pylist():
+        traits, found = by_value[row["relation"], row["value"]], candidates[row["item_id"]]
+        traits.update(found[0].traits if len(found) == 1 else ())
+        by_item[row["item_id"]].append(traits)
+    return by_item
+
+
+def _unlike(namesakes: list[Candidate], usual: Counter[str]) -> list[Candidate]:
+    """Those with more traits than another that such items hardly ever have, as a book has no director."""
+    peers = max(usual.values(), default=0)
+    strange = {c: sum(usual[trait] < RARE_TRAIT * peers for trait in c.traits) for c in namesakes}
+    return [c for c in namesakes if strange[c] > min(strange.values())] if peers >= MIN_PEERS else []
 
 
 def require_enough_links(

@@ -158,6 +158,11 @@ class Domain(BaseModel, extra="forbid", frozen=True):
         ]
 
     @property
+    def is_films(self) -> bool:
+        """Whether the items are known by the built-in description."""
+        return self.items == films().items
+
+    @property
     def fixed_iris(self) -> list[str]:
         """Every IRI that an alias may stand for."""
         return sorted({iri for aliases in self.aliases.values() for alias in aliases for iri in alias.iris})

@@ -3,18 +3,24 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from copy import copy
 from statistics import fmean
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dialoom.core.tables import rows_table
 from kg.iri import DBR, RELATION_NAMESPACE, iri_label, split_qualifier
 from kg.languages.language import Language
 from kg.linking.domain import GENRE, INVERSE, PERSON, Alias, Domain, Group, films, is_iri, relation_name
 from kg.linking.nodes import Facts, describe, names_of
-from kg.sources.store import TripleStore
+from kg.sources.store import FACTS, TripleStore, in_language
 
 # A predicate with more objects an item than this says little, as a wiki's page links do.
 MAX_PER_ITEM = 30
 # With fewer links, values that all differ may still be shared by a larger catalogue.
 FEW_LINKS = 30
+MAX_LITERAL_NAME = 60
 # The share of the items that must have a predicate. All sorts of things point to an item now and then.
 MIN_SHARE, MIN_INVERSE_SHARE = 0.005, 0.03
 
@@ -39,6 +45,35 @@ _GENRE_SUFFIX = re.compile(
     r" (films?|movies?|fiction|novels?|literature|music|cuisine)$|(?<=..)(片|电影|小说)$"
 )
 _TRUTH_VALUES = frozenset(["yes", "no", "true", "false", "y", "n", "none", "unknown", "是", "否"])
+
+
+def with_literal_names(store: TripleStore, iris: Mapping[str, str | None], domain: Domain) -> TripleStore:
+    """The store, with a fact for each person, company or genre that an item has as text: `schema:author "X"`."""
+    if domain.is_films:
+        return store  # DBpedia's literals are the remains of links that it failed to parse
+    items = defaultdict(list)
+    for item_id, iri in iris.items():
+        items[iri].append(item_id)
+    is_name = in_language(domain.language) & (pc.utf8_length(pc.field("object")) <= MAX_LITERAL_NAME)
+    literals = store.select(filter(None, items), literal=True, refine=is_name)
+    relations = {
+        predicate: relation_name(predicate) for predicate in literals["predicate"].unique().to_pylist()
+    }
+    naming = [
+        predicate
+        for predicate, relation in relations.items()
+        if RELATION_NAMESPACE not in predicate
+        and any(kind.search(relation) for kind in (_PEOPLE, _COMPANIES, _GENRES))
+    ]
+    rows = {
+        (item_id, relations[row["predicate"]], row["object"].strip(), False)
+        for row in literals.filter(pc.field("predicate").isin(pa.array(naming, pa.string()))).to_pylist()
+        for item_id in items[row["subject"]]
+        if any(map(str.isalpha, row["object"]))
+    }
+    larger = copy(store)
+    larger.facts = pa.concat_tables([store.facts.cast(FACTS), rows_table(sorted(rows), FACTS)])
+    return larger
 
 
 def complete_groups(items: Collection[str], store: TripleStore, domain: Domain, language: Language) -> Domain:

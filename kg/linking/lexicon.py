@@ -23,7 +23,7 @@ WELL_KNOWN_USES = 1.0
 CONFIG = "linker.json"
 FORMAT = 2  # format 1 is English and has no corrections
 
-ITEM = "item"
+ITEM, UNKNOWN_KIND = "item", "entity"
 
 ITEM_LINKS = described_schema(
     ("item_id", pa.string(), "The catalogue item."),

@@ -8,11 +8,12 @@ from math import sqrt
 from typing import NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from kg.iri import item_iri, split_qualifier
+from kg.iri import NAME_NAMESPACE, RELATION_NAMESPACE, iri_label, item_iri, split_qualifier
 from kg.languages.language import Forms, Language
-from kg.linking.domain import GENRE, Domain, Group
-from kg.linking.lexicon import ITEM, Correction
+from kg.linking.domain import GENRE, INVERSE, Domain, Group
+from kg.linking.lexicon import ITEM, UNKNOWN_KIND, Correction
 from kg.linking.nodes import Facts, describe, names_of, objects, other_names
 from kg.linking.spellings import title_spellings
 from kg.sources.store import TripleStore
@@ -26,7 +27,7 @@ BASE_MARKS, MOST_BASE_MARKS = 70_000, 150
 MAX_COUNTED_SEQUELS = 2
 ALIAS_SHARE = 0.2
 COMMON_GENRE = 0.03
-MAX_OTHER_PEOPLE = 50_000
+MAX_OTHERS = 50_000
 
 
 class Name(NamedTuple):
@@ -81,6 +82,10 @@ def gather_names(
                 # Rare genres, such as "performance", are mostly ordinary words.
                 found = (name if " " in name.words else name._replace(form="adjective") for name in found)
             names += [name for name in found if (iri, name.words) not in aliased]
+
+    for iri in sorted(_other_entities(store, domain) - credits.keys() - items.keys()):
+        other = Name(iri, UNKNOWN_KIND, "name", NAMED_PER_MARK)
+        names += variants(other, {split_qualifier(iri_label(iri))[0]: 1.0}, language.whole_form)
 
     titles: list[Name] = []
     people_predicates = domain.people_predicates
@@ -160,8 +165,24 @@ def _other_people(store: TripleStore, domain: Domain) -> set[str]:
     ].unique()
     return (
         {*described.to_pylist(), *credited.to_pylist()}
-        if len(described) + len(credited) <= MAX_OTHER_PEOPLE
+        if len(described) + len(credited) <= MAX_OTHERS
         else set()
+    )
+
+
+def _other_entities(store: TripleStore, domain: Domain) -> set[str]:
+    """What a small table has facts about or lists beside the items, such as an actor's other works.
+
+    Besides being linked, these keep a title from being found inside a longer name.
+    """
+    in_table = pc.starts_with(pc.field("subject"), NAME_NAMESPACE)
+    if not any(RELATION_NAMESPACE in predicate for predicate in domain.items.predicates):
+        return set()
+    described = store.select(columns=["subject"], refine=in_table)["subject"].unique()
+    listing = [edge.removeprefix(INVERSE) for edge in domain.items.predicates if edge.startswith(INVERSE)]
+    listed = store.select(predicates=listing, literal=False, columns=["object"])["object"].unique()
+    return (
+        {*described.to_pylist(), *listed.to_pylist()} if len(described) + len(listed) <= MAX_OTHERS else set()
     )
 
 

@@ -30,6 +30,7 @@ HALF_VOCABULARY = 50_000
 LONG_WORD = 7
 OWN_SHARE = 0.5
 MIN_USES = 0.02
+MIN_ANNOTATED = 5
 MIN_CAPITALISED = 0.25
 # Where there are no capitals: the share of a name's uses that stand in quotes or beside a cue word.
 CUED_SHARE = 0.4
@@ -52,7 +53,7 @@ def names_table(names: list[Name], usage: Usage) -> pa.Table:
     estimate = estimator.estimate if language.has_capitals else estimator.estimate_from_cues
     rows = []
     for key, rivals in sorted(meanings.items()):
-        chosen = _likeliest(rivals)
+        chosen = _likeliest(rivals, sum(shapes.get(key, UNSEEN)))
         used, logits = estimate(chosen, shapes.get(key, UNSEEN))
         if chosen[0].share < OWN_SHARE and used < MIN_USES and key not in shapes:
             continue  # a full graph has hundreds of thousands of redirects that nobody types
@@ -77,20 +78,18 @@ def _is_own_name(name: Name) -> bool:
     return name.form == "person" and name.share >= OWN_SHARE
 
 
-def _likeliest(rivals: list[Name]) -> list[Name]:
-    """A correction wins, then the domain's own words, then the most used. The items of that title follow."""
-    best = min(
-        rivals,
-        key=lambda n: (
-            not n.corrected,
-            n.form != "alias",
-            n.form != "adjective",
-            -n.annotated,
-            -n.expected,
-            n.iri or "",
-            n.words,
-        ),
-    )
+def _likeliest(rivals: list[Name], occurrences: int) -> list[Name]:
+    """The meaning that wins, followed by the items of that title."""
+    if len(rivals) == 1:
+        return rivals
+
+    def rank(name: Name) -> tuple[object, ...]:
+        """A correction, then what most uses are annotated as, then the domain's own words, then the most used."""
+        is_usual = 2 * name.annotated > max(occurrences, MIN_ANNOTATED)
+        wins = (name.corrected, is_usual, name.form == "alias", name.form == "adjective")
+        return *(not win for win in wins), -name.annotated, -name.expected, name.iri or "", name.words
+
+    best = min(rivals, key=rank)
     titles = sorted(
         (name for name in rivals if name.item_id),
         key=lambda name: (not name.corrected, -name.annotated, -name.renown * name.share**2),

@@ -143,9 +143,11 @@ class Spotter:
         return logit
 
     def _inside_other_name(self, text: Text, start: int, end: int) -> bool:
-        return (text.adjoins(start) and self._continues_name(text, start - 1)) or (
-            text.adjoins(end) and self._continues_name(text, end)
-        )
+        if text.adjoins(end) and self._continues_name(text, end):
+            return True
+        # An owner's name, as in "Pixar's Cars", ends with its possessive.
+        follows_name = text.adjoins(start) and self._continues_name(text, start - 1)
+        return follows_name and not self.language.ending_length(text.typed[start - 1])
 
     def _continues_name(self, text: Text, at: int) -> bool:
         if text.words[at] in self.nouns or not text.typed[at][0].isupper():

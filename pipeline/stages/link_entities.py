@@ -41,8 +41,9 @@ def run(
 
     from corpus.text.personal import redact
     from dialoom.core.tables import written_by
-    from kg.linking.build import UNKNOWN_KIND, build_links, link_messages
+    from kg.linking.build import build_links, link_messages
     from kg.linking.domain import read_domain
+    from kg.linking.lexicon import UNKNOWN_KIND
     from kg.linking.overrides import load_corrections, load_overrides
     from kg.linking.settings import LinkSettings
     from kg.sources.facts import open_graph

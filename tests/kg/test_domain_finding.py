@@ -238,3 +238,36 @@ def test_a_language_can_be_declared_and_gives_tokens(tmp_path):
     links = build(tmp_path, world(plain_names), CATALOGUE, domain=Domain(language="zh"))
     assert links.linker.language.tokenize("我喜欢@3这部电影，OK？") == ["我", "喜欢", "这部", "电影", "OK"]
     assert kinds(links, "我喜欢Winter Ledger这本书") == {"Winter Ledger": "item"}
+
+
+def test_a_row_that_may_be_the_book_or_the_film_is_the_one_that_no_other_row_is(tmp_path):
+    for undated, at in ((0, 1), (1, 0)):
+        items = [(title, None if n == undated else year) for n, (title, year) in enumerate(CATALOGUE)]
+        iris = build(tmp_path, world(items_as_tails), items).linker.lexicon.item_iris
+        assert iris[str(undated + 1)] == node_of(items_as_tails, undated) != iris[str(at + 1)]
+
+
+def test_a_column_in_the_shops_own_words_tells_a_book_from_its_film(tmp_path):
+    works = [(f"Vessel {kind}{n}", kind, 1990, "Jorun Pell", "Mystery") for kind in ("book", "film") for n in range(6)]
+    for at, sold_as in enumerate(("paperback", "DVD")):
+        items = [(title, None) for title, *_ in (*works, WORKS[0])]
+        facts = [(str(n), "format", "paperback" if n <= 6 else "DVD") for n in range(1, 13)]
+        links = build(tmp_path, world(wikidata, [*WORKS[:2], *works]), items, facts=[*facts, ("13", "format", sold_as)])
+        assert links.linker.lexicon.item_iris["13"] == node_of(wikidata, at)
+
+
+def test_people_that_a_graph_gives_as_text_are_entities(tmp_path):
+    def schema_org(at, title, kind, year, maker, genre):
+        yield text(f"http://example.org/w{at}", expand_iri("schema:name"), title)
+        yield text(f"http://example.org/w{at}", expand_iri("schema:author"), maker)
+
+    links = build(tmp_path, world(schema_org, WORKS[5:7]), [("Winter Ledger", None), ("Copper Vows", None)])
+    (mention,) = links.linker.link("anything by tamsin okoro?")
+    assert (mention.kind, mention.iri) == ("person", name_iri("Tamsin Okoro"))
+    assert links.facts["object"].to_pylist() == [mention.iri] * 2
+
+
+def test_a_tables_other_works_are_linked_and_hide_the_titles_inside_them(tmp_path):
+    works = [*WORKS, ("Beyond Marrow Lane", "film", 2015, "Odile Ferrant", "Mystery")]
+    links = build(tmp_path, world(plain_names, works), CATALOGUE)
+    assert kinds(links, "I saw Beyond Marrow Lane") == {"Beyond Marrow Lane": "entity"}

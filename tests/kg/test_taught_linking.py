@@ -143,3 +143,18 @@ def test_a_correction_of_a_one_word_message_leaves_other_messages_alone(tmp_path
     linker = build(tmp_path, messages_table([["hello"]]), corrections="It,It,4,\n").linker
     assert meanings(linker, "it!") == ["4"]
     assert meanings(linker, "I like it") == []
+
+
+def test_an_annotation_stands_on_the_whole_of_a_respelt_title(tmp_path, monkeypatch):
+    monkeypatch.setattr(f"{__name__}.ITEMS", [*ITEMS, ("Ironbark Chronicles Two", 2004)])
+    messages = messages_table([["I saw Ironbark Chronicles 2 today"]])
+    links = build(tmp_path, messages, [("train0", 0, "6", None, None)])
+    assert rows(links, messages) == [("Ironbark Chronicles 2", "6", "annotation")]
+
+
+@pytest.mark.parametrize(("annotated", "kind"), [(2, "studio"), (9, "item")])
+def test_the_domains_own_word_is_a_title_if_most_of_its_uses_are_annotated(tmp_path, monkeypatch, annotated, kind):
+    monkeypatch.setattr(f"{__name__}.ITEMS", [*ITEMS[:3], ("Pixar", 2001)])
+    messages = messages_table([[f"I saw Pixar on day {n}"] for n in range(10, 20)])
+    links = build(tmp_path, messages, [(f"train{n}", 0, "4", None, None) for n in range(annotated)])
+    assert links.linker.link("I saw Pixar")[0].kind == kind
