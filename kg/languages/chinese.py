@@ -36,6 +36,7 @@ _NAME_DOT = re.compile(r"[·•・‧.]")
 _SEQUEL = re.compile(r"(.+?)\s*([2-9])")
 _NUMERALS = dict(zip("23456789", "二三四五六七八九", strict=True))
 _NOUNS_AND_IDIOMS = ("n", "i", "l")  # the segmenter's tags; the dictionary lists many titles as such
+_NOUNS = "片 片子 电影 影片 剧 小说 书 歌 音乐 菜 类 类型 题材 风格"
 _GRAMMAR = frozenset("我你他她它们了吗吧呢是在不很这那")
 
 
@@ -92,7 +93,10 @@ class ChineseText(Text):
         if self.is_quoted(start, end):
             return NAME_LIKE
         is_cued = _CUE_BEFORE.search(self._before(start)) or _CUE_AFTER.match(self._after(end))
-        return UNCLEAR if is_cued else PLAIN
+        is_listed = (
+            not self.adjoins(start) and not self.adjoins(end) and "、" in self.gap(start) + self.gap(end)
+        )
+        return UNCLEAR if is_cued or is_listed else PLAIN
 
     def is_quoted(self, start: int, end: int) -> bool:
         opened = self.gap(start).rstrip().endswith(tuple('《〈“「『【"'))
@@ -123,22 +127,7 @@ class Chinese(Language):
     separator = ""
     has_capitals = False
     cues = Cues(
-        nouns=(
-            "片",
-            "片子",
-            "电影",
-            "影片",
-            "剧",
-            "小说",
-            "书",
-            "歌",
-            "音乐",
-            "菜",
-            "类",
-            "类型",
-            "题材",
-            "风格",
-        ),
+        nouns=tuple(_NOUNS.split()),
         title_cues=("看过", "读过", "听过", "推荐", "喜欢", "知道"),
         wishes=("喜欢", "想要", "来点"),
     )

@@ -24,18 +24,17 @@ _TITLE_CUES = (
     *("seen", "saw", "watched", "read", "reading", "heard", "played", "tried", "try", "called"),
     *("liked", "loved", "enjoyed", "recommend", "suggest"),
 )
-_NUMBERS = dict(
-    zip(
-        ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"],
-        map(str, range(2, 11)),
-        strict=True,
-    )
-)
+_OTHER_NOUNS = ("stories", "dishes", "series", "stuff", "music", "food", "fiction")
+_NUMBER_WORDS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_NUMBERS = {word: str(number) for number, word in enumerate(_NUMBER_WORDS, 2)}
 _RESPELT = _NUMBERS | {digits: word for word, digits in _NUMBERS.items()} | {"vs": "v", "v": "vs"}
 _AMPERSAND = r"&#?\w+;|&"
 _LETTERS = r"[^\W_]"
 _APOSTROPHE_OR_ACCENT = "['’`\u0300-\u036f]"
 _WORD = re.compile(rf"({_AMPERSAND}|@?{_LETTERS}+(?:{_APOSTROPHE_OR_ACCENT}+{_LETTERS}*)*(?<!['’`]))")
+# The same for ASCII, in which it is twice as quick. Most messages are so plain.
+_PLAIN_WORD = re.compile(r"([A-Za-z0-9@][A-Za-z0-9]*+(?:'++[A-Za-z0-9]++)*+)")
+_LONE_MARK = re.compile(r"@(?![A-Za-z0-9])")
 _SENTENCE_END = re.compile(r"[.!?\n]")
 _CLAUSE_END = re.compile(r"[.!?,;\n]")
 _SUBTITLE = re.compile(r": | [–—-] ")
@@ -125,23 +124,16 @@ class English(Language):
     separator = " "
     has_capitals = True
     cues = Cues(
-        nouns=(
-            *_ITEM_NOUNS,
-            *(f"{noun}s" for noun in _ITEM_NOUNS),
-            "stories",
-            "dishes",
-            "series",
-            "stuff",
-            "music",
-            "food",
-            "fiction",
-        ),
+        nouns=(*_ITEM_NOUNS, *(f"{noun}s" for noun in _ITEM_NOUNS), *_OTHER_NOUNS),
         title_cues=_TITLE_CUES,
         wishes=("something", "anything", "with", "without", "like", "love", "want"),
     )
 
     def read(self, message: str, fold: Callable[[str], str] | None = None) -> Text:
-        return EnglishText(_WORD.split(message), fold or fold_word)
+        is_plain = message.isascii() and "&" not in message and "`" not in message
+        if is_plain and MARK in message:
+            is_plain = not _LONE_MARK.search(message)
+        return EnglishText((_PLAIN_WORD if is_plain else _WORD).split(message), fold or fold_word)
 
     def fold(self, word: str) -> str:
         return fold_word(word)

@@ -56,9 +56,8 @@ class Text(ABC):
 
     def neighbours(self, start: int, end: int) -> tuple[str, str]:
         """The dictionary words just before and after these, or "" where punctuation stands."""
-        return self.words[start - 1] if self.adjoins(start) else "", self.words[end] if self.adjoins(
-            end
-        ) else ""
+        before = self.words[start - 1] if self.adjoins(start) else ""
+        return before, self.words[end] if self.adjoins(end) else ""
 
     def dictionary_words(self) -> list[str]:
         """The words to count, where `words` are smaller units."""

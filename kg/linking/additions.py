@@ -49,17 +49,13 @@ def add_names(
         for name in ("item_links", "names")
     )
     for item_id, _, _, iri in items:
-        link: tuple[object, ...] = (
-            item_id,
-            iri,
-            "linked" if iri else "absent",
-            float(bool(iri)),
-            [],
-            [],
-            False,
-            None,
-        )
-        links.append(dict(zip(ITEM_LINKS.names, link, strict=True)))
+        link = {
+            "item_id": item_id,
+            "iri": iri,
+            "status": "linked" if iri else "absent",
+            "score": float(bool(iri)),
+        }
+        links.append(link | {"runners_up": [], "runner_up_scores": [], "overridden": False})
     # Of rows with equal letters the first wins: the domain's own words, then the most used.
     rows = sorted(
         old + names_table(names, usage).to_pylist(), key=lambda row: (row["form"] != "alias", -row["uses"])

@@ -10,7 +10,7 @@ import pyarrow as pa
 from kg.iri import iri_label, split_qualifier
 from kg.languages.english import ENGLISH
 from kg.linking.domain import INVERSE, Domain, Signs, is_iri
-from kg.linking.nodes import Facts, describe, find_named, objects
+from kg.linking.nodes import Facts, describe, namings, objects, survey
 from kg.linking.spellings import keys_of, title_spellings
 from kg.sources.store import TripleStore
 
@@ -25,7 +25,7 @@ _YEAR = re.compile(r"(\d{4})(?![\da-z])")
 _YEAR_IN_DATE = re.compile(r"(?<!\d)(\d{4})(?:[01]\d[0-3]\d)?(?![\ds])")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Candidate:
     iri: str
     fit: float  # of name and kind, from 0 to 1
@@ -47,7 +47,8 @@ def find_candidates(catalogue: pa.Table, store: TripleStore, domain: Domain) -> 
     items = catalogue.to_pylist()
     spellings = [_spellings(item, domain) for item in items]
     keys = keys_of(spelling for own in spellings for spelling in own)
-    named = find_named(store, set(keys.values()) - {""}, domain)
+    matches, _ = survey(store, set(keys.values()) - {""}, domain)
+    named = namings(matches, domain)
     nodes = describe(store, {naming.iri for found in named.values() for naming in found}, domain)
     redirect = domain.redirect_predicate
     targets = {iri: min(facts[redirect]) for iri, facts in nodes.items() if redirect in facts}

@@ -168,6 +168,10 @@ class Domain(BaseModel, extra="forbid", frozen=True):
         return sorted({iri for aliases in self.aliases.values() for alias in aliases for iri in alias.iris})
 
     @property
+    def naming_predicates(self) -> tuple[str, ...]:
+        return self.label_predicates + self.alias_predicates
+
+    @property
     def group_predicates(self) -> set[str]:
         return {predicate for group in self.groups for predicate in group.predicates}
 
@@ -178,12 +182,7 @@ class Domain(BaseModel, extra="forbid", frozen=True):
     @property
     def predicates(self) -> set[str]:
         """Every predicate that the linker reads from subject to object."""
-        naming = (
-            *self.label_predicates,
-            *self.alias_predicates,
-            self.type_predicate,
-            self.redirect_predicate,
-        )
+        naming = (*self.naming_predicates, self.type_predicate, self.redirect_predicate)
         forward = (edge for edge in self._edges() if not edge.startswith(INVERSE))
         return {*naming, *forward, *self.hint_predicates, *self.year_predicates, *self.neighbour_predicates}
 

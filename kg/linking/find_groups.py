@@ -135,12 +135,7 @@ def _has_tables(predicates: Iterable[str]) -> bool:
 
 def _values(items: Mapping[str, Facts], domain: Domain, only_tables: bool) -> dict[str, Counter[str]]:
     """For each predicate that may lead to such entities, how many items have each of them."""
-    naming = {
-        *domain.label_predicates,
-        *domain.alias_predicates,
-        *domain.year_predicates,
-        domain.redirect_predicate,
-    }
+    naming = {*domain.naming_predicates, *domain.year_predicates, domain.redirect_predicate}
     values: dict[str, Counter[str]] = defaultdict(Counter)
     holders: Counter[str] = Counter()
     for facts in items.values():

@@ -16,7 +16,7 @@ import pyarrow as pa
 from kg.iri import DBR, iri_label, split_qualifier
 from kg.linking.candidates import Search, id_as_name, only_pointed_at, qualifier_kind, years_in
 from kg.linking.domain import INVERSE, Domain, Signs, films, relation_name
-from kg.linking.nodes import Facts, NameMatch, describe, objects, survey
+from kg.linking.nodes import Facts, NameMatch, describe, namings, objects, survey
 from kg.linking.spellings import keys_of, title_spellings
 from kg.sources.store import TripleStore
 
@@ -60,9 +60,9 @@ def find_item_signs(
         _naming([match for match in matches if match.key in title_keys], predicates, language)
     )
 
-    bearers = _bearers(matches, domain)
-    by_title = [sorted({iri for key in own for iri in bearers[key]}) for own in keys]
-    by_id = [sorted(bearers[key]) for key in id_keys]
+    bearers = namings(matches, domain)
+    by_title = [sorted({node.iri for key in own for node in bearers[key]}) for own in keys]
+    by_id = [sorted({node.iri for node in bearers[key]}) for key in id_keys]
     if _names_by_id(by_title, by_id, store, domain):
         domain = domain.completed({"named_by_id": True})
     if domain.named_by_id:
@@ -111,17 +111,6 @@ def _naming(matches: list[NameMatch], predicates: set[str], spoken: str) -> dict
         "alias_predicates": tuple(sorted(others)),
         "language": language,
     }
-
-
-def _bearers(matches: list[NameMatch], domain: Domain) -> dict[str, set[str]]:
-    bearers = defaultdict(set)
-    for match in matches:
-        if match.predicate in (*domain.label_predicates, *domain.alias_predicates):
-            if match.language.partition("-")[0] in ("", "mul", domain.language.partition("-")[0]):
-                bearers[match.key].add(match.subject)
-        elif not match.literal:
-            bearers[match.key].add(match.object or match.subject)
-    return bearers
 
 
 def _names_by_id(
@@ -176,12 +165,7 @@ def _features(iri: str, facts: Facts, domain: Domain) -> Features:
     labels = {iri_label(iri), *objects(facts, domain.label_predicates)}
     qualifiers = {qualifier_kind(split_qualifier(label)[1]) for label in labels}
     types = facts.get(domain.type_predicate, set()) - set(films().vague_types)
-    naming = {
-        *domain.label_predicates,
-        *domain.alias_predicates,
-        domain.type_predicate,
-        domain.redirect_predicate,
-    }
+    naming = {*domain.naming_predicates, domain.type_predicate, domain.redirect_predicate}
     predicates = (name for name in facts if name.removeprefix(INVERSE) not in naming)
     return frozenset(
         [("types", name) for name in types]

@@ -152,19 +152,8 @@ class Linker:
                 stop -= self.language.ending_length(text.typed[end - 1])
             confidence = round(1 / (1 + exp(-logit)), 3)
             alternatives = tuple(str(other.item_id) for other in others[:ALTERNATIVES])
-            mentions.append(
-                Mention(
-                    first,
-                    stop,
-                    entry.iri,
-                    entry.item_id,
-                    entry.kind,
-                    False,
-                    "linker",
-                    confidence,
-                    alternatives,
-                )
-            )
+            meaning = entry.iri, entry.item_id, entry.kind
+            mentions.append(Mention(first, stop, *meaning, False, "linker", confidence, alternatives))
         return mentions
 
     def _namesakes(self, entry: Entry, year: int | None, named: set[str | None]) -> list[Entry]:

@@ -190,8 +190,9 @@ def _credits(nodes: Mapping[str, Facts], domain: Domain) -> dict[str, dict[int, 
     """For each entity, the nodes that credit it, by the number of the domain's group."""
     credits: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
     for role, group in enumerate(domain.groups):
-        for work, facts in nodes.items():
-            for iri in objects(facts, group.predicates):
+        predicates = set(group.predicates)
+        for work in (work for work, facts in nodes.items() if not predicates.isdisjoint(facts)):
+            for iri in objects(nodes[work], predicates):
                 credits[iri][role].append(work)
     return credits
 

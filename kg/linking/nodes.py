@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -40,24 +41,35 @@ class NameMatch(NamedTuple):
     language: str = ""
 
 
-def find_named(store: TripleStore, keys: Collection[str], domain: Domain) -> dict[str, set[Naming]]:
-    """For each title key, the nodes whose IRI, label or alias has that key."""
+def survey(
+    store: TripleStore, keys: Collection[str], domain: Domain | None = None
+) -> tuple[list[NameMatch], set[str]]:
+    """Every place in which the graph has one of the keys, and all of its predicates.
+
+    A domain narrows the objects to those that may name an item.
+    """
     wanted = pa.array(keys, pa.string())
-    scans = [dask.delayed(_named_in_part, pure=False)(part, wanted, domain) for part in store.parts]
+    objects = pc.utf8_length(pc.field("object")) <= MAX_NAME
+    if domain:
+        predicates = [*domain.naming_predicates, *domain.inverse_predicates]
+        objects = pc.field("predicate").isin(pa.array(predicates, pa.string()))
+    scan = partial(_survey_part, keys=wanted, objects=objects, namespace=domain.namespace if domain else DBR)
+    scans = dask.compute(*map(dask.delayed(scan, pure=False), store.parts))
+    matches = sorted(set().union(*(found for found, _ in scans)))
+    return matches, set().union(*(names for _, names in scans))
+
+
+def namings(matches: Iterable[NameMatch], domain: Domain) -> dict[str, set[Naming]]:
+    """For each key, the nodes whose IRI, label or alias has it."""
     found = defaultdict(set)
-    for rows in dask.compute(*scans):
-        for key, naming in rows:
-            found[key].add(naming)
-    return dict(found)
-
-
-def survey(store: TripleStore, keys: Collection[str]) -> tuple[list[NameMatch], set[str]]:
-    """Every place in which the graph has one of the keys, and all of its predicates."""
-    wanted = pa.array(keys, pa.string())
-    scans = dask.compute(*(dask.delayed(_survey_part, pure=False)(part, wanted) for part in store.parts))
-    return sorted({match for found, _ in scans for match in found}), {
-        name for _, names in scans for name in names
-    }
+    languages = ("", "mul", domain.language.lower().partition("-")[0])
+    for key, subject, predicate, value, is_literal, language in matches:
+        if predicate in domain.naming_predicates:
+            if language.partition("-")[0] in languages:
+                found[key].add(Naming(subject, _as_name(value), predicate in domain.alias_predicates))
+        elif not is_literal:
+            found[key].add(Naming(value or subject, iri_label(value or subject), False))
+    return found
 
 
 def describe(
@@ -66,7 +78,7 @@ def describe(
     """The facts about each IRI that the domain has a use for, or else all but long texts."""
     usable = in_language(domain.language) & (pc.utf8_length(pc.field("object")) <= MAX_NAME)
     triples = store.select(iris, None if everything else domain.predicates, refine=usable)
-    naming = {*domain.label_predicates, *domain.alias_predicates}
+    naming = domain.naming_predicates
     nodes: dict[str, Facts] = {iri: {} for iri in iris}
     for subject, predicate, value in _rows(triples, "subject", "predicate", "object"):
         nodes[subject].setdefault(predicate, set()).add(_as_name(value) if predicate in naming else value)
@@ -95,7 +107,10 @@ def names_of(iri: str, facts: Facts, domain: Domain) -> list[str]:
 
 
 def objects(facts: Facts, predicates: Iterable[str]) -> set[str]:
-    return set().union(*map(facts.__getitem__, facts.keys() & predicates))
+    found: set[str] = set()
+    for predicate in facts.keys() & predicates:
+        found |= facts[predicate]
+    return found
 
 
 def _as_name(value: str) -> str:
@@ -103,47 +118,27 @@ def _as_name(value: str) -> str:
     return iri_label(value) if value.startswith(NAME_NAMESPACE) else value
 
 
-def _iri_keys(iris: pa.Array, namespace: str = DBR) -> pa.Array:
+def _iri_keys(iris: pa.Array, namespace: str) -> pa.Array:
     not_name = rf"^(?:{re.escape(namespace)}|{NAME_NAMESPACE}|.*[/#])|%[0-9A-F]{{2}}"
     return title_keys(pc.replace_substring_regex(iris, not_name, ""))
 
 
-def _object_keys(triples: pa.RecordBatch) -> pa.Array:
-    return pc.if_else(triples["literal"], title_keys(triples["object"]), _iri_keys(triples["object"]))
-
-
-def _having(triples: pa.RecordBatch, predicates: Collection[str], domain: Domain) -> pa.RecordBatch:
-    return triples.filter(
-        pc.field("predicate").isin(pa.array(predicates, pa.string())) & in_language(domain.language)
-    )
-
-
-def _named_in_part(part: Path, keys: pa.Array, domain: Domain) -> list[tuple[str, Naming]]:
-    wanted = pc.field("key").isin(keys)
-    found = []
-    for batch in pq.ParquetFile(part).iter_batches(use_threads=False):
-        pointed_at = _having(batch, domain.inverse_predicates, domain).filter(~pc.field("literal"))["object"]
-        iris = pc.unique(pa.concat_arrays([batch["subject"], pointed_at]))
-        by_iri = pa.table({"key": _iri_keys(iris, domain.namespace), "iri": iris}).filter(wanted)
-        found += [(key, Naming(iri, iri_label(iri), False)) for key, iri in _rows(by_iri, "key", "iri")]
-        labels = _having(batch, (*domain.label_predicates, *domain.alias_predicates), domain)
-        by_label = pa.table(labels).append_column("key", _object_keys(labels)).filter(wanted)
-        for key, iri, predicate, name in _rows(by_label, "key", "subject", "predicate", "object"):
-            found.append((key, Naming(iri, _as_name(name), predicate in domain.alias_predicates)))
-    return found
-
-
-def _survey_part(part: Path, keys: pa.Array) -> tuple[set[NameMatch], set[str]]:
+def _survey_part(
+    part: Path, keys: pa.Array, objects: pc.Expression, namespace: str
+) -> tuple[set[NameMatch], set[str]]:
     wanted = pc.field("key").isin(keys)
     found: set[NameMatch] = set()
     predicates: set[str] = set()
     for batch in pq.ParquetFile(part).iter_batches(use_threads=False):
         predicates.update(pc.unique(batch["predicate"]).to_pylist())
         iris = pc.unique(batch["subject"])
-        by_iri = pa.table({"key": _iri_keys(iris), "iri": iris}).filter(wanted)
+        by_iri = pa.table({"key": _iri_keys(iris, namespace), "iri": iris}).filter(wanted)
         found.update(NameMatch(*row) for row in _rows(by_iri, "key", "iri"))
-        short = batch.filter(pc.utf8_length(pc.field("object")) <= MAX_NAME)
-        by_object = pa.table(short).append_column("key", _object_keys(short)).filter(wanted)
+        named = batch.filter(objects)
+        object_keys = pc.if_else(
+            named["literal"], title_keys(named["object"]), _iri_keys(named["object"], namespace)
+        )
+        by_object = pa.table(named).append_column("key", object_keys).filter(wanted)
         for key, subject, predicate, value, literal, language in _rows(by_object, *NameMatch._fields):
             found.add(NameMatch(key, subject, predicate, value, literal, language or ""))
     return found, predicates

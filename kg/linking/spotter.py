@@ -56,15 +56,11 @@ class Spotter:
     def read(self, message: str) -> tuple[Text, list[Spot]]:
         """The message's words, and its names. Of two that overlap, the longer wins, then the likelier."""
         text = self.language.read(message, self.read_word)
-        spots = [spot for spot in self._matches(text) if spot.logit > self.threshold]
+        spots = self._matches(text, self.threshold)
         if self.speller and not self.plain_words.issuperset(text.words):
             spots += self._misspelt_names(text, spots, self.speller)
         if self.speller and _TWO_CAPITALS.search(message):
-            spots += [
-                spot
-                for spot in self._misspelt_titles(text, spots, self.speller)
-                if spot.logit > self.threshold
-            ]
+            spots += self._misspelt_titles(text, spots, self.speller)
         dated = list(self._dated_titles(text)) if "(" in message or "（" in message else []
         if dated or len(spots) > 1:
             spots = _without_overlaps(dated + sorted(spots, key=_longest_first))
@@ -73,7 +69,7 @@ class Spotter:
     def title_matches(self, message: str) -> tuple[Text, list[Spot]]:
         """Every match of a title, however unlikely, but for those within a longer name."""
         text = self.language.read(message, self.read_word)
-        matches = [spot for spot in self._matches(text) if spot.logit > -inf]
+        matches = self._matches(text, -inf)
         likely = [spot for spot in matches if spot.logit > self.threshold]
         inside = {
             (start, end)
@@ -83,17 +79,22 @@ class Spotter:
         }
         return text, [spot for spot in matches if spot.entry.form == "title" and spot[:2] not in inside]
 
-    def _matches(self, text: Text) -> list[Spot]:
+    def _matches(self, text: Text, min_logit: float) -> list[Spot]:
         entries, typed = self.lexicon.entries, text.typed
         # Most matches are everyday words such as "it". Only a capital inside the message saves one.
         doubted = self.needs_capital
-        spots = []
+        found = []
         for at, word in enumerate(text.words):
             if word in entries and (word not in doubted or (at and not typed[at].islower())):
-                spots.append(Spot(at, at + 1, entries[word], self._logit(text, at, at + 1, entries[word])))
+                found.append((at, at + 1, word))
         for start, end, key in text.phrases(entries, self.lexicon.prefixes):
             if key not in doubted or not typed[end - 1].islower():
-                spots.append(Spot(start, end, entries[key], self._logit(text, start, end, entries[key])))
+                found.append((start, end, key))
+        spots = []
+        for start, end, key in found:
+            logit = self._logit(text, start, end, entries[key])
+            if logit > min_logit:
+                spots.append(Spot(start, end, entries[key], logit))
         return spots
 
     def stands_alone(self, text: Text, at: int) -> bool:
@@ -182,7 +183,8 @@ class Spotter:
                 continue
             if title := speller.title("".join(text.words[start : last + 1])):
                 logit = self._logit(text, start, last + 1, title) + MISSPELT / 2
-                yield Spot(start, last + 1, title, min(GUESSED, logit))
+                if min(GUESSED, logit) > self.threshold:
+                    yield Spot(start, last + 1, title, min(GUESSED, logit))
 
     def _name_like(self, text: Text, at: int, speller: Speller) -> bool:
         word = text.words[at]

@@ -1,3 +1,4 @@
+import random
 import sys
 
 import pyarrow as pa
@@ -297,3 +298,10 @@ def test_the_spacy_component_keeps_other_entities_and_travels_with_its_pipeline(
         ("@2", "ITEM", "Get Out", "2"),
         ("Matt Damon", "PERSON", "Matt Damon", ""),
     ]
+
+
+def test_a_message_has_the_same_words_whether_or_not_it_is_plain_ascii():
+    rng = random.Random(0)
+    for _ in range(2_000):
+        message = "".join(rng.choices("aB7'@_ .-", k=10))
+        assert ENGLISH.read(f"{message} é").typed[:-1] == ENGLISH.read(message).typed
