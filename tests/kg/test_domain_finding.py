@@ -248,11 +248,17 @@ def test_a_row_that_may_be_the_book_or_the_film_is_the_one_that_no_other_row_is(
 
 
 def test_a_column_in_the_shops_own_words_tells_a_book_from_its_film(tmp_path):
-    works = [(f"Vessel {kind}{n}", kind, 1990, "Jorun Pell", "Mystery") for kind in ("book", "film") for n in range(6)]
+    works = [
+        (f"Vessel {kind}{n}", kind, 1990, "Jorun Pell", "Mystery")
+        for kind in ("book", "film")
+        for n in range(6)
+    ]
     for at, sold_as in enumerate(("paperback", "DVD")):
         items = [(title, None) for title, *_ in (*works, WORKS[0])]
         facts = [(str(n), "format", "paperback" if n <= 6 else "DVD") for n in range(1, 13)]
-        links = build(tmp_path, world(wikidata, [*WORKS[:2], *works]), items, facts=[*facts, ("13", "format", sold_as)])
+        links = build(
+            tmp_path, world(wikidata, [*WORKS[:2], *works]), items, facts=[*facts, ("13", "format", sold_as)]
+        )
         assert links.linker.lexicon.item_iris["13"] == node_of(wikidata, at)
 
 

@@ -153,7 +153,9 @@ def test_an_annotation_stands_on_the_whole_of_a_respelt_title(tmp_path, monkeypa
 
 
 @pytest.mark.parametrize(("annotated", "kind"), [(2, "studio"), (9, "item")])
-def test_the_domains_own_word_is_a_title_if_most_of_its_uses_are_annotated(tmp_path, monkeypatch, annotated, kind):
+def test_the_domains_own_word_is_a_title_if_most_of_its_uses_are_annotated(
+    tmp_path, monkeypatch, annotated, kind
+):
     monkeypatch.setattr(f"{__name__}.ITEMS", [*ITEMS[:3], ("Pixar", 2001)])
     messages = messages_table([[f"I saw Pixar on day {n}"] for n in range(10, 20)])
     links = build(tmp_path, messages, [(f"train{n}", 0, "4", None, None) for n in range(annotated)])
