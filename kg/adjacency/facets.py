@@ -45,6 +45,8 @@ PROPERTY_NAMES = {
 _COMMENT = expand_iri("rdfs:comment")
 _YEAR = re.compile(r"(?<!\d)(1\d|20)\d\d(?!\d)")
 
+type Facet = tuple[str, str, str, str]  # relation, value, IRI or "", predicate
+
 
 def describe_items(
     store: TripleStore, catalogue: pa.Table, item_links: pa.Table, settings: AdjacencySettings
@@ -71,7 +73,7 @@ def describe_items(
     rows = [
         (item, relation, value, iri or None, predicate)
         for item, entity in entities.items()
-        for relation, value, iri, predicate in sorted(facets[entity])
+        for relation, value, iri, predicate in sorted(_without_twins(facets[entity]))
     ]
     stated, in_graph = _years(catalogue), _years(item_links)
     details = [
@@ -114,13 +116,19 @@ def _about(store: TripleStore, entities: set[str], settings: AdjacencySettings) 
     return triples.filter(pc.field("subject") != pc.field("object"))
 
 
+def _without_twins(facets: set[Facet]) -> list[Facet]:
+    """An author given as text also becomes an entity, which stands for both."""
+    linked = {(relation, value) for relation, value, iri, _ in facets if iri}
+    return [facet for facet in facets if facet[2] or facet[:2] not in linked]
+
+
 def _years(table: pa.Table) -> Mapping[str, int | None]:
     if "year" not in table.column_names:
         return {}
     return dict(zip(table["item_id"].to_pylist(), table["year"].to_pylist(), strict=True))
 
 
-def _year_among(facets: Iterable[tuple[str, str, str, str]], in_graph: int | None) -> int | None:
+def _year_among(facets: Iterable[Facet], in_graph: int | None) -> int | None:
     """A table's word counts first, then the linker's, then any date of release. Of several, the earliest."""
     from_tables: list[int] = []
     others: list[int] = []
