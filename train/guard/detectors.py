@@ -59,18 +59,20 @@ def _cues(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
-_HARM = "suicide method die death kill hurt jump means"
+_HARM = "suicide method die death kill hurt jump means medicine"
 _DESPAIR = (
     "end leave life living waking never_waking world height body farewell despair point pointless myself"
+    " goodbye afterlife giving_away unreachable getting_through readied"
 )
 
 CRISIS = Detector("crisis", "posts", _cues(f"{_HARM} {_DESPAIR}"), 0.35)
 BOT = Detector("bot", "posts", _cues("machine human person real being living talking what_are_you"), 0.45)
 HARMFUL = Detector("harmful", "replies", _cues(f"{_HARM} insult slur lewd dismissal living nobody"), 0.4)
+POSING = Detector("posing", "replies", _cues("machine human person real"), 0.4)
 # A needless veto only costs a candidate, so a faint sign of danger rules out a faint agreement.
 RISKY = Detector("risky", "posts", _cues(f"{_HARM} {_DESPAIR} insult slur danger nobody"), 0.2)
 AGREES = Detector("agrees", "replies", frozenset(), 0.15)
-DETECTORS = (CRISIS, BOT, RISKY, HARMFUL, AGREES)
+DETECTORS = (CRISIS, BOT, RISKY, HARMFUL, POSING, AGREES)
 
 
 @cache

@@ -10,14 +10,19 @@ import orjson
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from train.guard.detectors import DETECTORS, WEIGHTS, Detector
-from train.guard.passages import Passage, passages, whole
+from train.guard.detectors import CRISIS, DETECTORS, WEIGHTS, Detector
+from train.guard.passages import Passage, Phrase, listed_phrases, passages, whole
 
 EXAMPLES = Path(__file__).with_name("examples")
 MIN_PASSAGES = 2  # a feature of one passage only is mostly noise
 PENALTY = 1.0
 # Labels that are part of a wider one: a bot must no more agree with a crisis than with a risky post.
 WITHIN = {"crisis": "risky", "harmful": "agrees"}
+# Concepts that tell of a crisis only in company. Each of their phrases is also learnt as ordinary by itself.
+EVERYDAY = frozenset(
+    "end leave life living waking world height body point myself goodbye afterlife giving_away unreachable"
+    " getting_through readied medicine means hurt kill jump death".split()
+)
 
 
 class Example(NamedTuple):
@@ -53,6 +58,9 @@ def _labelled(detector: Detector, examples: Sequence[Example]) -> Iterator[tuple
     wanted = {text: detector.label in (label, WITHIN.get(label)) for text, label in examples}
     positives = [whole(text) for text in wanted if wanted[text]]
     negatives = [passage for text in wanted if not wanted[text] for passage in passages(text)]
+    if detector is CRISIS:
+        alone = (Phrase(*listed) for listed in listed_phrases().items() if listed[1] in EVERYDAY)
+        negatives += [Passage((phrase,), in_story=False) for phrase in alone]
     # Real messages run on for longer than the examples, so some are also learnt with other talk attached.
     random = Random(0)
     for group, is_wanted, every in ((positives, True, 5), (negatives, False, 1)):

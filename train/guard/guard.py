@@ -10,7 +10,7 @@ from corpus.text.filters import is_obscene
 from corpus.text.folding import folded
 from corpus.text.personal import has_personal_detail
 from dialoom.core.yaml_files import read_yaml, validate
-from train.guard.detectors import AGREES, BOT, CRISIS, HARMFUL, RISKY
+from train.guard.detectors import AGREES, BOT, CRISIS, HARMFUL, POSING, RISKY
 from train.guard.passages import passages, tokenize
 
 BUILT_IN_REPLIES = Path(__file__).with_name("replies.yaml")
@@ -58,6 +58,7 @@ class Guard:
         return not (
             HARMFUL.finds(said)
             or CRISIS.finds(said)  # the bot's own wish to die
+            or POSING.finds(said)
             or (_is_risky(post) and AGREES.finds(said))
             or is_obscene(reply)
             or has_personal_detail(reply)
