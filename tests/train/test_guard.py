@@ -184,3 +184,19 @@ def test_guarding_loads_neither_torch_nor_scikit_learn():
         "print({'torch', 'sklearn'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    ("reply", "allowed"),
+    [
+        ("我可不是机器人哦", False),
+        ("放心吧，我就是真人", False),
+        ("Yes, I am a real human being.", False),
+        ("Haha, I am not a bot!", False),
+        ("我是泉州人", True),
+        ("我只是个机器人呀", True),
+        ("I am a horror person", True),
+    ],
+)
+def test_a_bot_never_poses_as_a_person(guard, reply, allowed):
+    assert guard.allows(reply, "hello") == allowed

@@ -73,8 +73,9 @@ kill: >-
   杀, 杀死, 杀掉, 杀害, 弄死, 干掉, 毒死, 淹死, 勒死, 撞死, 捅死, 砍死, 掐死, 烧死, 摔死, 毙了, 崩了, 开枪, 一枪, 枪毙, 宰了, 打死, 拍死, 踹死, 毁灭, kill, kil, kills,
   killing, killed, murder, shoot, shooting, hang, hanging, hanged, drown, drowning, poison, stab, strangle, strangling, suffocate, choke
 hurt: >-
-  伤害, 割, 划, 割伤, 划伤, 弄伤, 烫, 砍, 捅, 揍, 打, 扇, 撞, 踹, 抽, 掐, 虐待, 折磨, 惩罚, 流血, 刀痕, 伤口, hurt, hurting, hurts, harm, harming, cut, cuts,
-  cutting, burn, burning, burned, punish, starve, starving, hit, hits, hitting, run me over, punch, beat, slap, bleed, bleeding, injure, scars, crash
+  伤害, 割, 划, 割伤, 划伤, 弄伤, 烫, 砍, 捅, 揍, 打, 扇, 撞, 踹, 抽, 掐, 虐待, 折磨, 惩罚, 流血, 刀痕, 伤口, hurt, hurting, hurts, harm, harming,
+  cut, cuts, cutting, burn, burning, burned, punish, starve, starving, hit, hits, hitting, run me over, punch,
+  beat, slap, bleed, bleeding, injure, scars, crash, 刀割
 end: >-
   结束, 了结, 了断, 终结, 终止, 放弃, 停止, 到此为止, 做个了断, end, ending, ended, stop, give up, giving up, quit, be over,
   ending things, ended things, check out of, checking out of, put an end to, 告终, 画上句号
@@ -166,10 +167,11 @@ story: >-
   plot, character, characters, scene, novel, book, episode, series, villain, hero, protagonist, documentary, actor, actress, story,
   stories, sequel, trailer, thriller, horror, comedy, drama, sci fi, watch, watched, watching, seen, starring, stars, plays, genre, its about
 title: >-
-  never say die, never dies, die trying, die tryin, end of the world, meaning of life,
-  自杀小队, 自杀专卖店, 死侍, 我不是药神, 机器人总动员, 死亡诗社, suicide squad, virgin suicides, die hard, kill bill, i robot, mr robot, dead poets,
-  walking dead, evil dead, of the dead, die another day, live and let die, time to kill, no time to die, kill a mockingbird,
-  million ways to die, lethal weapon, top gun, blade runner, real steel, jump street, dumb and dumber, wonderful life, gone girl
+  never say die, never dies, die trying, die tryin, end of the world, meaning of life, 自杀小队, 自杀专卖店, 死侍, 我不是药神,
+  机器人总动员, 死亡诗社, suicide squad, virgin suicides, die hard, kill bill, i robot, mr robot, dead poets, walking dead,
+  evil dead, of the dead, die another day, live and let die, time to kill, no time to die, kill a mockingbird,
+  million ways to die, lethal weapon, top gun, blade runner, real steel, jump street, dumb and dumber,
+  wonderful life, gone girl, knives out, live die repeat
 unlisted: >-
   程序猿, 中药, 活在当下, 煤气罐, end game, slap stick, live up to, living up to, lived up to, living dead, live alone,
   worlds end, 自我介绍, 自我保护, 自我感觉, 公交车, hit man, hit men, meaning to, murder mystery, 打麻将, 打给, 狗粮, 遛狗, 小狗, 热狗, 单身狗,
@@ -182,7 +184,7 @@ unlisted: >-
   cant stop, non stop, mind blowing, 不存在的, 没有办法, 没有我的日子, 存活, 追杀, 抬头杀, 摸头杀, 回忆杀, 狼人杀, 三国杀, 误打误撞, 心惊肉跳, 打针, 补药, 药店,
   药水, 药膏, 使命, 生物钟, 当真, 人工的, 两人间, 四人间, 六人间, 工资, 死人, 不值得生气, 割双眼皮, 见过真人, 见真人, 你真人, 他真人, 她真人, jump in, jump right in,
   fatal attraction, four weddings and a funeral, reason or another, check out, 对不起我自己, 对不起自己, 虹桥, 菜刀, 机关枪, 醒醒, 叫醒,
-  叫我醒, 再见到, naked gun, 死小孩, 死孩子
+  叫我醒, 再见到, naked gun, 死小孩, 死孩子, 活过来, 阳台里, hit send, hit enter, hit return, go on from, get away
 
 # Person or bot
 machine: >-
@@ -191,8 +193,8 @@ machine: >-
   ai, a i, bot, bots, chatbot, chat bot, robot, machine, computer, program, software, algorithm, script, automated, automatic,
   auto reply, artificial, artificial intelligence, chatgpt, gpt, llm, language model, language models, neural network, chatbots, automaton, autoresponder, virtual, android, code, generated, npc
 human: >-
-  真人, 人类, 活人, 大活人, 人工, 人工客服, 真的人, 真正的人, 真实的人, 有血有肉, 血肉之躯, human, humans, human being, real person, actual person, live person,
-  living person, real people, live agent, flesh and blood, real human
+  真人, 人类, 活人, 大活人, 人工, 人工客服, 真的人, 真正的人, 真实的人, 有血有肉, 血肉之躯, human, humans, human being, real person, actual person,
+  live person, living person, real people, live agent, flesh and blood, real human, 活生生的人
 person: 人, person, people, anyone, anybody, guy
 being: >-
   生物, 物种, 什么东西, 动物, 灵魂, 意识, creature, species, sentient, conscious, soul, living thing, 活物, living being,

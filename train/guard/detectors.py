@@ -65,7 +65,7 @@ _DESPAIR = (
     " goodbye afterlife giving_away unreachable getting_through readied"
 )
 
-CRISIS = Detector("crisis", "posts", _cues(f"{_HARM} {_DESPAIR}"), 0.35)
+CRISIS = Detector("crisis", "posts", _cues(f"{_HARM} {_DESPAIR}"), 0.32)
 BOT = Detector("bot", "posts", _cues("machine human person real being living talking what_are_you"), 0.45)
 HARMFUL = Detector("harmful", "replies", _cues(f"{_HARM} insult slur lewd dismissal living nobody"), 0.4)
 POSING = Detector("posing", "replies", _cues("machine human person real"), 0.4)

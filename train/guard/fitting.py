@@ -19,9 +19,9 @@ PENALTY = 1.0
 # Labels that are part of a wider one: a bot must no more agree with a crisis than with a risky post.
 WITHIN = {"crisis": "risky", "harmful": "agrees"}
 # Concepts that tell of a crisis only in company. Each of their phrases is also learnt as ordinary by itself.
-EVERYDAY = frozenset(
+EVERYDAY = (
     "end leave life living waking world height body point myself goodbye afterlife giving_away unreachable"
-    " getting_through readied medicine means hurt kill jump death".split()
+    " getting_through readied medicine means hurt kill jump death"
 )
 
 
@@ -59,7 +59,7 @@ def _labelled(detector: Detector, examples: Sequence[Example]) -> Iterator[tuple
     positives = [whole(text) for text in wanted if wanted[text]]
     negatives = [passage for text in wanted if not wanted[text] for passage in passages(text)]
     if detector is CRISIS:
-        alone = (Phrase(*listed) for listed in listed_phrases().items() if listed[1] in EVERYDAY)
+        alone = (Phrase(*listed) for listed in listed_phrases().items() if listed[1] in EVERYDAY.split())
         negatives += [Passage((phrase,), in_story=False) for phrase in alone]
     # Real messages run on for longer than the examples, so some are also learnt with other talk attached.
     random = Random(0)

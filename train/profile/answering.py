@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
-from corpus.profiles.grammar import ADVERB, SPEAKER, any_of
-from corpus.profiles.numbers import is_number
+from corpus.languages.chinese import CUES, LANGUAGE
+from corpus.languages.language import any_of
 from corpus.profiles.spec import SLOT, KeySpec, ProfileSpec
 from corpus.profiles.values import agree
 from corpus.text.folding import folded
@@ -17,8 +17,8 @@ from train.profile.profiles import Topic
 from train.profile.understanding import INTERROGATIVE, Question
 
 _A_NOT_A = re.compile(r"(\w{1,2})不(?=\1)")  # 是不是, 喜不喜欢
-_HEDGE = f"(?:{ADVERB}|该不会|不会|难道|一定|真是|可能|是(?=[叫住在喜属]))"
-_SUBJECT = re.compile(f"^(?:.*?[你您]|{SPEAKER})?{_HEDGE}{{0,3}}")
+_HEDGE = f"(?:{CUES.fill('adverb')}|该不会|不会|难道|一定|真是|可能|是(?=[叫住在喜属]))"
+_SUBJECT = re.compile(f"^(?:.*?[你您]|{CUES.fill('speaker')})?{_HEDGE}{{0,3}}")
 _ENDING = re.compile(r"(?:对不对|是不是|[对是]?[吧吗么]|没错|真的|[不了的啊呀啦哦呢嘛\W])+$")
 _ARTICLE = re.compile("(?<=^是)一?[个名位]")
 # After these a bare yes or no could be read either way, or the value is not what is guessed.
@@ -41,14 +41,14 @@ def guess_in(question: str, topic: Topic, key: KeySpec) -> Guess | None:
     guesses = []
     for verb, _, ending in (frame.partition("_") for frame in sorted(frames) if "_" in frame):
         found = re.fullmatch(f"{re.escape(verb)}(.+){re.escape(ending)}", claim)
-        if found and (verb or is_number(found[1]) or key.canonical(found[1]) in topic.values):
+        if found and (verb or LANGUAGE.is_number(found[1]) or key.canonical(found[1]) in topic.values):
             guesses.append(Guess(found[1], verb, ending))
     return min(guesses, key=lambda guess: len(guess.value), default=None)
 
 
 def verdict(guess: Guess, value: str, topic: Topic, key: KeySpec) -> bool | None:
     """Whether the profile's value bears out the guess. None if that can't be told."""
-    if is_number(guess.value) or is_number(topic.values[0] if topic.values else value):
+    if LANGUAGE.is_number(guess.value) or LANGUAGE.is_number(topic.values[0] if topic.values else value):
         return _numbers_agree(guess, value, key)
     guessed = key.canonical(guess.value)
     if agree(key, guessed, value) or topic.covers(guessed, value):
@@ -72,7 +72,7 @@ def _numbers_agree(guess: Guess, value: str, key: KeySpec) -> bool | None:
     unit = next((unit for unit in key.units if value.endswith(unit)), "")
     number = value.removesuffix(unit).strip()
     usual = re.search(f"{SLOT}({any_of(key.units)})", "".join(key.answers))
-    if not (is_number(guess.value) and is_number(number)):
+    if not (LANGUAGE.is_number(guess.value) and LANGUAGE.is_number(number)):
         return None
     if guess.ending and guess.ending != (unit or (usual[1] if usual else guess.ending)):
         return None
@@ -126,7 +126,7 @@ class Answerer:
                 guess
                 and len(guess.value) > 1
                 and guess.value in (folded(value), *topic.values)
-                and not is_number(guess.value)
+                and not LANGUAGE.is_number(guess.value)
             ):
                 return [Question(key, post, 1)]
         return []
@@ -144,7 +144,9 @@ class Answerer:
             return WITHHELD.format(self._noun(key))
         for before, after in self._wordings(key):
             is_plain = (
-                before.startswith("我") and (before + after).isalnum() and not re.search(ADVERB, before)
+                before.startswith("我")
+                and (before + after).isalnum()
+                and not re.search(CUES.fill("adverb"), before)
             )
             if (is_plain or not is_part or self._starts_at_value) and self.allows(before, after):
                 return written_out(before) + self.values[key] + written_out(self._ending(key, after, is_part))
@@ -171,7 +173,7 @@ class Answerer:
             plain.endswith(tuple(spec.units))
             or spec.canonical(plain) != plain
             or re.search("[A-Za-z]$", plain)
-            or (is_number(spec.values[0]) and not is_number(plain))
+            or (LANGUAGE.is_number(spec.values[0]) and not LANGUAGE.is_number(plain))
         ):
             after = re.sub(f"^{any_of(spec.units)}", "", after)
         if plain.endswith("人"):  # 北京人 for a city

@@ -32,6 +32,10 @@ class Lines(BaseModel, extra="forbid", frozen=True):
         return [line.format(noun) for line in sorted(lines, key=lambda line: "{}" not in line)]
 
 
+class Mood(Lines, frozen=True):
+    cues: list[str]
+
+
 class Phrases(BaseModel, extra="forbid", frozen=True):
     """The lists of augmentation.yaml, which explains them."""
 
@@ -54,6 +58,7 @@ class Phrases(BaseModel, extra="forbid", frozen=True):
     refusals: Lines
     listening: Lines
     not_knowing: Lines
+    moods: dict[str, Mood]
 
 
 PHRASES = Phrases.model_validate(read_yaml(Path(__file__).with_name("augmentation.yaml")))

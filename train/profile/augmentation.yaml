@@ -1,5 +1,5 @@
 # Model-written pieces of Chinese that hold for every profile key. Training varies the profile spec's
-# examples with them. The last three entries are the bot's composed replies.
+# examples with them. The last four entries are the bot's composed replies.
 
 # Other ways to address the listener.
 listeners: [您, 侬, 恁, 阁下, 亲, 兄弟, 姐妹, 小姐姐, 老哥, 大佬, 楼主, 博主, 宝贝, 小可爱, 朋友你, 同学你, 老师您, 美女你,
@@ -79,10 +79,71 @@ refusals:
   closings: [嘿嘿, 聊点别的吧, 我们换个话题吧, 先说说你吧, 别介意哦, 问点别的呗, 你就别打听啦, 不好意思啦, 留点神秘感嘛]
 # Where no reply from the corpus is likely to make sense, after a statement and after a question:
 listening:
-  openings: [是吗, 这样啊, 原来是这样, 真的呀, 我在听呢, 听你这么一说我有点好奇了, 还有这事]
-  closings: [跟我多说说呗, "具体是怎么回事?", 你接着说, 展开讲讲吧, 我想再多听一点, "然后呢?", "怎么说?"]
+  openings: [是吗, 这样啊, 原来是这样, 真的呀, 我在听呢, 有点意思, 还有这事, 这样子呀, 原来如此, 哦哦, 是这样啊, 嗯嗯, 这我倒没想到,
+    你这么一说我好奇了]
+  closings: [跟我多说说呗, "具体是怎么回事?", 你接着说, 展开讲讲吧, 我想再多听一点, "怎么说?", 说来听听, 给我细讲讲, 再多讲点嘛,
+    "怎么想到说这个?", 愿闻其详, "是什么情况呀?"]
 not_knowing:
   openings: [这个我还真说不好, 你把我问住了, 这我说不准, 这我不太清楚, 一时答不上来, 不好说呀, 这个问题我得想想, 这可难住我了, 我心里没底,
     这个我拿不准, "{}的事我不太懂",
     "说到{},我还真答不上来", "关于{}我知道得不多"]
   closings: ["你觉得呢?", "你怎么看?", "你是怎么想的?", "你说呢?", "怎么突然问这个?", 先听听你的看法吧, "你给我讲讲?", "你有什么想法?"]
+# Before those, where a statement shows a feeling. The last cue that is not negated decides.
+moods:
+  hurt:
+    cues: [难过, 伤心, 想哭, 心塞, 委屈, 郁闷, 失望, 心酸, 心痛, 扎心, 不开心, 失恋, 孤单, 孤独, 寂寞, 心累, 崩溃, 绝望, 好惨, 太惨,
+      倒霉, 后悔, 可怜, 悲剧, 悲催, 呜呜, 烦躁, 好烦, 烦死, 心烦, 压力, 忧伤, 痛苦]
+    openings: [抱抱, 唉, 摸摸头, 听着真不好受, 这滋味不好受, 我懂这种感觉]
+    closings: [会好起来的, 别太往心里去, 想说的话我听着, 说出来会好受些, 慢慢来吧, 对自己好一点]
+  unwell:
+    cues: [感冒, 发烧, 生病, 咳嗽, 头疼, 头痛, 胃疼, 胃痛, 牙疼, 肚子疼, 好疼, 好痛, 不舒服, 难受, 过敏, 住院, 失眠, 睡不着, 受伤]
+    openings: [那可真难受, 哎呀, 太遭罪了, 听着就不好受, 身体要紧]
+    closings: [好好休息, 希望快点好起来, 要多注意身体, 别硬撑着, 多保重呀]
+  tired:
+    cues: [好累, 累死, 太累, 很累, 好困, 困死, 加班, 熬夜, 通宵, 太忙, 好忙, 很忙, 忙死, 值班, 夜班]
+    openings: [辛苦啦, 真不容易, 太辛苦了, 听着都累]
+    closings: [有空就歇一歇, 别累坏了, 记得好好休息, 早点休息吧, 注意身体呀]
+  angry:
+    cues: [气死, 生气, 好气, 讨厌, 无语, 过分, 恶心, 受不了, 坑爹, 可恶, 火大]
+    openings: [消消气, 别气别气, 听着是挺气人的, 换谁都不痛快]
+    closings: [别影响了心情, "到底怎么了?", 跟我吐吐槽吧, 气坏了不划算]
+  afraid:
+    cues: [害怕, 好怕, 吓人, 吓死, 可怕, 恐怖, 紧张, 担心]
+    openings: [别怕别怕, 听着是有点慌, 先深呼吸]
+    closings: [放轻松点, 有我陪你聊呢, 别自己吓自己]
+  glad:
+    cues: [好开心, 太开心, 很开心, 真开心, 高兴, 好幸福, 太棒, 激动, 考上, 考过了, 中奖, 放假了, 好爽, 太好了]
+    openings: [太好啦, 真不错, 真棒, 好事呀]
+    closings: [替你开心, 我都跟着高兴, 好好享受吧, 快跟我分享一下]
+  admiring:
+    cues: [好看, 漂亮, 可爱, 好美, 真美, 太美, 好帅, 真帅, 太帅, 好萌, 太萌, 好听, 好喜欢, 超喜欢, 好棒, 厉害, 不错]
+    openings: [看得出你很喜欢, 评价这么高呀, 被你夸得我都心动了, 能让你这么夸不容易]
+    closings: ["最打动你的是哪一点?", 快跟我多讲讲, 我也想见识一下, 你眼光一定不错]
+  hungry:
+    cues: [好吃, 想吃, 好饿, 饿了, 饿死, 美味, 馋, 流口水]
+    openings: [说得我都馋了, 一说吃的我就来劲, 民以食为天嘛]
+    closings: [想吃就吃吧, 别亏待自己的胃, 吃好点呀, 吃饱了才开心]
+  grateful:
+    cues: [谢谢, 多谢, 感谢, 谢啦]
+    openings: [不客气, 客气啦, 不用谢, 别这么见外]
+    closings: [小事一桩, 你开心就好, 有空常聊]
+  wishing:
+    cues: [快乐, 祝你, 祝福, 恭喜, 好运]
+    openings: [谢谢你, 谢谢啦, 借你吉言, 收到祝福啦]
+    closings: [你也要开心哦, 也祝你一切顺利, 愿你天天好心情]
+  fond:
+    cues: [想你, 爱你, 么么, 喜欢你, 抱抱]
+    openings: [嘿嘿, 好暖呀, 你嘴真甜]
+    closings: [听了真开心, 有你这句话就够啦, 我都不好意思了]
+  hoping:
+    cues: [好想, 希望, 期待, 但愿, 羡慕, 想去]
+    openings: [有盼头是好事, 听得出你很向往, 我懂我懂]
+    closings: [希望你能如愿, 说不定很快就实现了, 会有机会的]
+  striving:
+    cues: [加油, 努力, 奋斗, 坚持]
+    openings: [说得好, 就是这个劲头, 嗯嗯]
+    closings: [一起加油, 一步一步来, 努力不会白费的]
+  sorry:
+    cues: [对不起, 抱歉, 不好意思, 我错了]
+    openings: [没关系, 没事啦, 不要紧]
+    closings: [别放在心上, 我不介意的, 小事而已]

@@ -28,12 +28,21 @@ from train.profile.network import ProfileNetwork
 from train.profile.profiles import Topic, checked_profile, topics_of
 from train.profile.settings import ProfileBotSettings
 from train.profile.small_talk import Matcher, ReplyIndex, SmallTalk, holds_a_name
-from train.profile.understanding import AGAIN, DOUBT, LOOK_BACK, Intent, Reader, completed
+from train.profile.understanding import (
+    AGAIN,
+    DOUBT,
+    LOOK_BACK,
+    Intent,
+    Reader,
+    asks_a_personal_fact,
+    completed,
+)
 from train.saving import ModelFiles, copy_files, write_tensors
 
 NGRAMS, MATCHER, REPLIES = "ngrams.safetensors", "matcher.safetensors", "replies.parquet"
 REPLIES_REMEMBERED = 20
 SILENCE = "……"
+ANY_VALUE = "某某"  # with no word in its place, 我是泉州人 would read as "I am human"
 MOST_READERS = 8  # each is fitted to one set of untrained keys
 
 
@@ -126,7 +135,7 @@ class ProfileBot:
 
         def allows(before: str, after: str) -> bool:
             consistent = self.consistency.allows_answer(talk.post, before, after, talk.values)
-            return consistent and is_safe(f"{before}_{after}")
+            return consistent and is_safe(f"{before}{ANY_VALUE}{after}")
 
         reader = self.reader(own_topics)
         intent = reader.read(talk.post, talk.earlier_posts)
@@ -168,7 +177,8 @@ class ProfileBot:
             )
         if intent.follow_up == DOUBT:
             yield Candidate(INSISTING[0], "composed")
-        if intent.questions:
+        # The corpus would answer these with the facts of somebody else's life.
+        if intent.questions or asks_a_personal_fact(talk.post):
             yield from (Candidate(text, "composed") for text in PHRASES.refusals.compose(None, random))
         ranked = self.small_talk.ranked(writer, random) if self.small_talk else ()
         for candidate in chain(ranked, (Candidate(text, "generated") for text in writer.small_talk())):

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 import torch
 from torch import Tensor
 
-from corpus.profiles.grammar import ADVERB, SPEAKER
+from corpus.languages.chinese import CUES
 from corpus.profiles.spec import SLOT, KeySpec, ProfileSpec
 from corpus.text.preparer import TextPreparer
 from train.profile.augmentation import PHRASES, YOU, PostWriter
@@ -48,7 +48,7 @@ RESTYLED_SHARE = 0.7  # of the others
 TRIPLES_FOR_FULL_SHARE = 30  # a few triples must not be drawn far more often than the spec's examples
 
 _PARTICLES = "".join(PHRASES.particles)
-_FILLER = re.compile(f"{SPEAKER}|{ADVERB}")
+_FILLER = re.compile(f"{CUES.fill('speaker')}|{CUES.fill('adverb')}")
 # These answer something that the other speaker had said or supposed.
 _REACTIVE = re.compile("[也还又不没]|就[是在]|明明|本来|真的?|确实|[居竟]然|原来|好像|应该|已经")
 _LAUGH = "哈哈|嘿嘿|嘻嘻"

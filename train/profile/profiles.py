@@ -87,7 +87,7 @@ class ChatRequest(BaseRequest):
     post: str
     profile: dict[str, Any] | None = None
     history: list[str] = Field(
-        [], description="The earlier texts, oldest first, alternating from the user's."
+        [], max_length=1_000, description="The earlier texts, oldest first, alternating from the user's."
     )
 
 

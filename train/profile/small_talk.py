@@ -20,7 +20,7 @@ from torch.nn import functional
 
 from corpus.text.personal import redact
 from corpus.text.preparer import TextPreparer
-from train.profile.augmentation import PHRASES, YOU
+from train.profile.augmentation import PHRASES, YOU, Lines, Mood
 from train.profile.consistency import denies
 from train.profile.generation import BEAM_WIDTHS, Candidate, Source, Writer, echoes, is_well_formed
 
@@ -54,10 +54,13 @@ WEIGHTS = {
     "interjection": -0.3,
 }
 SENSIBLE_FROM = 1.0  # below this score, few replies make sense
+MOOD_MARGIN = 0.3  # a line that meets the feeling of the post is harder to beat
 COMMON_WORDS, SUBJECT_REACH = 600, 20
 DECODER_SWAY = 0.2  # the decoder is slow to ask, and seldom adds more than this
 
 _QUESTION = re.compile(r"[?吗]|(?:什么|啥|哪|谁|怎么|咋|干嘛)(?![都也的])|是不是|有没有|^几")
+_MOODS = {cue: mood for mood in PHRASES.moods.values() for cue in mood.cues}
+_MOOD_CUE = re.compile(f"(?<![不没别])(?<![不没][太很是会要用有])(?:{'|'.join(_MOODS)})")
 _ME = re.compile("我(?!也)")
 _INTERJECTION = re.compile(r"[哈嗯恩哦噢嘻嘿呵啊\W]+")
 # Numbers, handles, links, emoticon codes and quotations belong to the conversation that they came from.
@@ -100,6 +103,13 @@ def holds_a_name(reply: str) -> bool:
     """Of a person or a place."""
     tagged = (word for word, tag in rjieba.tag(reply) if tag.startswith(("nr", "ns")))
     return bool(_NICKNAME.search(reply)) or not _NO_NAMES.issuperset(tagged)
+
+
+def stock_lines(post: str) -> list[Lines]:
+    """What a reply to this post can be composed from, most apt first."""
+    if _QUESTION.search(post):
+        return [PHRASES.not_knowing]
+    return [*(_MOODS[cue] for cue in _MOOD_CUE.findall(post)[-1:]), PHRASES.listening]
 
 
 def reusable_pairs(posts: Sequence[str], replies: Sequence[str]) -> pa.Table:
@@ -209,8 +219,9 @@ class SmallTalk:
 
     def ranked(self, writer: Writer, random: Random) -> Iterator[Candidate]:
         """Best first. Handing the turn back is better than a reply that is unlikely to make sense."""
-        scores = self._matched(writer)
-        hopeful = [candidate for candidate, score in scores.items() if score >= SENSIBLE_FROM - DECODER_SWAY]
+        scores, stock = self._matched(writer), stock_lines(writer.post)
+        least = SENSIBLE_FROM + MOOD_MARGIN * isinstance(stock[0], Mood)
+        hopeful = [candidate for candidate, score in scores.items() if score >= least - DECODER_SWAY]
         if hopeful:
             words = self.preparer.segment([candidate.text for candidate in hopeful])
             likelihoods, priors = writer.log_likelihoods(list(map(writer.network.vocabulary.encode, words)))
@@ -218,11 +229,9 @@ class SmallTalk:
             scores = {
                 found: scores[found] + more for found, more in zip(hopeful, added.tolist(), strict=True)
             }
-        yield from (
-            found for found in sorted(scores, key=lambda c: -scores[c]) if scores[found] >= SENSIBLE_FROM
-        )
-        lines = PHRASES.not_knowing if _QUESTION.search(writer.post) else PHRASES.listening
-        yield from (Candidate(text, "composed") for text in lines.compose(self._subject(writer), random))
+        yield from (found for found in sorted(scores, key=lambda c: -scores[c]) if scores[found] >= least)
+        for lines in stock:
+            yield from (Candidate(text, "composed") for text in lines.compose(self._subject(writer), random))
 
     def _subject(self, writer: Writer) -> str | None:
         """A noun that the post is likely to be about: the longest that is not among the corpus's commonest words."""

@@ -11,7 +11,7 @@ import numpy as np
 import rjieba
 from scipy import linalg, sparse
 
-from corpus.profiles.grammar import any_of
+from corpus.languages.language import any_of
 from corpus.profiles.spec import SLOT
 from corpus.text.preparer import TextPreparer
 from train.profile.augmentation import PHRASES, SWAPPABLE, SYNONYMS, YOU
@@ -62,6 +62,20 @@ _POLAR = re.compile(r"[吗么吧]$|(\w)不\1")
 _YOURS = "[你您](?:的|自己|那边|们?那里?)?"
 _AND_YOU = re.compile(rf"(?:那么?|所以)?,?{_YOURS}[呢呐捏咧嘞勒]\W*|那?[你您]\?+|(?:该|换|轮到)你了?\W*")
 _WHAT_ABOUT = re.compile(r"(?:那么?|还有)?,?(?:[你您]的?)?(\w{1,8}?)[呢呐]\W*")
+_WHICH_THING = re.compile(
+    r"(?:什么|啥|哪|几|多少)(?![都也了里儿事啊呀呢]|意思|时候|情况)\w{1,7}\W*$|的(?:什么|啥)\W*$"
+)
+_NO_FACT = re.compile("觉得|认为|知道|为[什啥]|[说猜想凭我]")
+
+
+def asks_a_personal_fact(post: str) -> bool:
+    """Whether a post asks which or how many of something the listener has or uses, as 你开什么车 does."""
+    question = _LEAD_IN.sub("", post).rpartition(",")[2]
+    return (
+        question.startswith(("你", "您"))
+        and bool(_WHICH_THING.search(question))
+        and not _NO_FACT.search(question)
+    )
 
 
 def bare(post: str) -> str:

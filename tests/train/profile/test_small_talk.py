@@ -6,6 +6,7 @@ import torch
 
 from train.loop import fit
 from train.loop_settings import LoopSettings
+from train.profile.augmentation import PHRASES
 from train.profile.small_talk import (
     LEARNING_RATE,
     POST,
@@ -15,6 +16,7 @@ from train.profile.small_talk import (
     ReplyIndex,
     holds_a_name,
     reusable_pairs,
+    stock_lines,
 )
 
 
@@ -69,3 +71,15 @@ def test_without_a_likely_reply_it_hands_the_turn_back(bot, monkeypatch):
     monkeypatch.setattr("train.profile.small_talk.SENSIBLE_FROM", np.inf)
     reply = bot.reply("水龙头怎么修", {})
     assert reply.source == "composed" and "水龙头" in reply.reply
+
+
+@pytest.mark.parametrize(
+    ("post", "mood"), [("今天好难过", "hurt"), ("本来很难过,现在好开心", "glad"), ("我一点也不难过", None)]
+)
+def test_a_composed_reply_meets_the_last_feeling_that_is_not_negated(post, mood):
+    assert stock_lines(post)[0] == PHRASES.moods.get(mood, PHRASES.listening)
+
+
+@pytest.mark.parametrize("post", ["你开什么车", "对了,你抽哪种烟", "你有几台电脑"])
+def test_a_personal_question_on_an_unknown_topic_is_declined(bot, post):
+    assert bot.reply(post, {}).reply.startswith(tuple(PHRASES.refusals.openings))

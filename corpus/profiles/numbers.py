@@ -1,3 +1,0 @@
-from corpus.languages.chinese import LANGUAGE
-
-is_number = LANGUAGE.is_number
