@@ -168,5 +168,17 @@ def test_facets_are_readable_and_outlast_the_adjacencys_limits(read):
     assert rows(details) == {("1", 1987, "a film"), ("2", 2001, PLOT), ("3", 1950, None)}
 
 
+def test_an_author_given_as_text_and_as_an_entity_is_one_facet():
+    author = "http://schema.org/author"
+    store = graph(
+        (WD + "Q1", author, "Ida Brandt", True, None),
+        (WD + "Q1", author, name_iri("Ida Brandt"), False, None),
+    )
+    items = pa.table({"item_id": ["1"], "title": ["A"], "year": [1950]})
+    links = pa.table({"item_id": ["1"], "iri": [WD + "Q1"]})
+    facets, _ = describe_items(store, items, links, AdjacencySettings())
+    assert facets["iri"].to_pylist() == [name_iri("Ida Brandt")]
+
+
 def test_a_release_of_format_1_has_no_facets(tmp_path):
     assert [len(table) for table in load_facets(tmp_path)] == [0, 0]
