@@ -12,14 +12,18 @@ SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "tes
     ("valid", "validation", "val", "dev"), "valid"
 )
 # The roles in a chatbot's log that nobody speaks: its instructions, and its traffic with tools.
-PROMPT_ROLES = ("system", "developer")
+PROMPT_ROLES = ("system", "developer", "system_prompt", "system_message", "system_instruction")
 TOOL_ROLES = (
+    *(
+        gap.join((caller, traffic))
+        for caller in ("tool", "function")
+        for gap in ("_", "-", " ", "")
+        for traffic in ("call", "calls", "use", "response", "result", "results", "output")
+    ),
     "tool",
+    "tools",
     "function",
-    "function_call",
     "function_call_output",
-    "tool_call",
-    "tool_response",
     "observation",
     "ipython",
     "reasoning",
@@ -27,6 +31,9 @@ TOOL_ROLES = (
 UNSPOKEN_ROLES = frozenset(PROMPT_ROLES + TOOL_ROLES)
 DIALOG_ID_NAMES = ("dialogue_id", "conversation_id", "conv_id", "session_id", "chat_id", "thread_id")
 
+_UNSPOKEN_BLOCK = re.compile(
+    r"<(think|thinking|tools|(?:tool|function)_(?:call|response|result)s?)>.*?(?:</\1>|\Z)", re.DOTALL
+)
 _ENTITY = re.compile(r"&#?\w{1,30};")
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
@@ -89,6 +96,11 @@ def _is_text_part(part: dict[str, Any]) -> bool:
         and isinstance(part.get("text"), str)
         and not part.get("thought")
     )
+
+
+def spoken_part(text: str) -> str:
+    """Chat templates write a model's thoughts and its tool traffic into ordinary turns, between tags."""
+    return _UNSPOKEN_BLOCK.sub("", text) if "</" in text else text
 
 
 def clean_text(text: str) -> str:

@@ -13,6 +13,7 @@ from corpus.formats.conversation import (
     Extras,
     annotations_of,
     role_of,
+    spoken_part,
     text_of,
 )
 from corpus.formats.turn_lists import TURN
@@ -47,6 +48,8 @@ def gather_messages(
         if (text := text_of(row["text"])) is None:
             records.skip(place, "the message has no text")
             continue
+        if not row.get("items"):  # spans count in the text as written
+            text = spoken_part(text)
         if row["dialog_id"] != last_id:
             last_id = row["dialog_id"]
             messages = dialogs[parse_id(last_id, records.where(place), "dialog id")]

@@ -12,6 +12,7 @@ from corpus.formats.conversation import (
     annotations_of,
     mostly,
     role_of,
+    spoken_part,
     text_of,
 )
 from dialoom.core.errors import InputError
@@ -92,8 +93,9 @@ class TurnListReader:
                 text = "" if role in UNSPOKEN_ROLES else text_of(text)
                 if text is None:
                     return False
-            texts.append(text)
-            roles.append(role)
+            # Spans count in the text as written.
+            texts.append(text if fields.get("items") else spoken_part(text))
+            roles.append("reasoning" if turn.get("channel") == "analysis" else role)
             if "items" in fields:
                 annotations += annotations_of(number, fields["items"])
         conversation.texts, conversation.roles = texts, roles if any(roles) else ()

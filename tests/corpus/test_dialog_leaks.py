@@ -3,7 +3,11 @@
 import json
 import random
 
+import pytest
+
+from corpus.dialogs.importer import import_dialogs
 from corpus.dialogs.records import DialogSettings
+from corpus.pairs.reading import find_pair_sources, read_pairs
 from tests.corpus.test_dialogs import dialog, read, rows
 
 SHARES = DialogSettings(valid_share=0.2, test_share=0.2)
@@ -72,3 +76,24 @@ def test_details_go_and_marks_and_titles_stay(tmp_path):
     ]
     assert "example.org" not in json.dumps(corpus.dropped)
     assert corpus.redacted == {"dialog_ids": 2, "messages": 1}
+
+
+@pytest.mark.parametrize(
+    "unspoken",
+    [
+        {"role": "tool_result", "content": "hidden"},
+        {"role": "function-response", "content": "hidden"},
+        {"role": "system_prompt", "content": "hidden"},
+        {"role": "user", "content": "<tool_response>\nhidden\n</tool_response>"},
+        {"role": "assistant", "content": "<think>hidden</think><tool_call>hidden</tool_call>"},
+        {"role": "assistant", "channel": "analysis", "content": "hidden"},
+    ],
+)
+def test_tool_traffic_and_thoughts_are_no_turns_however_they_are_written(tmp_path, unspoken):
+    reply = {"role": "assistant", "content": "<think>hidden</think>Try @1"}
+    messages = [{"role": "user", "content": "Hi"}, unspoken, reply]
+    (tmp_path / "chats.jsonl").write_text(json.dumps({"messages": messages}))
+    (source,) = find_pair_sources([tmp_path])
+    assert [pair[1:3] for pair in read_pairs(source)] == [("Hi", "Try @1")]
+    (tmp_path / "items.csv").write_text("item_id,title\n1,Heat\n")
+    assert import_dialogs([tmp_path]).messages["text"].to_pylist() == ["Hi", "Try @1"]
