@@ -30,6 +30,7 @@ _HANDLE = "|".join(
     ]
 )
 _TAGGING = " ?" + CUES.fill("tagging")
+_PRICE_OR_TIME = r" ?\d{1,2}[.:]\d\d(?!\d)"
 
 _IN_URL = r"[a-z0-9/._?=&%#~+:@-]"
 _URL_PIECES = [
@@ -73,7 +74,7 @@ MARKUP = (
 HANDLES = (
     Removal("handle", None, CUES.fill("reply_to") + rf"(?=@(?!{_TAGGING}))"),
     Removal("handle", "via|Via|VIA", r"(?<![a-z])via[ .:]{0,3}(?=@)"),
-    Removal("handle", None, rf"@(?!{_TAGGING})(?:{_HANDLE})"),
+    Removal("handle", None, rf"@(?!{_TAGGING}|{_PRICE_OR_TIME})(?:{_HANDLE})"),
 )
 
 UNSPACED = (
@@ -170,7 +171,8 @@ def _join_spelt_out(batch: TextBatch) -> TextBatch:
     """Join `1 8` and `q q . c o m`, but only in texts that keep all their characters apart."""
     spelt_out = np.zeros(len(batch.codes), bool)
     for line in _SPELT_OUT.finditer("\n" + batch.text):
-        if not re.fullmatch(r"[\d\s]{1,11}", line[0]):  # `3 2 1` is no more than that
+        # `3 2 1` is no more than that, and `3:2 1:0` is two scores.
+        if not re.search(r"\A[\d\s]{1,11}\Z|\d[:/-]\d", line[0]):
             spelt_out[line.start() : line.end() - 1] = True
     spaces = np.flatnonzero((batch.codes == SPACE) & spelt_out)
     before, after = batch.around(spaces, -1), batch.around(spaces, 1)

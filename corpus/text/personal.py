@@ -64,7 +64,7 @@ def redact(texts: Sequence[str]) -> list[str]:
 
 def has_personal_detail(text: str) -> bool:
     """Also true where a tokenizer has put spaces into the number or address."""
-    closed_up = re.sub(r" ?([_=&?/#()-]) ?|(?<=[^ -~]) | (?=[^ -~])", r"\1", text)
+    closed_up = re.sub(r" ?([_=&?/#()*~-]) ?|(?<=[^ -~]) | (?=[^ -~])", r"\1", text)
     closed_up = re.sub(r" ?@ (\S+) \. ", r"@\1.", closed_up)
     return redact([text, closed_up]) != [text, closed_up]
 
@@ -104,7 +104,12 @@ EMAIL = Removal(
 _SPACED_EMAIL = Removal(
     "email", " @ ", rf"(?=\S*[\d_]|\S+ [._] ){_MAILBOX} @ (?:{_LABEL} \. ){{1,4}}[a-z]{{2,12}}\b"
 )
-_DISGUISED_EMAIL = Removal("email", "#| dot ", rf"{_MAILBOX}(?:#| at (?=\S+ dot )){_KNOWN_HOST}")
+_MAIL_SERVICE = r"(?:gmail|hotmail|outlook|icloud|yahoo|protonmail)\."
+_DISGUISED_EMAIL = Removal(
+    "email",
+    "#| dot |%40|@ | at [GgHhOoIiYyPp]",
+    rf"{_MAILBOX}(?:#|%40| at (?=\S+ dot )|(?:@ |(?<=[\d_]) at )(?={_MAIL_SERVICE})){_KNOWN_HOST}",
+)
 
 # Secrets
 _SECRET_NAME = (
@@ -114,14 +119,21 @@ _SECRETS = (
     Removal("secret", "://", r"://(?P<detail>[^\s/@:]{0,100}:[^\s/]{1,200}|[^\s/@]{16,200})@"),
     Removal(
         "secret",
-        "=",
-        rf"[?&#;][\w.-]{{0,30}}?(?:{_SECRET_NAME}|credential)(?:[_-]?id)?=(?P<detail>[\w%+/=~.-]*[\w=])",
+        "=|%3[Dd]",
+        rf"(?:[?&#;]|%3f|%26)[\w.-]{{0,30}}?(?:{_SECRET_NAME}|credential)(?:[_-]?id)?(?:=|%3d)"
+        r"(?P<detail>[\w%+/=~.!*$:|-]*[\w=])",
     ),
     Removal(
         "secret",
         r"[Pp](?:ass|ASS|IN|in\b)|CV[VC]|cv[vc]|密[码碼]|[验驗][证證][码碼]",
         r"(?:\b(?:pass(?:word|code|wort)|pin(?: code| number)?|cv[vc]2?)\b|密[码碼]|[验驗][证證][码碼])"
         r"(?: is| ist|是|为|為)?[ :=]{0,3}(?!@)(?P<detail>(?=[!-~]*\d)[!-~]{2,63}[a-z0-9])",
+    ),
+    Removal(
+        "secret",
+        "[Cc](?:ode|ODE)|otp|OTP",
+        r"\b(?:(?:security|verification|confirmation|access|login|one.time|2fa|sms) code|otp)"
+        r"(?: is| was)?[ :=]{1,3}(?P<detail>\d{3}[ -]\d{3}|\d{3,8})(?![ .-]?\d)",
     ),
 )
 
@@ -143,7 +155,9 @@ _PHONE_WORD = (
 _ID_WORD = (
     r"\b(?:account|acct|card|passport|licen[cs]e|ssn|social security|insurance|policy|member(?:ship)?|"
     r"customer|routing|sort code|iban|id|dni|nie|cpf|konto(?:nummer)?|compte|cuenta)\b|"
-    r"身份[证證]|[护護]照|[银銀]行卡"
+    r"\b(?:order|booking|reservation|confirmation|invoice|tracking)"
+    r"(?: (?:number|no|nr|reference|ref|code)\b|(?= ?[#:]))|"
+    r"身份[证證]|[护護]照|[银銀]行卡|[订訂运運][单單]|[单單][号號]"
 )
 _HANDLE_WORD = (
     r"(?<![a-z])(?:qq|vx|wx|weixin|wechat|uid|user_?id|id)|扣扣|企鹅|q号|q群|群号|加q|[微威薇v]信|"
@@ -168,18 +182,27 @@ _NAMED_IDS = (
     Removal(
         "id_number",
         r"[A-Za-z][ -]?[0-9]{2}|[0-9][A-Za-z]",
-        rf"(?:{_ID_WORD}){_LINK}(?P<detail>(?=(?:[a-z-]{{0,5}}\d){{4}})(?=[\d-]*[a-z])[a-z0-9-]{{6,30}})(?<!-)",
+        rf"(?:{_ID_WORD}){_LINK}(?P<detail>(?=(?:[a-z-]{{0,5}}\d){{4}}|(?-i:[A-Z]*\d+[A-Z]+\d))"
+        r"(?=[\d-]*[a-z])[a-z0-9-]{6,30})(?<!-)",
+    ),
+    Removal(
+        "id_number",
+        " (?:end|End|END|last|Last)|尾[号號]",
+        r"(?:\b(?:card|visa|mastercard|amex|account) (?:ending|ends|last (?:4|four)(?: digits)?)"
+        r"(?: in| with| are| is)?|尾[号號][是为為]?)[ :]{0,2}(?P<detail>\d{4})(?!\d)",
     ),
 )
 _IBAN = (
     r"[a-z]{2}\d\d(?: ?[a-z]{4})?"
-    r"(?: ?(?=[a-z]{0,3}\d)[a-z0-9]{4}){2,7}(?: ?(?=[a-z]{0,2}\d)[a-z0-9]{1,3})?"
+    r"(?:(?: (?-i:[A-Z]{4}))? ?(?=[a-z]{0,3}\d)[a-z0-9]{4}){2,7}(?: ?(?=[a-z]{0,2}\d)[a-z0-9]{1,3})?"
 )
 _BRITISH_INSURANCE_NUMBER = r"(?-i:[A-Z]{2}(?: ?\d\d){3} ?[A-D])|[a-z]{2}\d{6}[a-d]"
+# Singapore's and Hong Kong's cards, and India's tax number
+_ASIAN_ID = r"[stfgm]\d{7}[a-z]|[a-z]{1,2}\d{6} ?\([\da]\)|(?-i:[A-Z]{5}\d{4}[A-Z])"
 _LETTERED_NUMBER = Removal(
     "id_number",
     r"[A-Z] [0-9][0-9] |[A-Za-z][0-9][0-9]",
-    rf"(?<![@a-z0-9-])(?:{_IBAN}|{_BRITISH_INSURANCE_NUMBER})(?![a-z0-9])",
+    rf"(?<![@a-z0-9-])(?:{_IBAN}|{_BRITISH_INSURANCE_NUMBER}|{_ASIAN_ID})(?![a-z0-9])",
 )
 
 # Any other long number is personal, unless it reads as something else.
@@ -193,9 +216,13 @@ _DECIMAL = re.compile(r"(?<![\d.])(?:0|[1-9]\d*)\.(?!1[35-9]\d{9}(?!\d))\d+(?!\.
 _ROUND = re.compile(r"[1-9]\d?0+|[1-9]\d{0,3}000+|[1-9]\d\d00")
 _LAUGHTER = re.compile(r"2?(\d)\1+")  # 2333333, 6666666
 _CURRENCY = re.compile(r"(?:[$€£¥￥₹]|\b(?:usd|eur|rmb|gbp)) ?$", re.IGNORECASE)
+# The sign in `$20` belongs to the next number, and `%20` is a link's space.
 _UNIT = re.compile(
-    r" ?(?:[%$€£元块万亿円원]|美[元金]|(?:dollars|euros?|usd|eur|pounds|yuan)\b)", re.IGNORECASE
+    r" ?(?:[%$€£](?!\d)|[元块万亿円원]|美[元金]|(?:dollars|euros?|usd|eur|pounds|yuan)\b)", re.IGNORECASE
 )
+_SCORES = re.compile(r"(?:[1-9]?\d-[1-9]?\d {1,2})+[1-9]?\d-[1-9]?\d|(?:[\d.]{1,3}/(?:5|10|100)\b *)+")
+_HOURS = re.compile(r"(?:[01]\d|2[0-4])[03]0 ?[-–] ?(?:[01]\d|2[0-4])[03]0")
+_EXTENSION = re.compile(r",? ?(?:x|ext(?:ension|\.)? ?|[转轉]|分[机機])\d{1,5}(?!\d)", re.IGNORECASE)
 _NORTH_AMERICAN = re.compile(r"(?:1[ .-]*)?(?:\(\d{3}\) ?|\d{3} ?[.-] ?)\d{3} ?[.-] ?\d{4}")
 _CHINESE_MOBILE = re.compile(r"(?:86)?1[3-9]\d{9}")
 
@@ -203,6 +230,11 @@ _CHINESE_MOBILE = re.compile(r"(?:86)?1[3-9]\d{9}")
 def _is_ordinary(number: str) -> bool:
     """Dates, years, decimals, round amounts, counting and laughter, alone or in a list or range."""
     if _LAUGHTER.fullmatch(number) or re.fullmatch(r"[1-9]\d{0,2}(?:[ .]\d{3})*[ .]000", number):
+        return True
+    if _SCORES.fullmatch(number) or _HOURS.fullmatch(number):
+        return True
+    span = re.fullmatch(r"(1\d{3}) ?[-–] ?(1\d{3})", number)  # of years, pages or prices
+    if span and span[1] < span[2]:
         return True
     rest, dates = _DATE.subn(" ", number)
     groups = re.findall(r"\d+", _DECIMAL.sub(" ", rest))
@@ -219,6 +251,13 @@ def _is_ordinary(number: str) -> bool:
     return not others or (rising and len(groups) > 2 and values[-1] < 20)
 
 
+def _is_isbn(digits: str, before: str) -> bool:
+    if re.search(r"isbn(?:-1[03])?(?: is)?[ :#]*$", before, re.IGNORECASE):
+        return len(digits) in (9, 10, 13)  # the last of ten may be an X
+    check = sum(map(int, digits[::2])) + 3 * sum(map(int, digits[1::2]))
+    return len(digits) == 13 and digits.startswith(("978", "979")) and check % 10 == 0
+
+
 def _kind_of_number(number: str, before: str, after: str) -> str | None:
     digits = "".join(str(int(digit)) for digit in re.findall(r"\d", number))
     if _CURRENCY.search(before) or (_UNIT.match(after) and len(digits) < 15):
@@ -230,9 +269,12 @@ def _kind_of_number(number: str, before: str, after: str) -> str | None:
         return "phone"
     named_phone = len(digits) >= 7 and _AFTER_PHONE_WORD.search(before)
     named_id = _AFTER_ID_WORD.search(before)
+    if not (named_phone or named_id) and (_is_isbn(digits, before) or before.endswith("/title/tt")):
+        return None
     if _is_ordinary(number.lstrip("+( ")):
         # 电话 5555 0000 is a phone, and 手机1000-2000 a price.
-        return "phone" if named_phone and re.search(r"\D0\d", number) and not _DATE.search(number) else None
+        dialled = re.search(r"\D0\d|^\d{4} [2-9][1-9]\d[1-9]$", number) or _SCORES.fullmatch(number)
+        return "phone" if named_phone and dialled and not _DATE.search(number) else None
     if named_phone or named_id:
         return "phone" if named_phone else "id_number"
     if re.fullmatch(r"[2-9]\d\d ?- ?\d{3}[1-9]", number):
@@ -256,9 +298,9 @@ def _personal_numbers(match: re.Match[str]) -> Iterator[tuple[str, int, int]]:
         if sum(map(str.isdigit, text[start:end])) < 6:
             continue
         if kind := _kind_of_number(text[start:end], before, text[end : end + 10]):
-            check_letter = re.match(r"[A-Zx](?![A-Za-z0-9])", text[end : end + 2])
+            tail = _EXTENSION.match(text, end) or re.compile(r"[A-Zx](?![A-Za-z0-9])").match(text, end)
             series = re.search(r"(?<![A-Za-z])[A-Z]{1,2}$", before) if text[start:end].isdigit() else None
-            yield kind, start - len(series[0] if series else ""), end + bool(check_letter)
+            yield kind, start - len(series[0] if series else ""), tail.end() if tail else end
 
 
 _GAP = r"(?:[./‐-―−-]| [./] | ?[‐-―−-] ?| ?\) ?[‐-―−-]? ?| ?\( ?(?!" + _YEAR + r" ?\))| {1,2})"
@@ -272,4 +314,23 @@ _NUMBER = Removal(
     _personal_numbers,
 )
 
-DETAILS = (*_SECRETS, EMAIL, _SPACED_EMAIL, _DISGUISED_EMAIL, _LETTERED_NUMBER, _NUMBER, *_NAMED_IDS, _TOKEN)
+
+def _oddly_grouped(match: re.Match[str]) -> Iterator[tuple[str, int, int]]:
+    """Commas, stars and tildes also make lists, sizes and ranges, so they count only in a card or a mobile."""
+    groups = match[0].split(match["gap"])
+    is_card = len(groups) == 4 and all(len(group) == 4 for group in groups) and groups[0][0] in "3456"
+    is_mobile = len(groups[0]) == 3 and _CHINESE_MOBILE.fullmatch("".join(groups))
+    if (is_card or is_mobile or match["gap"] not in ",*~") and not _is_ordinary("-".join(groups)):
+        yield "id_number" if is_card else "phone", *match.span()
+
+
+_ODD_GAP = r"[·•・ー_,*~]| {3,8}"
+_ODDLY_GROUPED = Removal(
+    "phone",
+    rf"\d\d\d(?:{_ODD_GAP})\d{{4}}",
+    rf"(?<![@\da-z_-])\d{{2,4}}(?P<gap>{_ODD_GAP})\d{{3,4}}(?:(?P=gap)\d{{4}}){{1,2}}(?!\d)",
+    _oddly_grouped,
+)
+
+_EMAILS = (EMAIL, _SPACED_EMAIL, _DISGUISED_EMAIL)
+DETAILS = (*_SECRETS, *_EMAILS, _LETTERED_NUMBER, _NUMBER, _ODDLY_GROUPED, *_NAMED_IDS, _TOKEN)

@@ -5,18 +5,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpus.text.personal import has_personal_detail, redact
+from corpus.text.preparer import TextPreparer
 
 DETAILS = {
     "[phone]": [
         "415-555-0132", "(415) 555-0132", "415.555.2012", "+1 415 555 0132", "+44 (0)20 7946 0958", "020 7946 0958",
         "06 12 34 56 78", "06.12.34.56.78", "030/1234567", "+91 98765 43210", "98765 43210", "090-1234-5678",
         "9123 4567", "555-0132", "13800001111", "１３８ ００００ １１１１", "(11) 91234-5678", "8 (495) 123-45-67",
-        "800-500-2000", "٠٥٠١٢٣٤٥٦٧", "07700900123",
+        "800-500-2000", "٠٥٠١٢٣٤٥٦٧", "07700900123", "415-555-0132x204", "415-555-0132 ext. 204", "415·555·0132",
+        "０９０ー１２３４ー５６７８", "138~1234~5678",
     ],
     "[number]": [
         "4111 1111 1111 1111", "5500-0000-0000-0004", "4111 2012 1999 0000", "3782 822463 10005", "078-05-1120",
         "DE89 3704 0044 0532 0130 00", "GB82WEST12345698765432", "NL91 ABNA 0417 1643 00", "11010119900101123X",
-        "QQ 12 34 56 C",
+        "QQ 12 34 56 C", "MT84 MALT 0110 0001 2345 MTLC AST0 01S", "S1234567D", "A123456(7)",
     ],
     "[id]": ["4155550132", "E12345678", "12345678Z"],
     "[email]": [
@@ -30,6 +32,15 @@ IN_CONTEXT = {
     "https://example.com/reset/9f8a7c6b5d4e3f2a1b0c": "https://example.com/reset/[secret]",
     "My account number is 482913, passport no. C01X00T47.": "My account number is [number], passport no. [number].",
     "my password is hunter2, ok": "my password is [secret], ok",
+    "415-555-0132 $20 each": "[phone] $20 each",
+    "4111,1111,1111,1111 or 4111   1111   1111   1111": "[number] or [number]",
+    "the card ending in 4242, security code 123": "the card ending in [number], security code [secret]",
+    "Your verification code is 482913.": "Your verification code is [secret].",
+    "order #4829135, booking reference XK4P9Z": "order #[number], booking reference [number]",
+    "订单号：8829135": "订单号：[number]",
+    "my phone is 2012 3456": "my phone is [phone]",
+    "https://example.com/u?to=ann%40example.com or ann@ gmail.com": "https://example.com/u?to=[email] or [email]",
+    "https://example.com/?next=%2Fa%3Ftoken%3Dab!cd*ef": "https://example.com/?next=%2Fa%3Ftoken%3D[secret]",
     "call me on 5550132": "call me on [phone]",
     "book 2 415-555-0132 3 times\nthanks": "book 2 [phone] 3 times\nthanks",
     "我的微信号是rain_2020，電話：5555 0000": "我的微信号是[id]，電話：[phone]",
@@ -39,7 +50,9 @@ ORDINARY = [
     "2019/2020/2021", "the 1998-99 season", "on 2021-03-04 at 10:30", "2021-03-04 10:30:15", "04/03/2021 - 05/03/2021",
     "$12345678 or 1,234,567,890 or 25 000 000", "9.99 12.50 14.99", "12345678 dollars", "15000-25000", "3.14159265358",
     "@111776 @204334 2012", "@1234567890 and @SKU-12345678", "I loved @111776. De Niro is great",
-    "try@111776.It is good",
+    "try@111776.It is good", "ISBN 0-306-40615-2", "978-0-306-40615-7", "9780306406157", "ISBN: 080442957X",
+    "21-19 18-21 21-15", "7/10 8/10 9/10", "open 0900-1700", "1492-1776", "https://www.imdb.com/title/tt10872600/",
+    "720,1080,1440", "1999·2001·2003", "125*345*1250", "Law & Order 1990-2010", "look at yahoo.com", "Source Code 2011",
     "1 2 3 4 5 6 7 8 9 10", "10 20 30 40 50", "https://www.youtube.com/watch?v=dQw4w9WgXcQ", "meet @ home. It is near",
     "https://example.com/m/2001_a_space_odyssey_1968", "23333333333", "call 911", "in 19 1999 2000 2001", "",
 ]  # fmt: skip
@@ -64,3 +77,11 @@ def test_years_dates_prices_marks_and_titles_stay():
 @given(st.lists(st.text("019 -.@a(\n+") | st.sampled_from([*ORDINARY, *IN_CONTEXT]), max_size=5))
 def test_texts_do_not_affect_each_other(texts):
     assert redact(texts) == [redact([text])[0] for text in texts]
+
+
+def test_cleaning_keeps_scores_apart_and_takes_no_time_for_a_handle():
+    assert TextPreparer().clean(["6-4 6-3", "3:2 1:0", "明天见@5:30"]) == [
+        "6-4 6-3",
+        "3:2 1:0",
+        "明天见@5:30",
+    ]
