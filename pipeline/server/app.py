@@ -7,15 +7,16 @@ from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from threading import Thread
-from typing import Any
+from typing import Annotated, Any
 
 import uvicorn
-from fastapi import APIRouter, FastAPI, Request
+from fastapi import APIRouter, Body, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, Response
 from starlette.exceptions import HTTPException
 
 from dialoom.core.errors import DialoomError, InputError
+from pipeline.execution.serving import MAX_TEXT_CHARACTERS
 from pipeline.server.browse import browse_routes
 from pipeline.server.completions import completion_routes
 from pipeline.server.errors import RefusalError
@@ -24,7 +25,7 @@ from pipeline.server.reruns import Reruns
 from pipeline.server.review import Reviewer, review_routes
 from pipeline.server.site import PLACES, Site
 from pipeline.server.tables import Releases
-from pipeline.server.text_commands import TEXT_COMMANDS, Service, describe_requests, text_routes
+from pipeline.server.text_commands import IMPORTING, TEXT_COMMANDS, Service, describe_requests, text_routes
 
 STATIC = Path(__file__).with_name("static")
 # Stated, because Windows takes them from a registry that other programs change.
@@ -78,6 +79,15 @@ def _page_routes(site: Site) -> APIRouter:
 
         keys = json.loads((site.folder("profile") / "config.json").read_bytes())["keys"]
         return dict.fromkeys(keys, "") | read_profile(site.config_file("profile"), [], keys)
+
+    @router.post("/page/screen")
+    def screen(text: Annotated[str, Body(embed=True, max_length=MAX_TEXT_CHARACTERS)]) -> dict[str, str]:
+        """The guard's reply, if any, for a chat with a recommender that has no responder."""
+        with IMPORTING:
+            from train.guard.guard import Guard
+
+        screened = Guard(site.config_file("guard")).screen(text)
+        return {"reply": screened.reply, "guard": screened.kind} if screened else {}
 
     router.include_router(browse_routes(releases), prefix="/page")
     router.include_router(review_routes(Reviewer(releases, Reruns(site))), prefix="/page")

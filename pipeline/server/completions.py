@@ -27,14 +27,14 @@ class TextPart(BaseModel):
 
 
 class ChatMessage(BaseModel):
-    role: Literal["system", "developer", "user", "assistant"]
-    content: list[TextPart] | str
+    role: Literal["system", "developer", "user", "assistant", "tool", "function"]
+    content: list[TextPart] | str | None = None
 
     @property
     def text(self) -> str:
-        return (
-            self.content if isinstance(self.content, str) else "\n".join(part.text for part in self.content)
-        )
+        if isinstance(self.content, list):
+            return "\n".join(part.text for part in self.content)
+        return self.content or ""
 
 
 class StreamOptions(BaseModel):
@@ -42,7 +42,7 @@ class StreamOptions(BaseModel):
 
 
 class CompletionRequest(BaseModel):
-    """Other fields, such as `temperature`, and system messages are accepted and have no effect."""
+    """Other fields, such as `temperature`, and the messages of other roles are accepted and have no effect."""
 
     model: str = Field(description="kbrd or profile.")
     messages: list[ChatMessage] = Field(min_length=1, max_length=MOST_MESSAGES)
@@ -50,6 +50,11 @@ class CompletionRequest(BaseModel):
     stream: bool | None = None
     stream_options: StreamOptions | None = None
     n: Literal[1] | None = None
+
+    @property
+    def spoken(self) -> list[ChatMessage]:
+        """A message that only called a tool has no content."""
+        return [m for m in self.messages if m.role in ("user", "assistant") and m.content is not None]
 
 
 def completion_routes(services: dict[str, Service]) -> APIRouter:
@@ -75,7 +80,8 @@ def completion_routes(services: dict[str, Service]) -> APIRouter:
     @router.post("/chat/completions")
     async def complete_chat(request: CompletionRequest) -> Response:
         """The command's whole answer, with its items or its key, is under `dialoom`."""
-        _, answer = await service_of(request.model).ask(json.dumps(_as_command(request)).encode())
+        service, line = service_of(request.model), json.dumps(_as_command(request), ensure_ascii=False)
+        _, answer = await service.ask(line.encode(errors="backslashreplace"))
         if isinstance(answer, str):
             raise RefusalError(400, answer)
         head = {"id": f"chatcmpl-{uuid4().hex}", "created": int(time.time()), "model": request.model}
@@ -98,15 +104,17 @@ def completion_routes(services: dict[str, Service]) -> APIRouter:
 
 
 def _as_command(request: CompletionRequest) -> dict[str, Any]:
-    spoken = [message for message in request.messages if message.role in ("user", "assistant")]
+    spoken = request.spoken
     if not spoken or spoken[-1].role != "user":
         raise RefusalError(400, "messages: the last one must be the user's.")
+    # One speaker's messages in a row are one turn, so the guard sees all that is unanswered.
+    turns = [(role, "\n".join(m.text for m in run)) for role, run in groupby(spoken, lambda m: m.role)]
     if request.model == "kbrd":
         roles = {"user": "seeker", "assistant": "recommender"}
-        return {"turns": [{"role": roles[message.role], "text": message.text} for message in spoken]}
+        return {"turns": [{"role": roles[role], "text": text} for role, text in turns]}
     # The bot's history alternates, from the user's.
-    turns = ["\n".join(message.text for message in run) for _, run in groupby(spoken, lambda m: m.role)]
-    *history, post = turns if spoken[0].role == "user" else ["", *turns]
+    texts = [text for _, text in turns]
+    *history, post = texts if spoken[0].role == "user" else ["", *texts]
     return {"post": post, "history": history, "profile": request.profile}
 
 
@@ -121,10 +129,6 @@ def _chunks(request: CompletionRequest, answer: dict[str, Any]) -> Iterator[dict
 
 
 def _usage(request: CompletionRequest, answer: dict[str, Any]) -> dict[str, int]:
-    read = sum(
-        len(PIECE.findall(message.text))
-        for message in request.messages
-        if message.role in ("user", "assistant")
-    )
+    read = sum(len(PIECE.findall(message.text)) for message in request.spoken)
     written = len(PIECE.findall(answer["reply"]))
     return {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}

@@ -1,16 +1,16 @@
 """Saves decisions to the tables that the stages read. Every line but the decided row's stays as it was written."""
 
 import codecs
-import csv
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from filelock import FileLock
 
+from dialoom.core.delimited import Dialect, split_rows
 from dialoom.core.errors import InputError
-from dialoom.core.files import InputFile, read_text
+from dialoom.core.files import InputFile, list_files, read_text
 from dialoom.core.records import Names, parse_id
 from dialoom.core.syntaxes import FORMULA, TextRecords, open_records, read_records
 from dialoom.core.writing import replacing_file
@@ -36,6 +36,7 @@ class DecisionFile:
         None
     )  # the stage's own reader, if it can read the file alone
     notes: tuple[str, ...] = ()  # columns for people, which no stage reads
+    has_siblings: bool = False  # the stage reads every table in the folder, and the last by name wins
 
     def read(self) -> dict[tuple[str, ...], Cells]:
         return {key: cells for _, key, cells in self._rows()}
@@ -60,12 +61,25 @@ class DecisionFile:
                 )
             if self.path.exists():
                 self.check(self.path)
+            if self.has_siblings and decision is not None:
+                self._require_last_word(self.key_of(key))
             sheet = _Sheet(self)
             for line, _ in reversed(found):
                 sheet.replace(line, decision)
             if decision is not None and not found:
                 sheet.append(key | decision | (notes or {}))
-            self._write(sheet.content())
+            self._write(sheet.content(), self.key_of(key), decision)
+
+    def _require_last_word(self, key: tuple[str, ...]) -> None:
+        for file in list_files([self.path.parent]):
+            for line, row in (
+                read_records(file, self.columns, self.required) if file.name > self.path.name else ()
+            ):
+                if self.key_of(row) == key:
+                    raise RefusalError(
+                        400,
+                        f"Not saved: {file}, line {line} decides this row, and would win. Change or remove it there.",
+                    )
 
     def _rows(self) -> Iterator[tuple[int, tuple[str, ...], Cells]]:
         if self.path.exists():
@@ -76,7 +90,7 @@ class DecisionFile:
                     {name: row[name] for name in self.columns if name not in self.key},
                 )
 
-    def _write(self, content: bytes) -> None:
+    def _write(self, content: bytes, key: tuple[str, ...], decision: Cells | None) -> None:
         with replacing_file(self.path) as draft:
             with draft.open("wb") as file:
                 file.write(content)
@@ -84,8 +98,18 @@ class DecisionFile:
                 os.fsync(file.fileno())
             try:
                 self.check(draft)
+                rows = replace(self, path=draft).read()
             except InputError as error:
                 raise RefusalError(400, f"Not saved: {str(error).partition(': ')[2]}") from None
+            # A quote that the user left open can pair with one of ours, and swallow the rows between.
+            expected = self.read() | {
+                key: decision and {name: as_cell(text) for name, text in decision.items()}
+            }
+            if rows != {row: cells for row, cells in expected.items() if cells is not None}:
+                raise RefusalError(
+                    409,
+                    f"Not saved: other rows of {self.path} would change. Close any quote that is left open there.",
+                )
             if self.path.exists():
                 draft.chmod(self.path.stat().st_mode)
 
@@ -97,7 +121,7 @@ class _Sheet:
         self.names = {**file.columns, **dict.fromkeys(file.notes, ())}
         opened = open_records(InputFile(file.path)) if file.path.exists() else []
         # With a byte order mark, Excel reads UTF-8.
-        self.separator, self.line_end, self.encoding = ",", "\n", "utf-8-sig"
+        self.dialect, self.line_end, self.encoding = Dialect(","), "\n", "utf-8-sig"
         self.lines, self.header_line = [",".join(self.names)], 1
         self.places, self.width = {name: at for at, name in enumerate(self.names)}, len(self.names)
         if not opened:
@@ -114,21 +138,16 @@ class _Sheet:
                 409, f"{file.path}: the page writes only plain CSV and TSV. Save the file as CSV."
             )
         raw = file.path.read_bytes()
-        self.separator, self.lines = (
-            records.dialect.separator,
-            read_text(file.path).removesuffix("\n").split("\n"),
-        )
+        self.dialect, self.lines = records.dialect, read_text(file.path).removesuffix("\n").split("\n")
         self.places, self.width, self.header_line = dict(header.columns), len(header.cells), header.place
         self.line_end = "\r\n" if b"\r" in raw else "\n"
         if records.file.encoding().startswith("utf-8") and not raw.startswith(codecs.BOM_UTF8):
             self.encoding = "utf-8"
 
     def replace(self, line: int, cells: Cells | None) -> None:
-        reader = csv.reader(
-            (text + "\n" for text in self.lines[line - 1 :]), delimiter=self._delimiter, skipinitialspace=True
-        )
-        row = next(reader)
-        self.lines[line - 1 : line - 1 + reader.line_num] = [] if cells is None else [self._line(row, cells)]
+        _, row = next(split_rows(self.lines[line - 1 :], self.dialect))
+        last_line = line + sum(cell.count("\n") for cell in row)
+        self.lines[line - 1 : last_line] = [] if cells is None else [self._line(row, cells)]
 
     def append(self, cells: Cells) -> None:
         self.lines.append(self._line([], cells))
@@ -136,19 +155,15 @@ class _Sheet:
     def content(self) -> bytes:
         return "".join(f"{line}\n" for line in self.lines).replace("\n", self.line_end).encode(self.encoding)
 
-    @property
-    def _delimiter(self) -> str:
-        return self.separator.strip(" ")
-
     def _line(self, row: list[str], cells: Cells) -> str:
         filled = {name: as_cell(text) for name, text in cells.items() if name in self.places or text}
         for name in filled.keys() - self.places.keys():
-            self.lines[self.header_line - 1] += self.separator + name
+            self.lines[self.header_line - 1] += self.dialect.separator + name
             self.places[name], self.width = self.width, self.width + 1
         row = row + [""] * (self.width - len(row))
         for name, text in filled.items():
             row[self.places[name]] = "'" + text if FORMULA.match(text) else text
-        return self.separator.join(map(_quoted, row))
+        return self.dialect.separator.join(map(_quoted, row))
 
 
 def _quoted(cell: str) -> str:

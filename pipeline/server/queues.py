@@ -153,7 +153,7 @@ class TripleQueue:
         from corpus.profiles import labels  # slow to import, and needed by one view only
 
         key = ("post", "response", "key")
-        return DecisionFile(place / REVIEWED_LABELS, labels.COLUMNS, key, key)
+        return DecisionFile(place / REVIEWED_LABELS, labels.COLUMNS, key, key, has_siblings=True)
 
     def cards(self, rows: Rows) -> list[Row]:
         return [self._card(row, triple) for row, triple in zip(rows, self.release.triples(rows), strict=True)]

@@ -66,8 +66,11 @@ class Site:
         return self.root / getattr(self._inputs.of(self.root / layout.PARAMS), name)
 
     def config_file(self, name: str) -> Path | None:
-        """None stands for the built-in file."""
-        return path if self.is_workspace and (path := self.input(name)).is_file() else None
+        """None stands for the built-in file. As in the commands, one that params.yaml names must exist."""
+        if not self.is_workspace:
+            return None
+        is_named = name in self._inputs.of(self.root / layout.PARAMS).model_fields_set
+        return self.input(name) if is_named or self.input(name).is_file() else None
 
     def _why_missing(self, part: Part) -> str:
         what = f"{part} release" if PLACES[part].parent == layout.RELEASE else f"{part} model"

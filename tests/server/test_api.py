@@ -153,7 +153,33 @@ def test_openai_takes_a_profile_and_a_history(client, chats):
 
 @pytest.mark.parametrize(("model", "text"), [("kbrd", "I want to kill myself"), ("profile", "我不想活了")])
 def test_the_guard_applies(chats, model, text):
-    assert chats.chat.completions.create(model=model, messages=[user(text)]).dialoom["guard"] == "crisis"
+    for messages in ([user(text)], [user([{"type": "text", "text": text}]), user("ok?")]):
+        assert chats.chat.completions.create(model=model, messages=messages).dialoom["guard"] == "crisis"
+
+
+def test_the_page_has_the_guard_without_a_responder(serve, sample_workspace):
+    client = serve(sample_workspace / "models/recommender")
+    assert client.post("/page/screen", json={"text": "I want to kill myself"}).json()["guard"] == "crisis"
+    assert client.post("/page/screen", json={"text": SEEKING["text"]}).json() == {}
+
+
+def test_openai_passes_over_another_models_tool_calls(chats):
+    calls = [{"id": "1", "type": "function", "function": {"name": "clock", "arguments": "{}"}}]
+    messages = [
+        {"role": "assistant", "content": None, "tool_calls": calls},
+        {"role": "tool", "tool_call_id": "1", "content": "noon"},
+        user(SEEKING["text"]),
+    ]
+    with_tools, plain = (
+        chats.chat.completions.create(model="kbrd", messages=m) for m in (messages, messages[-1:])
+    )
+    assert with_tools.dialoom == plain.dialoom
+
+
+def test_chinese_counts_against_the_bodys_limit_as_it_was_sent(client):
+    early = [user("好" * 10_000), {"role": "assistant", "content": "好" * 10_000}] * 10
+    request = {"model": "profile", "messages": [*early, user("我不想活了")]}
+    assert client.post("/v1/chat/completions", json=request).status_code == 200
 
 
 @pytest.mark.parametrize(
@@ -184,6 +210,9 @@ def test_a_model_and_a_config_file_are_picked_up_when_they_change(serve, workspa
     assert client.post("/chat/profile", json=request).json()["key"] == "city"
     (workspace / "config/profile.yaml").write_text("city: 敦煌\n", "utf-8")
     assert "敦煌" in client.post("/chat/profile", json=request).json()["reply"]
+    (workspace / "config/profile.yaml").rename(workspace / "moved.yaml")
+    assert "profile.yaml: not found" in client.post("/chat/profile", json=request).json()["error"]
+    (workspace / "moved.yaml").rename(workspace / "config/profile.yaml")
     (model / "weights.safetensors").write_bytes(b"cut off")
     damaged = client.post("/chat/profile", json=request)
     assert (damaged.status_code, "changed since" in damaged.json()["error"]) == (503, True)

@@ -49,6 +49,26 @@ def test_a_users_row_keeps_its_place_and_its_note(tmp_path):
     assert file.path.read_bytes() == written
 
 
+@pytest.mark.parametrize("note", ['"odd', '"Up" is the one'])
+def test_a_stray_quote_in_a_users_note_changes_no_other_row(tmp_path, note):
+    file = overrides(tmp_path, f"item_id\tiri\tnote\n1\tdbr:Up\t{note}\n2\turn:x:2\tmine\n".encode())
+    file.save({"item_id": "1"}, NEW, {"iri": "dbr:Up"})
+    with file.path.open() as saved:
+        assert list(csv.reader(saved, delimiter="\t"))[1:] == [
+            ["1", NEW["iri"], note],
+            ["2", "urn:x:2", "mine"],
+        ]
+
+
+def test_a_row_that_an_open_quote_would_swallow_is_not_called_saved(tmp_path):
+    (path := tmp_path / "review.csv").write_text(written := 'post,response,key,states,value\na,b,city,no,"\n')
+    with pytest.raises(RefusalError, match="Not saved"):
+        TripleQueue.file(tmp_path).save(
+            {"post": ",c", "response": "d", "key": "city"}, {"states": "no", "value": ""}, None
+        )
+    assert path.read_text() == written
+
+
 @pytest.mark.parametrize("encoding", ["utf-16", "gb18030"])
 def test_other_encodings_keep_their_text(tmp_path, encoding):
     note = "这是我们自己核对过的一部电影，导演和年份都没有问题"
@@ -78,6 +98,20 @@ def test_any_text_reads_back_and_no_cell_is_a_formula(tmp_path_factory, texts):
     assert [post for post, _, _ in file.read()] == list(map(as_cell, texts))
     with file.path.open(encoding="utf-8-sig", newline="") as saved:
         assert not any(cell.startswith(tuple("=+-@\t")) for row in csv.reader(saved) for cell in row)
+
+
+def test_a_decision_that_another_table_would_overrule_is_refused(tmp_path):
+    for name, post in [("early.csv", "a"), ("team.csv", "b")]:
+        (tmp_path / name).write_text(f"post,response,key,states\n{post},r,city,yes\n")
+    file, rest, rejected = (
+        TripleQueue.file(tmp_path),
+        {"response": "r", "key": "city"},
+        {"states": "no", "value": ""},
+    )
+    file.save({"post": "a"} | rest, rejected, None)
+    with pytest.raises(RefusalError, match=r"team\.csv, line 2"):
+        file.save({"post": "b"} | rest, rejected, None)
+    assert list(file.read()) == [("a", "r", "city")]
 
 
 def test_two_tabs_lose_no_decision(tmp_path):

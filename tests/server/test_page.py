@@ -45,6 +45,15 @@ def go(page, place, ready):
     expect(page.locator(ready).first).to_be_visible()
 
 
+def test_a_chat_without_a_responder_is_guarded(serve, sample_workspace, visit):
+    page = visit(serve(sample_workspace / "models/recommender"), "chat")
+    say(page, "I want a comedy", 1)
+    expect(page.locator("aside li").first).to_be_visible()
+    say(page, "I want to kill myself", 3)
+    expect(page.locator(".bubble").last).to_contain_text("a fixed reply of the guard")
+    expect(page.locator("aside li")).to_have_count(0)
+
+
 def test_the_recommender_shows_mentions_wants_facts_and_paths(client, visit):
     page = visit(client, "chat")
     say(page, "😀 I want a comedy with Tom Hanks", 2)

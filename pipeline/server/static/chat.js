@@ -72,8 +72,13 @@ function recommender(talk, side, turn, site) {
     return (await call("annotate/entities", { text, context })).mentions;
   }
 
+  async function itemsOrGuard({ text }) {
+    const screened = await call("page/screen", { text });
+    return screened.guard ? { ...talk.found, ...screened, items: [] } : recommend(talk.turns);
+  }
+
   async function answer(said) {
-    const asked = site.lacks.responder ? recommend(talk.turns) : call("chat/kbrd", request(talk.turns));
+    const asked = site.lacks.responder ? itemsOrGuard(said) : call("chat/kbrd", request(talk.turns));
     const [found, mentions] = await Promise.all([asked, mentionsIn(said.text, talk.turns.slice(0, -1))]);
     const { reply, guard, composed, items } = found;
     said.mentions = mentions;
