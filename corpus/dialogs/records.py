@@ -12,6 +12,7 @@ from corpus.dialogs.catalogue import CATALOGUE_FORMAT
 from corpus.formats.conversation import (
     NO_EXTRAS,
     SPLITS,
+    SYSTEM_ROLES,
     UNSPOKEN_ROLES,
     Annotation,
     Conversation,
@@ -231,7 +232,7 @@ def _hear_system(dialogs: list[Dialog]) -> list[Dialog]:
         asked = False
         for position, (role, text) in enumerate(dialog.messages):
             asked |= role == "seeker"
-            if asked and role == "system":
+            if asked and role in SYSTEM_ROLES:
                 dialog.messages[position] = "recommender", text
     return dialogs
 

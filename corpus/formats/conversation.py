@@ -12,7 +12,15 @@ SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "tes
     ("valid", "validation", "val", "dev"), "valid"
 )
 # The roles in a chatbot's log that nobody speaks: its instructions, and its traffic with tools.
-PROMPT_ROLES = ("system", "developer", "system_prompt", "system_message", "system_instruction")
+SYSTEM_ROLES = ("system", "系统")
+PROMPT_ROLES = (
+    *SYSTEM_ROLES,
+    "developer",
+    "system_prompt",
+    "system_message",
+    "system_instruction",
+    "系统提示",
+)
 TOOL_ROLES = (
     *(
         gap.join((caller, traffic))
@@ -27,6 +35,7 @@ TOOL_ROLES = (
     "observation",
     "ipython",
     "reasoning",
+    "工具",
 )
 UNSPOKEN_ROLES = frozenset(PROMPT_ROLES + TOOL_ROLES)
 DIALOG_ID_NAMES = ("dialogue_id", "conversation_id", "conv_id", "session_id", "chat_id", "thread_id")

@@ -84,6 +84,7 @@ def test_details_go_and_marks_and_titles_stay(tmp_path):
         {"role": "tool_result", "content": "hidden"},
         {"role": "function-response", "content": "hidden"},
         {"role": "system_prompt", "content": "hidden"},
+        {"role": "系统", "content": "hidden"},
         {"role": "user", "content": "<tool_response>\nhidden\n</tool_response>"},
         {"role": "assistant", "content": "<think>hidden</think><tool_call>hidden</tool_call>"},
         {"role": "assistant", "channel": "analysis", "content": "hidden"},
