@@ -14,7 +14,7 @@ from kg.iri import DBR, RELATION_NAMESPACE, iri_label, split_qualifier
 from kg.languages.language import Language
 from kg.linking.domain import GENRE, INVERSE, PERSON, Alias, Domain, Group, films, is_iri, relation_name
 from kg.linking.nodes import Facts, describe, names_of
-from kg.sources.store import FACTS, TripleStore, in_language
+from kg.sources.store import FACTS, USUAL_LABELS, TripleStore, in_language
 
 # A predicate with more objects an item than this says little, as a wiki's page links do.
 MAX_PER_ITEM = 30
@@ -59,10 +59,12 @@ def with_literal_names(store: TripleStore, iris: Mapping[str, str | None], domai
     relations = {
         predicate: relation_name(predicate) for predicate in literals["predicate"].unique().to_pylist()
     }
+    titles = {*USUAL_LABELS, *domain.label_predicates}  # rdfs:label is no record label
     naming = [
         predicate
         for predicate, relation in relations.items()
         if RELATION_NAMESPACE not in predicate
+        and predicate not in titles
         and any(kind.search(relation) for kind in (_PEOPLE, _COMPANIES, _GENRES))
     ]
     rows = {

@@ -59,7 +59,7 @@ def run(
         if settings.endpoint:
             imported.append(_read_endpoint(folder, settings, given, dialogs, domain, overrides))
         if not any(source.tally.kept for source in imported) and (imported or not figures):
-            raise _no_triples(imported)
+            raise _no_triples(imported, graph[0] if graph else given.inputs.graph)
         _report(folder, imported, figures)
 
 
@@ -76,7 +76,7 @@ def describe(params: Params) -> list[str]:
         lines.append(f"{settings.endpoint}: SPARQL endpoint, not contacted by this check")
     found = preview(files, settings)
     if found and not lines and not any(source.syntax for source in found):
-        raise _no_triples(found)
+        raise _no_triples(found, params.inputs.graph)
     for source in found:
         line = f"{source.name}: {source.syntax or 'no graph, passed over'}{source.note and ': '}{source.note}"
         if source.tally.kept:
@@ -206,10 +206,10 @@ def _report(folder: Path, imported: list[Imported], figures: dict[str, int]) -> 
     say(f"Imported {kept:,} triples.")
 
 
-def _no_triples(imported: list[Imported]) -> InputError:
+def _no_triples(imported: list[Imported], place: Path) -> InputError:
     if not imported:
         return InputError(
-            "There is no graph and there are no facts. Put a graph's files in inputs.graph or a table of facts in "
+            f"{place}: no graph is here, and there are no facts. Put a graph's files here or a table of facts in "
             "inputs.facts, give the catalogue columns such as genre, or set import_graph.endpoint."
         )
     if explained := next((source for source in imported if source.note), None):

@@ -60,6 +60,6 @@ def test_an_installed_copy_makes_the_same_bytes_and_an_upgrade_reruns_what_chang
     repro(folder, *RELEASES, env=env | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"})
     assert hashes(folder / "release") == hashes(sample_workspace / "release")
 
-    with (tmp_path / "site/kg/adjacency/settings.py").open("a") as module:
+    with (tmp_path / "site/kg/adjacency/build.py").open("a") as module:
         module.write("# upgraded\n")
     assert repro(folder, *RELEASES, env=env) == {"build-adjacency"}
