@@ -7,16 +7,18 @@ from typing import Any
 from train.conversation.choosing import Choice
 from train.conversation.facts import DESCRIPTION, GENRE, YEAR, Condition, Facet, Fact, Years
 from train.conversation.state import GIVEN, QUESTIONS, Listener, Question, Want
+from train.conversation.wording import Aspect
 from train.recommender.recommender import Item
 
 MOST_VALUES = 6
 MOST_SHARED = 2
 LIKED_COMPARED = 5
 LONGEST_QUOTE = 600  # characters
+SHORTEST_VARIANT = 6  # characters
 
 
 def next_move(choice: Choice) -> str:
-    """What the recommender does now: answer, offer, describe, ask, ask_again, welcome, enjoy or goodbye."""
+    """What the recommender does now: answer, offer, describe, ask, ask_again, decline, welcome, enjoy or goodbye."""
     state = choice.state
     if state.act in QUESTIONS:
         return "answer"
@@ -30,9 +32,11 @@ def next_move(choice: Choice) -> str:
         return "welcome" if state.is_grateful else "enjoy"
     if state.act == "unseen" and state.offered:
         return "describe"
-    if not (state.wants or state.opinions or state.offered):
+    if state.act == "off_topic" and not state.is_news:
+        return "decline"
+    if not (state.wants or state.opinions or state.offered or state.has_unread_wish):
         # Asked once, a seeker who still gives nothing to go on gets what most people like.
-        return "offer" if state.prompts and state.act in ("request", "no") else "ask"
+        return "ask" if not state.prompts else "ask_again" if state.act == "greet" else "offer"
     is_idle = state.act in ("other", "greet", "yes") and not state.is_news and state.prompts
     return "ask_again" if is_idle else "offer"
 
@@ -66,7 +70,8 @@ class Composer:
     def is_plain_offer(self) -> bool:
         """Whether one item is to be offered, with no want to account for and no question to answer."""
         state = self.state
-        return bool(self.choice.items) and not (state.wants or state.questions or state.wants_several)
+        needs_more = state.wants or state.questions or state.wants_several or state.has_unread_wish
+        return bool(self.choice.items) and not needs_more
 
     def without_names(self, text: str) -> str:
         """For the guard, which would take a title or a surname for the bot's own words."""
@@ -79,6 +84,8 @@ class Composer:
             return self.say("nothing_left")
         loosened = [self.want(want) for want in self.choice.loosened]
         sentences = [self.say("loosened", wants=self.wording.listing(loosened))] if loosened else []
+        if self.state.has_unread_wish:
+            sentences.append(self.say("unread_wish"))
         sentences.append(self.say("offer", item=self.wording.listing(list(map(self.title, items)), "or")))
         if len(items) == 1:
             sentences.append(self._fitting(self.met(items[0])) or self._likeness(items[0]))
@@ -98,6 +105,8 @@ class Composer:
             return self.join(
                 *(self._confirm(item, condition) for condition in question.conditions[:MOST_VALUES])
             )
+        if question.aspect and not any(question.roles):
+            return self._on_aspect(item, question.aspect)
         if question.act == "about" and not any(question.roles):
             return self.describe(item)
         answers = dict.fromkeys(self._tell(item, roles) for roles in question.roles)
@@ -134,7 +143,8 @@ class Composer:
         if want.stance == "refusal":
             first = want.conditions[0]
             if isinstance(first, Facet) and not first.is_kind:
-                return self.say("without", value=first.label if self.quotes else "…")
+                form = "no_topic" if first.roles == (DESCRIPTION,) else "without"
+                return self.say(form, value=first.label if self.quotes else "…")
             named = [c.label if isinstance(c, Facet) else self._phrase(c) for c in want.conditions]
             return self.say("refused", want=self.facts.language.separator.join(named))
         return self.wording.listing(phrases, "or")
@@ -224,7 +234,21 @@ class Composer:
 
     def _telling(self, facts: Iterable[Fact], most: int) -> list[str]:
         ranked = sorted((self._order[fact.role], fact) for fact in facts if fact.role in self._order)
-        return [self._phrase(Facet(fact.key, fact.value, (fact.role,))) for _, fact in ranked[:most]]
+        distinct = self._each_once(fact for _, fact in ranked)
+        return [self._phrase(Facet(fact.key, fact.value, (fact.role,))) for fact in distinct[:most]]
+
+    def _each_once(self, facts: Iterable[Fact]) -> list[Fact]:
+        """Without a name that came before, in another role or form: "the Grimms" after "the Grimm Brothers"."""
+        kept: dict[str, Fact] = {}
+        for fact in facts:
+            stem = min((fact.key.removesuffix(ending) for ending in self.wording.endings), key=len)
+            pairs = (sorted((stem, other), key=len) for other in kept)
+            is_variant = any(
+                len(short) >= SHORTEST_VARIANT and long.startswith(short) for short, long in pairs
+            )
+            if fact.key in self.facts.kinds or not is_variant:
+                kept.setdefault(stem if len(stem) >= SHORTEST_VARIANT else fact.key, fact)
+        return list(kept.values())
 
     def _fitting(self, met: list[str]) -> str:
         return self.say("fits", wants=self.say("pause").join(met)) if met else ""
@@ -256,11 +280,24 @@ class Composer:
             if role in self.wording.roles
             for word in self.wording.roles[role].stated_by
         ]
-        if quoted := self._quote(
-            [text for text in self._sentences(item) if any(cue in text for cue in cues)][:1]
-        ):
-            return self.say("description", item=self.title(item), text=quoted)
+        return self._sentence_with(item, cues) or self.say("unknown_fact", item=self.title(item))
+
+    def _on_aspect(self, item: int, aspect: Aspect) -> str:
+        """The description's sentence on it. Failing that, it is unknown, but the genres or the plot may help."""
+        if stated := self._sentence_with(item, aspect.stated_by):
+            return stated
+        nearest = ""
+        if aspect.nearest == GENRE:
+            nearest = self._state(item, GENRE)
+        if aspect.nearest and not nearest and self._quote(self._sentences(item)):
+            nearest = self.describe(item)
+        if nearest:
+            return self.join(self.say("unsure"), nearest)
         return self.say("unknown_fact", item=self.title(item))
+
+    def _sentence_with(self, item: int, cues: list[str]) -> str:
+        quoted = self._quote([text for text in self._sentences(item) if any(cue in text for cue in cues)][:1])
+        return self.say("description", item=self.title(item), text=quoted) if quoted else ""
 
     def _state(self, item: int, role: str) -> str:
         if role == YEAR:
@@ -274,7 +311,7 @@ class Composer:
             facts.sort(
                 key=lambda fact: (len(description.partition(fact.value)[0]), -self.facts.uses(fact.key))
             )
-            values = [fact.value for fact in facts]
+            values = [fact.value for fact in self._each_once(facts)]
         if not values:
             return ""
         self.names.update(values)

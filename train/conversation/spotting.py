@@ -232,7 +232,12 @@ class Spotter:
             elif not piece.tags and modifies and word in self.facts.defining_words:
                 kind = Facet(word, clause.typed(piece, piece), (GENRE,), True)
                 piece = replace(piece, tags=FACET | {"vague"}, conditions=(kind,))
-            elif piece.has("old", "new") and (modifies or piece.has("dating") or before.has("something")):
+            elif piece.has("derived") and clause.has("not", "no") and not (clause.asks or clause.has("seen")):
+                topic = self.facts.topic(clause.typed(piece, piece).removesuffix("s"))  # "no sequels"
+                piece = replace(piece, tags=FACET | {"vague"}, conditions=(topic,))
+            elif piece.has("old", "new") and (
+                modifies or piece.has("dating") or before.has("something", "excess")
+            ):
                 # Nobody says where "recent" begins, but "newer" begins at the item in focus.
                 is_exact = piece.has("comparing") and not modifies
                 piece = replace(piece, tags=piece.tags | YEARS | (set() if is_exact else {"vague"}))
@@ -257,6 +262,13 @@ def _is_break(gap: str) -> bool:
     return gap != " " and bool(_STOP.search(gap) or _PAUSE.search(gap))
 
 
+def _is_in_initials(text: Text, at: int) -> bool:
+    """Whether the gap before a word is a full stop of initials such as "E.T.", and the sentence goes on."""
+    gap, following = text.gap(at), text.parts[2 * at + 1]
+    is_letter = at > 0 and len(text.words[at - 1]) == 1 and text.parts[2 * at - 1].isupper()
+    return is_letter and (gap == "." or (gap == ". " and text.gap(at - 1) == "." and following.islower()))
+
+
 def _split(text: Text, pieces: list[Piece]) -> Iterator[Clause]:
     """Clauses end at punctuation and before "but". The commas of "horror, war or crime" end none."""
     in_list, follows = [], False
@@ -265,7 +277,7 @@ def _split(text: Text, pieces: list[Piece]) -> Iterator[Clause]:
         in_list.append(follows)
     clause: list[Piece] = []
     for piece, is_listed in zip(pieces, reversed(in_list), strict=True):
-        gap = text.gap(piece.start)
+        gap = "" if _is_in_initials(text, piece.start) else text.gap(piece.start)
         goes_on = is_listed and clause and clause[-1].has("facet", "years", "noun")
         if clause and (piece.has("but") or _STOP.search(gap) or (_PAUSE.search(gap) and not goes_on)):
             yield Clause(text, clause, bool(re.search("[?？]", gap)))

@@ -13,12 +13,14 @@ from kg.linking.lexicon import Lexicon
 from train.conversation.facts import DESCRIPTION, YEAR, Condition, Facet, Facts, Years
 from train.conversation.spotting import Clause, Piece, Spotter
 from train.conversation.stances import REACH, Stance, Stated, is_negated, read_stances
+from train.conversation.wording import Aspect
 from train.recommender.reading import read_turn
 from train.turns import Turn
 
 QUESTIONS = ("question", "about", "why", "personal")
 # Of a turn's acts, the first in this order decides the reply.
-ACTS = (*QUESTIONS, "request", "goodbye", "reject", "seen", "unseen", "thanks", "yes", "no", "greet", "other")
+REACTIONS = ("reject", "seen", "unseen", "thanks")
+ACTS = (*QUESTIONS, "request", "goodbye", *REACTIONS, "off_topic", "yes", "no", "greet", "other")
 # What a bare yes or no does, after an offer, after "Have you seen X?", and once an offer has been dealt with.
 TO_OFFER = {"yes": "thanks", "no": "reject"}
 IF_SEEN = {"yes": "seen", "no": "unseen"}
@@ -54,6 +56,7 @@ class Question(NamedTuple):
     roles: list[tuple[str, ...]]  # for each thing asked, the roles that it may mean
     conditions: list[Condition]  # to confirm or deny
     is_stranger: bool  # it names an item that the catalogue lacks
+    aspect: Aspect | None
 
 
 @dataclass
@@ -66,6 +69,7 @@ class State:
     named: dict[int, None] = field(default_factory=dict)
     offered: list[int] = field(default_factory=list)  # by the latest turn that offered any
     last_offer: int = -1  # that turn
+    all_offered: list[int] = field(default_factory=list)
     focus: int | None = None  # what "it" means
     people: tuple[Condition, ...] = ()  # who "he" or "she" is
     prompts: int = 0  # the recommender's turns so far
@@ -74,6 +78,7 @@ class State:
     act: str = "greet"
     questions: list[Question] = field(default_factory=list)
     is_news: bool = False  # it changed a want or an opinion
+    has_unread_wish: bool = False  # it asked for something that is no facet
     example: int | None = None  # "more like that"
     wants_several: bool = False
     is_grateful: bool = False
@@ -151,6 +156,10 @@ class Listener:
         for clause in clauses:
             goes_on = said and said[-1].stated and said[-1].stated[-1].stance == "taste" and not clause.asks
             act = self.wording.acts(clause.words())
+            if (act == "question" and _only_names(clause)) or (
+                act == "off_topic" and clause.has("item", "facet", "years")
+            ):
+                act = "other"
             is_terse = not goes_on and all(piece.tags for piece in clause.pieces)
             is_remark = clause.has("it", "item", "be", "seen", "remark") and not clause.has(
                 "want", "something"
@@ -160,6 +169,8 @@ class Listener:
             stated = list(read_stances(clause, self.spotter, carried))
             if is_remark and not is_asking and act not in QUESTIONS and not clause.has("like", "then_out"):
                 stated = [each for each in stated if each.stance != "refusal"]  # "it wasn't funny"
+            if act == "reject" and stated and clause.has("but") and not clause.has("it", "item"):
+                act = "request"  # "but not a sequel" turns down no item
             said.append(Said(clause, act, stated))
         turned_down = zip(turn.mentions, read_turn(turn).disliked, strict=True)
         return said, {self.facts.catalogue.index[m.item_id] for m, down in turned_down if down and m.item_id}
@@ -170,6 +181,7 @@ class Listener:
         if items and not is_answer:
             state.offered = [item for item in items if item not in state.named] or items
             state.focus, state.last_offer = state.offered[0], turn
+            state.all_offered += state.offered
             # A demand that had to be loosened is reported once, and is a taste from then on.
             unnamed = np.ones(len(self.facts.catalogue), bool)
             unnamed[list(state.named)] = False
@@ -212,6 +224,8 @@ class Listener:
         state.wants = state.wants[-MOST_WANTS:]
         is_request = any(want.turn == turn and want.stance != "taste" for want in state.wants)
         state.is_news = before != (state.wants, state.opinions)
+        state.has_unread_wish = not state.is_news and any(self._is_wish(state, each) for each in said)
+        is_request |= state.has_unread_wish
         self._soften(state, said, acts, turn)
         acts = ["request"] * is_request + acts
         is_leaving = acts[-1:] == ["goodbye"] and not state.questions
@@ -219,9 +233,21 @@ class Listener:
         if state.questions and "request" in acts and state.is_news:
             state.act = "request"
 
+    def _is_wish(self, state: State, said: Said) -> bool:
+        """A limit such as "under two hours", or a first request in words that no example of an act has."""
+        clause, act, stated = said
+        if stated or act not in ("request", "other"):
+            return False
+        if clause.has("limit"):
+            return act == "request"
+        plain = {clause.key(piece) for piece in clause.pieces if not piece.tags}
+        is_first = not (state.wants or state.opinions or state.offered)
+        return is_first and clause.has("want", "something") and not plain <= self.wording.acts.columns.keys()
+
     def _ordinal(self, state: State, clause: Clause) -> list[int]:
         places = [self._ordinals[clause.key(piece)] for piece in clause.pieces if piece.has("ordinal")]
-        return [state.offered[at - (at > 0)] for at in places[:1] if 0 < abs(at) <= len(state.offered)]
+        offered = state.all_offered if clause.has("suggested") and len(state.offered) == 1 else state.offered
+        return [offered[at - (at > 0)] for at in places[:1] if 0 < abs(at) <= len(offered)]
 
     def _hear_opinions(self, state: State, clause: Clause, act: str, disliked: set[int]) -> None:
         for at, piece in enumerate(clause.pieces):
@@ -373,7 +399,10 @@ class Listener:
         is_named = clause.has("item", "ordinal")
         is_stranger = _extends_title(clause) if is_named else not self._find_subject(state, clause)
         conditions = conditions if clause.has("item", "ordinal", "it") else []
-        return Question(act, None if is_stranger else state.focus, roles, conditions, is_stranger)
+        aspect = self.wording.aspect_in(clause.words())
+        if act != "why" and clause.has("suggested") and clause.has("ordinal") and not (roles or conditions):
+            act = "about"
+        return Question(act, None if is_stranger else state.focus, roles, conditions, is_stranger, aspect)
 
     def _find_subject(self, state: State, clause: Clause) -> bool:
         """Put a title that the linker missed in focus. False if the clause seems to name an unknown one."""
@@ -391,6 +420,12 @@ class Listener:
             text.shape(word.start, word.end) != NAME_LIKE and self.spotter.is_ordinary([clause.key(word)])
             for word in plain
         )
+
+
+def _only_names(clause: Clause) -> bool:
+    """Whether a clause names items and asks nothing of them, as the end of "I've seen X. And Y" does."""
+    is_bare = all(piece.tags for piece in clause.pieces) and not clause.has("wh", "who", "be", "relation")
+    return is_bare and bool(clause.items) and not (clause.asks or clause.has("facet", "years"))
 
 
 def _extends_title(clause: Clause) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import BaseModel, BeforeValidator
@@ -40,6 +40,14 @@ class Role(BaseModel, frozen=True, extra="forbid"):
     sentence: str | None = None
 
 
+class Aspect(BaseModel, frozen=True, extra="forbid"):
+    """What people ask about although no relation holds it, and what comes nearest if the description is silent."""
+
+    words: Listed
+    stated_by: Listed = []
+    nearest: Literal["genre", "description"] | None = None
+
+
 class Phrases[Meaning]:
     """Finds known phrases in folded words. A phrase is given as its folded words, joined by spaces."""
 
@@ -65,6 +73,7 @@ class Wording(BaseModel, frozen=True, extra="forbid"):
     numbers: dict[str, int]
     year_patterns: dict[str, re.Pattern[str]]
     roles: dict[str, Role]
+    aspects: dict[str, Aspect]
     synonyms: list[Listed]
     endings: Listed
     definition: str
@@ -89,6 +98,14 @@ class Wording(BaseModel, frozen=True, extra="forbid"):
     @cached_property
     def acts(self) -> ActReader:
         return ActReader(self)
+
+    def aspect_in(self, words: Sequence[str]) -> Aspect | None:
+        found = (aspect for at in range(len(words)) for _, aspect in self._aspects.at(words, at, len(words)))
+        return next(found, None)
+
+    @cached_property
+    def _aspects(self) -> Phrases[Aspect]:
+        return Phrases({words: each for each in self.aspects.values() for words in self.folded(each.words)})
 
     def folded(self, phrases: Iterable[str]) -> list[str]:
         return [self.language.fold_name(phrase) for phrase in phrases]

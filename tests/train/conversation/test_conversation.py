@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from dialoom.core.errors import InputError
-from train.conversation.facts import Facts
+from train.conversation.choosing import Wishes, choose
+from train.conversation.composing import Composer
+from train.conversation.facts import Fact, Facts
 from train.conversation.state import Listener
 from train.conversation.wording import FILES, wording_for
 from train.recommender.answers import Request, answer, readable
@@ -249,3 +251,52 @@ def test_the_documented_python_runs(sample_workspace, monkeypatch, capsys):
 
 def test_a_title_that_is_also_one_of_the_facts_is_still_the_item(chinese_bot):
     assert "1994" in chinese_bot.reply("玻璃港湾是哪年出版的？").text.partition("》")[2]
+
+
+def test_a_wish_gets_an_offer_and_no_prompt_comes_twice(bot):
+    assert bot.reply("I need something lighthearted").items[0].id in {"6", "8", "10"}
+    guess = bot.reply("I want something bittersweet")
+    assert guess.items and "guess" in guess.text
+    assert len({reply.text for reply in chat(bot, "Hi", "Hello", "Hey")}) == 3
+    assert chat(bot, "Hi", "Hmm")[1].items
+
+
+def test_what_is_off_its_subject_is_declined(bot, chinese_bot):
+    assert "can't help" in bot.reply("Will it snow tomorrow?").text
+    assert "帮不上" in chinese_bot.reply("明天天气怎么样？").text
+
+
+@pytest.mark.parametrize("read", ["Q.E.D. and Glass Harbour", "Moth Season. And Glass Harbour"])
+def test_a_statement_that_names_items_is_no_question(bot, read):
+    offer, why = chat(bot, f"I'm a fan of Tobias Okonkwo but I've read {read}", "Why that one?")
+    assert offer.items[0].id in {"5", "6"} and offer.items[0].title in why.text
+
+
+@pytest.mark.parametrize(
+    ("question", "stated"),
+    [
+        ("Is it sad?", "don't know that for certain. Winter Ledger (1975) is listed as Mystery"),
+        ("How does it end?", "A clerk finds a debt"),
+        ("Did it win a prize?", "I don't know that about"),
+        ("What was the first one you suggested?", "Whales fly"),
+    ],
+)
+def test_a_question_that_no_relation_answers_gets_what_is_known(bot, question, stated):
+    assert stated in bot.reply(turns(f"Hi / > Try @4. / Another / > Try @2. / {question}")).text
+
+
+def test_too_old_is_a_refusal_of_years(bot):
+    assert ids(answered(bot, "A mystery, nothing too old")) == {9}
+
+
+def test_a_name_is_listed_once(bot):
+    choice = next(choose(bot.recommender, [Wishes(turns=turns("Hi"))], [1]))
+    names = ["The Grimm Brothers", "The Grimms", "Ann Lee", "Ann Lee"]
+    facts = [Fact("author", name, name.lower().replace(" ", "")) for name in names]
+    told = Composer(bot.recommender.listener, choice)._telling(facts, 6)
+    assert told == ["written by Ann Lee", "written by The Grimm Brothers"]
+
+
+def test_a_refused_sequel_leaves_the_example_liked(bot):
+    state = answered(bot, "Something like Moth Season but not a sequel")["state"]
+    assert "no mention of “sequel”" in state["wants"][0]["text"] and not state["disliked"]

@@ -69,6 +69,10 @@ cues:
     doesnt matter, does not matter, dont matter, isnt important, is not important, isnt necessary, is optional, isnt a must
   thank: ta, thanks, thank, thx, ty, cheers, appreciate, appreciated
   start_over: start over, just any, start again, from scratch, forget everything, forget all that, forget all of that, completely different
+  suggested: suggested, recommended, mentioned, offered
+  limit: hour, hours, shorter, longer
+  derived: sequel, sequels, prequel, prequels, remake, remakes, reboot, reboots
+  excess: too, overly
   with: with, by, without, in, has, have
   about: about, on, involving
   topic: set in, set during, set on, takes place in, deals with, dealing with
@@ -172,11 +176,28 @@ roles:
     sentence: "{item} came out in {values}."
 endings: s, es, e, ed, er, ers, or, ors, ing, ion, y, ies
 
+# Questions that no relation answers. A sentence of the description may, if it has a phrase of `stated_by`.
+aspects:
+  tone:
+    words: >-
+      gory, gore, bloody, violent, violence, sad, happy, dark, depressing, uplifting, intense, disturbing, serious, light, tone,
+      mood, emotional, suitable, appropriate
+    nearest: genre
+  plot: {words: "end, ends, ending, twist, die, dies, take place", nearest: description}
+  awards:
+    words: award, awards, oscar, oscars, prize, prizes, win, won, nominated
+    stated_by: Award, Oscars, Prize, Golden Globe
+  reception:
+    words: good, worth, reviews, critics, popular, well received
+    stated_by: reviews, critical acclaim, critically, critics, bestseller
+    nearest: genre
+  colour: {words: "black and white, in color, in colour", stated_by: "black-and-white, Technicolor"}
+
 # Other words for a kind. They count only where the release has a value of one of these names.
 synonyms:
-  - comedy, funny, comedic, humor, humour, humorous, hilarious, laugh
+  - comedy, funny, comedic, humor, humour, humorous, hilarious, laugh, something feel good, a feel good, lighthearted, cheer me up
   - horror, scary, spooky, creepy, frightening
-  - romance, romantic, love story, love stories
+  - romance, romantic, love story, love stories, date night
   - science fiction, sci fi, scifi, sf
   - animated, animation, cartoon
   - biography, biographical, biopic
@@ -188,7 +209,7 @@ synonyms:
   - live action
   - dystopian, dystopia
   - young adult, ya
-  - family, family friendly, kid friendly, children, kids
+  - family, family friendly, kid friendly, children, kids, for my kids, for our kids, for my children, for our children
 
 # The words by which a description says what its item is. NOUN stands for the nouns above.
 definition: '^.{0,150}?\b(?:is|was) an? (?P<kind>[^.;]{0,120}?) (?:NOUN)\b'
@@ -211,6 +232,7 @@ replies:
   until: ["from {last} or earlier"]
   refused: ["not {want}"]
   without: ["without {value}"]
+  no_topic: ["no mention of “{value}” in what I have on it"]
   reputed: ["named by people for {want} though not listed so"]
   offer: ["How about {item}?", "You could try {item}.", "I suggest {item}.", "Take a look at {item}."]
   fits: ["It fits: {wants}."]
@@ -219,7 +241,14 @@ replies:
   loosened: ["I found nothing new that meets all of that, so I set this aside: {wants}."]
   nothing_left: [I have nothing left that fits.]
   ask: ["What are you in the mood for? Name a kind, a person, or a title that you liked."]
-  ask_again: ["I can suggest something, or tell you what I know about a title. What would you like?"]
+  ask_again:
+    - I can suggest something, or tell you what I know about a title. What would you like?
+    - Would you like a suggestion, or to hear about a title?
+  decline:
+    - I can't help with that. I can suggest a title, or tell you what I know about one.
+    - I can't help with that, as I only know the titles in my catalogue. Would you like a suggestion?
+  unread_wish: ["I can't search by that, so this is a guess."]
+  unsure: ["I don't know that for certain."]
   welcome: ["You're welcome!", "Glad to help!"]
   enjoy: ["I hope you enjoy it!", "Enjoy!"]
   goodbye: [Goodbye!, "All right, goodbye!"]
@@ -233,7 +262,7 @@ replies:
   unconfirmed: ["I don't know whether that is so for {item}."]
   unknown_fact: ["I don't know that about {item}."]
   unknown_item: ["I don't know that one. I can't find it in my catalogue."]
-  which_item: ["Which title do you mean?"]
+  which_item: ["Which title do you mean?", "Tell me the title, and I will say what I know."]
   no_experience: ["I'm a program, so I have no experiences or tastes of my own. I can tell you what I know about a title, or suggest one."]
 
 # A generated sentence is said only if it consists of the phrases for its purpose and `any`, and has one of the former.
