@@ -104,7 +104,10 @@ def link_items(
     item_links = link_catalogue(catalogue, candidates, decided, settings, marks, not domain.is_films)
     iris = _item_iris(item_links)
     known = {*filter(iris.get, iris), *store.facts["item_id"].to_pylist()}
-    require_enough_links(catalogue, known, search, store, domain, settings.min_linked)
+    # A long tail that the graph lacks does no harm if the dialogs are about the rest.
+    covered = sum(count for item_id, count in marks.items() if item_id in known)
+    if covered <= (1 - settings.min_linked) * sum(marks.values()):
+        require_enough_links(catalogue, known, search, store, domain, settings.min_linked)
 
     aliases = {
         words: str(name.iri)
@@ -129,8 +132,8 @@ def find_domain(
 ) -> tuple[pa.Table, Domain]:
     """A quick look at what `build_links` will find: the ITEM_LINKS and the domain."""
     texts = messages["text"][:LANGUAGE_SAMPLE]
-    usage = Usage(texts, (), _language(messages["text"], given))
-    item_links, _, domain = link_items(catalogue, store, given, usage, {}, overrides, settings)
+    usage = Usage(texts, catalogue["item_id"].to_pylist(), _language(messages["text"], given))
+    item_links, _, domain = link_items(catalogue, store, given, usage, usage.marks, overrides, settings)
     return item_links, domain
 
 

@@ -190,3 +190,10 @@ def test_the_share_that_must_link_is_a_setting(tmp_path):
     with pytest.raises(InputError, match=r"Only 1 of the catalogue's 10 items.*link_entities.min_linked"):
         make_linker(tmp_path, film("Heat"), items)
     assert make_linker(tmp_path, film("Heat"), items, settings=LinkSettings(min_linked=0.1)).link("@1")
+
+
+def test_few_links_are_enough_only_if_the_dialogs_are_about_those_items(tmp_path):
+    items = [("Heat", None), *((f"Absent {number}", None) for number in range(9))]
+    assert make_linker(tmp_path, film("Heat"), items, messages_table([["I loved @1"]])).link("@1")
+    with pytest.raises(InputError, match="too few to train on"):
+        make_linker(tmp_path, film("Heat"), items, messages_table([["I loved @1", "Try @2"]]))

@@ -45,7 +45,7 @@ def test_a_folder_is_imported_with_its_drops_recorded(graph_folder, capsys):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        (".hidden", "", "no graph and there are no facts"),
+        (".hidden", "", "no graph is here, and there are no facts"),
         ("films.nt", "# started\n", "no triples found"),
         ("films.nt", "", "no triples found"),
         ("edges.csv", "item_id,title,year\n1,Up,2009\n", "no triples found"),
