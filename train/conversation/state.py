@@ -351,14 +351,12 @@ class Listener:
             )
             state.wants += [Want("demand", shared, turn)] if shared else []
         elif clause.has("person") and state.people and (act == "request" or clause.has("not")):
-            state.wants = [want for want in state.wants if want.conditions != state.people]
-            state.wants.append(
-                Want(
-                    "refusal" if clause.has("not") and not clause.has("seen") else "demand",
-                    state.people,
-                    turn,
-                )
-            )
+            is_refused = clause.has("not") and not clause.has("seen")
+            earlier = [want for want in state.wants if want.conditions == state.people]
+            if is_refused and any(want.turn == turn for want in earlier):
+                return  # "I like her, but not her early books" turns down only a part
+            state.wants = [want for want in state.wants if want not in earlier]
+            state.wants.append(Want("refusal" if is_refused else "demand", state.people, turn))
 
     def _note_people(self, state: State, stated: list[Stated], act: str) -> None:
         """ "He" is the person named last, or the answer to "who directed it?"."""

@@ -300,3 +300,10 @@ def test_a_name_is_listed_once(bot):
 def test_a_refused_sequel_leaves_the_example_liked(bot):
     state = answered(bot, "Something like Moth Season but not a sequel")["state"]
     assert "no mention of “sequel”" in state["wants"][0]["text"] and not state["disliked"]
+
+
+def test_turning_down_a_part_of_somebodys_work_does_not_refuse_them(bot):
+    wants = answered(bot, "I like Tobias Okonkwo but not his gloomy stuff")["state"]["wants"]
+    assert [want["stance"] for want in wants] == ["taste"]
+    wants = answered(bot, "Anything by Tobias Okonkwo? / > Try @4. / No, not him")["state"]["wants"]
+    assert [want["stance"] for want in wants] == ["refusal"]

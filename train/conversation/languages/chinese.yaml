@@ -182,7 +182,7 @@ replies:
   no_description: ["我没有{item}的简介。"]
   known: ["我知道的是：{facts}。"]
   confirmed: ["是的，资料里{item}正是这样：{fact}。"]
-  not_listed: [据我所知不是。]
+  not_listed: [我的资料里没有这样写。]
   unconfirmed: ["我不知道{item}是不是这样。"]
   unknown_fact: ["关于{item}，这一点我不知道。"]
   unknown_item: [我不知道，我的目录里找不到它。]

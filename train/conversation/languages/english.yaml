@@ -258,7 +258,7 @@ replies:
   no_description: ["I have no summary of {item} to give."]
   known: ["I do know this: {facts}."]
   confirmed: ["Yes, that is how I have {item} listed: {fact}."]
-  not_listed: ["Not as far as I know."]
+  not_listed: ["I can't confirm that from my list."]
   unconfirmed: ["I don't know whether that is so for {item}."]
   unknown_fact: ["I don't know that about {item}."]
   unknown_item: ["I don't know that one. I can't find it in my catalogue."]
