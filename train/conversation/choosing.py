@@ -11,7 +11,8 @@ from scipy.special import logsumexp
 from dialoom.core.errors import InputError
 from dialoom.core.requests import parse_request
 from train.conversation.facts import DESCRIPTION, YEAR, Condition, Facts, Years
-from train.conversation.state import GIVEN, Listener, State, Want
+from train.conversation.listener import Listener
+from train.conversation.state import GIVEN, State, Want
 from train.recommender.data import BATCH
 from train.turns import Conversation, Mention, Turn, TurnsRequest, as_messages
 

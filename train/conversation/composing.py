@@ -6,7 +6,8 @@ from typing import Any
 
 from train.conversation.choosing import Choice
 from train.conversation.facts import DESCRIPTION, GENRE, YEAR, Condition, Facet, Fact, Years
-from train.conversation.state import GIVEN, QUESTIONS, Listener, Question, Want
+from train.conversation.listener import QUESTIONS, Listener
+from train.conversation.state import GIVEN, Question, Want
 from train.conversation.wording import Aspect
 from train.recommender.recommender import Item
 

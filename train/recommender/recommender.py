@@ -16,7 +16,7 @@ from dialoom.core.errors import InputError
 from kg.linking.linker import Linker
 from train.conversation.choosing import Criteria, Wishes, choose
 from train.conversation.facts import Facts
-from train.conversation.state import Listener
+from train.conversation.listener import Listener
 from train.conversation.wording import wording_for
 from train.recommender.catalogue import Catalogue, read_facets
 from train.recommender.content import Content, TextEncoder

@@ -14,7 +14,7 @@ from dialoom.core.errors import InputError
 from train.conversation.choosing import Wishes, choose
 from train.conversation.composing import Composer
 from train.conversation.facts import Fact, Facts
-from train.conversation.state import Listener
+from train.conversation.listener import Listener
 from train.conversation.wording import FILES, wording_for
 from train.recommender.answers import Request, answer, readable
 from train.recommender.catalogue import read_facets
