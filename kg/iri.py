@@ -126,6 +126,11 @@ def readable(name: str) -> str:
     return " ".join(_WORD_START.sub(" ", name).replace("_", " ").lower().split())
 
 
+def full_title(title: str, year: int | None) -> str:
+    """An item as people see it: "Alien (1979)"."""
+    return f"{title} ({year})" if year else title
+
+
 def split_qualifier(label: str) -> tuple[str, str]:
     """`Up (2009 film)` as `("Up", "2009 film")`. The qualifier is empty if there is none."""
     match = _QUALIFIER.fullmatch(label)

@@ -16,7 +16,7 @@ import pyoxigraph as ox
 from dialoom.core.errors import InputError
 from dialoom.core.tables import written_by
 from kg.adjacency.graph import Adjacency
-from kg.iri import DIALOGS, MENTIONS, RDFS_LABEL, SAME_AS, expand_iri, iri_label, item_iri
+from kg.iri import DIALOGS, MENTIONS, RDFS_LABEL, SAME_AS, expand_iri, full_title, iri_label, item_iri
 
 RDF_FORMATS = {".nt": ox.RdfFormat.N_TRIPLES, ".ttl": ox.RdfFormat.TURTLE}
 SPLITS = ("train", "valid", "test")
@@ -175,7 +175,7 @@ def _as_imported(message: Row, text: str, annotations: list[Row]) -> Row:
 
 
 def _full_title(item: Row) -> str:
-    return f"{item['title']} ({item['year']})" if item["year"] else item["title"]
+    return full_title(item["title"], item["year"])
 
 
 def _catalogue(items: list[Row]) -> bytes:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
-from kg.iri import iri_label
+from kg.iri import full_title, iri_label
 
 
 def spread(count: int, most: int) -> list[int]:
@@ -95,7 +95,7 @@ def marked_up(text: str, mentions: list[dict[str, Any]], titles: dict[str, str])
 
 
 def _title(item: dict[str, Any]) -> str:
-    return f"{item['title']} ({item['year']})" if item["year"] else item["title"]
+    return full_title(item["title"], item["year"])
 
 
 def _counts(column: pa.ChunkedArray) -> Counter[str]:

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from kg.iri import iri_label, readable
+from kg.iri import full_title, iri_label, readable
 from pipeline.release.manifest import read_manifest
 from pipeline.server.site import Current, Site
 
@@ -53,9 +53,7 @@ class Knowledge(Tables):
     @cached_property
     def titles(self) -> dict[str, str]:
         columns = (self.table("catalogue")[name].to_pylist() for name in ("item_id", "title", "year"))
-        return {
-            item: f"{title} ({year})" if year else title for item, title, year in zip(*columns, strict=True)
-        }
+        return {item: full_title(title, year) for item, title, year in zip(*columns, strict=True)}
 
     @cached_property
     def message_rows(self) -> np.ndarray:

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from dialoom.core.tables import rows_table
 from kg.adjacency.graph import FACET_FILES, FACETS, ITEM_DETAILS, load_facets
-from kg.iri import iri_label, readable, split_qualifier
+from kg.iri import full_title, iri_label, readable, split_qualifier
 from train.recommender.matrices import Ragged
 from train.turns import Mention, Turn, read_rows
 
@@ -78,9 +78,7 @@ class Catalogue:
 
     @cached_property
     def titles(self) -> list[str]:
-        return [
-            f"{name} ({year})" if year else name for name, year in zip(self.names, self.years, strict=True)
-        ]
+        return [full_title(name, year) for name, year in zip(self.names, self.years, strict=True)]
 
     @cached_property
     def known_years(self) -> np.ndarray:
