@@ -18,6 +18,7 @@ from xxhash import xxh3_128
 from dialoom.core.errors import InputError
 from train.devices import pick_device, reduced_precision, unusable_cards
 from train.loop_settings import LoopSettings
+from train.muon import Muon
 from train.saving import write_tensors
 
 WARM_UP_SHARE = 0.05
@@ -35,7 +36,7 @@ class TrainingState:
     """Everything that training needs to go on after a kill. It is saved as one safetensors file."""
 
     model: nn.Module
-    optimizer: torch.optim.Optimizer
+    optimizers: list[torch.optim.Optimizer]
     scaler: torch.amp.GradScaler
     curve: list[dict[str, float]] = field(default_factory=list)
     best: dict[str, Tensor] = field(default_factory=dict)
@@ -43,13 +44,18 @@ class TrainingState:
     epoch_step: int = 0
     epoch_loss: float = 0.0
 
+    @property
+    def groups(self) -> list[dict[str, Any]]:
+        return [group for optimizer in self.optimizers for group in optimizer.param_groups]
+
     def save(self, path: Path) -> None:
         groups = {
             "model": self.model.state_dict(),
             "best": self.best,
             "random": {"cpu": torch.get_rng_state()},
         }
-        groups |= {str(index): state for index, state in self.optimizer.state_dict()["state"].items()}
+        for number, optimizer in enumerate(self.optimizers):
+            groups |= {f"{number}.{index}": state for index, state in optimizer.state_dict()["state"].items()}
         tensors = {
             f"{group}/{name}": tensor for group, members in groups.items() for name, tensor in members.items()
         }
@@ -84,8 +90,12 @@ class TrainingState:
         self.model.load_state_dict(groups.pop("model"))
         self.best = groups.pop("best", {})
         torch.set_rng_state(groups.pop("random")["cpu"])
-        moments = {int(index): state for index, state in groups.items()}
-        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+        moments: list[dict[int, dict[str, Tensor]]] = [{} for _ in self.optimizers]
+        for group, state in groups.items():
+            number, index = group.split(".")
+            moments[int(number)][int(index)] = state
+        for optimizer, own in zip(self.optimizers, moments, strict=True):
+            optimizer.load_state_dict(optimizer.state_dict() | {"state": own})
         return True
 
 
@@ -140,7 +150,8 @@ def fit(
 ) -> Curve:
     """Train `model`, leave it in eval mode with its best epoch's weights, and return one row per epoch.
 
-    `maximise` says that a higher validation figure is better. `groups` are optimizer parameter groups.
+    `maximise` says that a higher validation figure is better. `groups` are optimizer parameter groups:
+    those with `"muon": True` hold matrices that Muon trains, and AdamW trains the rest.
     The clock decides only when checkpoints are written, never what is computed.
     """
     run = run or Run()
@@ -149,16 +160,12 @@ def fit(
         for card, fault in unusable_cards().items():
             run.on_notice(f"{card} does not work ({fault}), so training uses {device}.")
     model.to(device)
-    optimizer = torch.optim.AdamW(
-        groups or [{"params": [weight for weight in model.parameters() if weight.requires_grad]}],
-        lr=settings.learning_rate,
-        weight_decay=settings.weight_decay,
-        fused=True,
-    )
-    peak_rates = [group["lr"] for group in optimizer.param_groups]
+    groups = groups or [{"params": [weight for weight in model.parameters() if weight.requires_grad]}]
+    optimizers = _optimizers(groups, settings)
     state = TrainingState(
-        model, optimizer, torch.amp.GradScaler(device.type, enabled=precision == torch.float16)
+        model, optimizers, torch.amp.GradScaler(device.type, enabled=precision == torch.float16)
     )
+    peak_rates = [group["lr"] for group in state.groups]
     torch.manual_seed(settings.seed)
     checkpoint = run.checkpoints / f"{phase}.safetensors" if run.checkpoints else None
     if checkpoint and checkpoint.exists():
@@ -175,7 +182,7 @@ def fit(
         model.train()
         batches = task.batches(epoch, np.random.default_rng([settings.seed, epoch]))
         for batch in islice(batches, state.epoch_step, None):
-            for group, peak in zip(optimizer.param_groups, peak_rates, strict=True):
+            for group, peak in zip(state.groups, peak_rates, strict=True):
                 group["lr"] = peak * (_linear_rate(state.step, total) if settings.schedule == "linear" else 1)
             with torch.autocast(device.type, precision, enabled=precision is not None):
                 loss = task.loss(batch)
@@ -191,7 +198,7 @@ def fit(
         state.save(checkpoint)  # so that a kill in a later phase does not repeat this one
     if state.best:
         model.load_state_dict(state.best)
-    optimizer.zero_grad()
+    model.zero_grad()
     model.eval()
     run.curves[phase] = state.curve
     return state.curve
@@ -209,18 +216,29 @@ def _epochs_since_best(curve: Curve, maximise: bool) -> int:
     return len(curve) - best_epoch(curve, maximise)
 
 
+def _optimizers(groups: list[dict[str, Any]], settings: LoopSettings) -> list[torch.optim.Optimizer]:
+    rate, decay = settings.learning_rate, settings.weight_decay
+    plain = [group for group in groups if not group.get("muon")]
+    matrices = [group for group in groups if group.get("muon")]
+    adam = torch.optim.AdamW(plain, lr=rate, weight_decay=decay, fused=True)
+    return [adam, Muon(matrices, rate, decay)] if matrices else [adam]
+
+
 def _linear_rate(step: int, total: int) -> float:
     warm_up = max(1.0, WARM_UP_SHARE * total)
     return min((step + 1) / warm_up, max(total - step, 1) / max(total - warm_up, 1), 1.0)
 
 
 def _descend(state: TrainingState, loss: Tensor, clip: float) -> None:
-    state.optimizer.zero_grad()
+    for optimizer in state.optimizers:
+        optimizer.zero_grad()
     state.scaler.scale(loss).backward()
     if clip:
-        state.scaler.unscale_(state.optimizer)
+        for optimizer in state.optimizers:
+            state.scaler.unscale_(optimizer)
         nn.utils.clip_grad_norm_(state.model.parameters(), clip, foreach=True)
-    state.scaler.step(state.optimizer)
+    for optimizer in state.optimizers:
+        state.scaler.step(optimizer)
     state.scaler.update()
     state.step += 1
     state.epoch_step += 1

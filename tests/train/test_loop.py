@@ -48,11 +48,16 @@ def test_stops_early_and_keeps_the_best_epoch(maximise, epochs, kept):
     assert torch.equal(task.model[1].weight, task.weights[kept])
 
 
+@pytest.mark.parametrize("muon", [False, True])
 @pytest.mark.parametrize("killed_at", [2, 8, 9, 21, 32])
-def test_a_resumed_run_ends_with_the_same_weights(tmp_path, killed_at):
+def test_a_resumed_run_ends_with_the_same_weights(tmp_path, killed_at, muon):
+    def train(task, run=None):
+        groups = [{"params": [task.model[1].bias]}, {"params": [task.model[1].weight], "muon": muon}]
+        return fit(task.model, task, settings, run, groups=groups)
+
     settings = LoopSettings(epochs=4, schedule="linear", clip=1, weight_decay=0.01)
     whole = Regression()
-    expected = fit(whole.model, whole, settings)
+    expected = train(whole)
 
     def kill(done, total):
         if done == killed_at:
@@ -60,8 +65,8 @@ def test_a_resumed_run_ends_with_the_same_weights(tmp_path, killed_at):
 
     killed, resumed, steps = Regression(), Regression(), []
     with pytest.raises(KeyboardInterrupt):
-        fit(killed.model, killed, settings, Run(tmp_path, 0, kill))
-    curve = fit(resumed.model, resumed, settings, Run(tmp_path, 0, lambda done, total: steps.append(done)))
+        train(killed, Run(tmp_path, 0, kill))
+    curve = train(resumed, Run(tmp_path, 0, lambda done, total: steps.append(done)))
     assert steps[0] == killed_at
     assert curve == expected
     assert torch.equal(resumed.model[1].weight, whole.model[1].weight)
