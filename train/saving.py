@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import torch
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
@@ -27,7 +28,7 @@ class ModelFiles[Config: BaseModel]:
 
     def save(self, folder: Path, config: Config, weights: Mapping[str, Tensor]) -> None:
         (folder / self.config).write_bytes(config.model_dump_json(indent=1).encode() + b"\n")
-        write_tensors(folder / self.weights, weights)
+        write_tensors(folder / self.weights, halved(weights))
 
     @contextmanager
     def loading(self, folder: Path | str) -> Iterator[tuple[Config, dict[str, Tensor]]]:
@@ -40,7 +41,7 @@ class ModelFiles[Config: BaseModel]:
             )
         try:
             config = self.config_type.model_validate_json((folder / self.config).read_bytes())
-            yield config, load_file(folder / self.weights)
+            yield config, widened(load_file(folder / self.weights))
         except InputError:
             raise
         except (ValueError, KeyError, RuntimeError, SafetensorError, FileNotFoundError) as error:
@@ -48,6 +49,22 @@ class ModelFiles[Config: BaseModel]:
             raise InputError(
                 f"{folder}: damaged, or no {self.kind} of this dialoom version ({cause}). Copy or train it again."
             ) from None
+
+
+def halved(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """Float32 tensors as float16, whose three digits are all that a trained weight means."""
+    largest = torch.finfo(torch.float16).max
+    return {
+        name: tensor.half() if tensor.dtype == torch.float32 and (tensor.abs() <= largest).all() else tensor
+        for name, tensor in tensors.items()
+    }
+
+
+def widened(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """Float16 tensors as float32, in which a CPU computes."""
+    return {
+        name: tensor.float() if tensor.dtype == torch.float16 else tensor for name, tensor in tensors.items()
+    }
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: dict[str, str] | None = None) -> None:
