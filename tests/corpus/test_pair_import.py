@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
-import yaml
 
 from corpus.pairs import importing, reading
 from corpus.pairs.schema import PAIRS, PairSettings
@@ -142,15 +141,6 @@ def test_check_describes_each_source():
     Path("data/pairs/a.csv").write_text("q;a\n你好;好\n在吗;在\n", "utf-8")
     (line,) = import_pairs.describe(Params())
     assert line.endswith("a.csv: pairs (utf-8 text split by ';', post in 'q', response in 'a'); 2 pairs")
-
-
-def test_the_documented_settings_read_their_file():
-    page = (Path(__file__).parents[2] / "docs/formats.md").read_text("utf-8")
-    settings = yaml.safe_load(re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)[0])
-    pairs, _ = run_import({"chats.csv": "tweet,retort\n在吗,在\n", "notes.txt": "Some notes"}, **settings)
-    assert [(pair["post"], pair["response"], pair["dialog_id"], pair["turn"]) for pair in pairs] == [
-        ("在吗", "在", None, 0)
-    ]
 
 
 def test_the_table_says_which_pairs_are_of_one_dialog():

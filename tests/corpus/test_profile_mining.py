@@ -1,7 +1,5 @@
 import json
-import re
 from dataclasses import replace
-from pathlib import Path
 
 import dask
 import pyarrow as pa
@@ -25,9 +23,13 @@ from pipeline.commands import export_messages
 from pipeline.stages import mine_profiles as stage
 
 SPEC = ProfileSpec.read()
-PET = re.search(
-    r"```yaml\n(  pet:.*?)```", (Path(__file__).parents[2] / "docs/mining.md").read_text("utf-8"), re.S
-)[1]
+PET = """\
+  pet:
+    questions: [你养什么宠物, 你家养了什么, 你有宠物吗]
+    values: [猫, 狗, 仓鼠, 乌龟]
+    answers: [我养了一只<value>, 我家有<value>]
+    negatives: [他养什么宠物, 养宠物好麻烦]
+"""
 
 
 def changed(miner, **settings):

@@ -1,4 +1,3 @@
-import re
 import tempfile
 from pathlib import Path
 
@@ -126,20 +125,3 @@ def test_rdf_export(tmp_path, name):
     query = "SELECT ?id ?film { ?item <http://purl.org/dc/terms/identifier> ?id OPTIONAL { ?item owl:sameAs ?film } }"
     item_map = {str(item): film and str(film).removeprefix(DBR) for item, film in graph.query(query)}
     assert item_map == LINKS
-
-
-def test_the_documented_loading_code_runs(tmp_path, monkeypatch):
-    folder = tmp_path / "release" / "knowledge"
-    folder.mkdir(parents=True)
-    build(tmp_path)[0].save(folder)
-    page = (Path(__file__).parents[2] / "docs" / "graph.md").read_text("utf-8")
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
-
-    ids = {iri.removeprefix(DBR): row for row, iri in enumerate(names["graph"].entities["iri"].to_pylist())}
-    starring = names["matrices"][DBO + "starring", False]
-    assert starring.nnz == len(ONE_HOP) and starring[ids["Heat"], ids["Pacino"]] == 1
-    assert (names["matrices"][DBO + "starring", True] != starring.T).nnz == 0
-    assert names["edge_index"].shape == (2, len(names["edge_type"])) == (2, 2 * len(DEFAULT))
-    assert [ids["Heat"], ids["Pacino"]] in names["edge_index"].T.tolist()

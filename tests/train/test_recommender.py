@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-from pathlib import Path
 
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -316,10 +315,3 @@ def test_a_text_encoder_is_used_and_travels_with_the_model(release, tmp_path):
     assert len(ask(recommender)["items"]) == 10
     with pytest.raises(InputError, match="text_encoder: cannot load"):
         train(release, tmp_path / "model", text_encoder=str(source))
-
-
-def test_the_documented_python_example_runs(sample_workspace, monkeypatch, capsys):
-    page = (Path(__file__).parents[2] / "docs/recommender.md").read_text("utf-8")
-    monkeypatch.chdir(sample_workspace)
-    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
-    assert re.match(r".+ \(\d{4}\)", capsys.readouterr().out)

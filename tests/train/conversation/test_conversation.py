@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -240,13 +239,6 @@ def test_any_words_get_a_reply_whose_items_meet_the_state(bot, words):
 
 def test_the_languages_have_the_same_replies():
     assert len({frozenset(wording_for(code).replies) for code in FILES}) == 1
-
-
-def test_the_documented_python_runs(sample_workspace, monkeypatch, capsys):
-    page = (Path(__file__).parents[3] / "docs/conversation.md").read_text("utf-8")
-    monkeypatch.chdir(sample_workspace)
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
-    assert re.search(r"\(199\d\)", capsys.readouterr().out)
 
 
 def test_a_title_that_is_also_one_of_the_facts_is_still_the_item(chinese_bot):

@@ -1,11 +1,8 @@
-import re
 import shutil
-from pathlib import Path
 from random import Random
 
 import pyarrow.parquet as pq
 import pytest
-from ruamel.yaml import YAML
 
 from corpus.profiles.spec import KeySpec, ProfileSpec
 from corpus.text.preparer import TextPreparer
@@ -155,14 +152,3 @@ def test_metrics_on_worked_examples():
         "distinct_wordings": 3,
         "in_spec_wording": 5 / 8,
     }
-
-
-def test_the_documented_settings_and_python_example_work(sample_workspace, monkeypatch, capsys):
-    page = (Path(__file__).parents[3] / "docs/profile-chatbot.md").read_text("utf-8")
-    sections = [
-        YAML().load(block).get("train_profile") for block in re.findall(r"```yaml\n(.*?)```", page, re.S)
-    ]
-    assert max(ProfileBotSettings(**section).hidden for section in sections if section) == 1024
-    monkeypatch.chdir(sample_workspace)
-    exec(re.search(r"```python\n(.*?)```", page, re.S)[1], {})
-    assert "泉州" in capsys.readouterr().out

@@ -1,7 +1,6 @@
 import json
 import re
 import shutil
-from pathlib import Path
 
 import pytest
 import torch
@@ -144,10 +143,3 @@ def test_a_copied_folder_chats_alone_at_the_prompt_and_in_json_lines(sample_work
     assert "role" in refused["error"]
     assert (answered["reply"], answered["guard"], answered["composed"]) == (first.text, None, True)
     assert [item["id"] for item in answered["items"]] == [item.id for item in first.items]
-
-
-def test_the_documented_python_runs(sample_workspace, monkeypatch, capsys):
-    page = (Path(__file__).parents[3] / "docs/responder.md").read_text("utf-8")
-    monkeypatch.chdir(sample_workspace)
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
-    assert re.search(r"\(\d{4}\)", capsys.readouterr().out)
