@@ -4,10 +4,17 @@ import argparse
 import os
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import psutil
+
+SAMPLING_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -41,13 +48,30 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
 
 
 def command_cost(command: Sequence[str | Path], cwd: Path | None = None) -> tuple[float, float]:
-    """Wall seconds, and peak resident GB of the command's largest process."""
-    start = time.perf_counter()
-    process = subprocess.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
+    """Wall seconds, and the peak GB of all the command's processes together."""
+    start, ended = time.perf_counter(), threading.Event()
+    process = psutil.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL)
+    with ThreadPoolExecutor(1) as watcher:
+        together = watcher.submit(_peak_of_family, process, ended)
+        try:
+            _, status, usage = os.wait4(process.pid, 0)
+        finally:
+            ended.set()
+        wall = time.perf_counter() - start
     if status:
         raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
-    return time.perf_counter() - start, usage.ru_maxrss / 2**20
+    # Samples can miss a short peak, but the kernel keeps that of the largest process.
+    return wall, max(together.result(), usage.ru_maxrss * 1024) / 2**30
+
+
+def _peak_of_family(parent: psutil.Process, ended: threading.Event) -> int:
+    """Bytes, with a page that forked workers share counted once. Zero for a process that stays alone."""
+    peak = 0
+    while not ended.wait(SAMPLING_SECONDS):
+        with suppress(psutil.Error):
+            if children := parent.children(recursive=True):
+                peak = max(peak, sum(each.memory_full_info().pss for each in (parent, *children)))
+    return peak
 
 
 def main(*benchmarks: Benchmark) -> None:
