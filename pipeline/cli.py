@@ -110,8 +110,6 @@ def error_line(error: Exception) -> str | None:
 
 
 def main() -> None:
-    # Each training step allocates its gradients anew; with huge pages torch spends far less on page faults.
-    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     if isinstance(sys.stdout, TextIOWrapper):  # as standard error does, where the locale lacks Chinese
         sys.stdout.reconfigure(errors="backslashreplace")
     words = sys.argv[1:]

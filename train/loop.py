@@ -73,9 +73,9 @@ class TrainingState:
     def load(self, path: Path) -> bool:
         """Go on from a checkpoint. If it is damaged, change nothing and return False."""
         try:
-            with safe_open(path, "pt") as file:
+            with safe_open(path, "pt", backend="pread") as file:
                 metadata = file.metadata() or {}
-                tensors = {key: file.get_tensor(key).clone() for key in file.keys()}  # noqa: SIM118 (no dict)
+                tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118 (no dict)
         except SafetensorError:
             return False
         counters = metadata.get("counters", "")

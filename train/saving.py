@@ -41,7 +41,7 @@ class ModelFiles[Config: BaseModel]:
             )
         try:
             config = self.config_type.model_validate_json((folder / self.config).read_bytes())
-            yield config, widened(load_file(folder / self.weights))
+            yield config, widened(load_file(folder / self.weights, backend="pread"))
         except InputError:
             raise
         except (ValueError, KeyError, RuntimeError, SafetensorError, FileNotFoundError) as error:
