@@ -4,13 +4,17 @@ Quotes and neighbouring words such as 看过 and 这部 do the work of capitals.
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from kg.languages.english import ENGLISH, fold_word
-from kg.languages.language import MARK, NAME_LIKE, PLAIN, UNCLEAR, Cues, Forms, Language, Text
+from kg.languages.language import Cues, Forms, Language
+from kg.languages.words import NAME_LIKE, PLAIN, UNCLEAR, Words
 
 if TYPE_CHECKING:
     from opencc import OpenCC
@@ -64,19 +68,39 @@ def _cut(text: str) -> list[str]:
     return list(_segmenter().cut(text, hmm=False))
 
 
-class ChineseText(Text):
-    __slots__ = ()
+class ChineseWords(Words):
+    """The segmenter is asked about one run at a time. Few runs are names, as few names are one character."""
 
-    def adjoins(self, at: int) -> bool:
-        return 0 < at < len(self.words) and not self.gap(at).strip()
+    @staticmethod
+    def is_blank(gap: str) -> bool:
+        return not gap.strip()
 
-    def holds_together(self, start: int, end: int) -> bool:
-        if self.is_quoted(start, end):
+    def hold_together(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        return np.array(_each(self._holds_together, starts, ends), bool)
+
+    def shapes(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        return np.array(_each(self._shape, starts, ends), int)
+
+    def are_quoted(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        return np.array(_each(self._is_quoted, starts, ends), bool)
+
+    def neighbours(self, starts: np.ndarray, ends: np.ndarray) -> tuple[list[str], list[str]]:
+        before, after = map(self._before, starts.tolist()), map(self._after, ends.tolist())
+        return ["".join(_cut(text)[-1:]) for text in before], ["".join(_cut(text)[:1]) for text in after]
+
+    def count(self, counted: np.ndarray) -> Counter[str]:
+        spaces = ["\n" if " " in gap else "" for gap in self.gaps]
+        pairs = zip(self.gap_ids[counted].tolist(), self.ids[counted].tolist(), strict=True)
+        pieces = "".join([spaces[gap] + self.folded[word] for gap, word in pairs]).split()
+        return Counter(word for piece in pieces for word in _cut(piece))
+
+    def _holds_together(self, start: int, end: int) -> bool:
+        if self._is_quoted(start, end):
             return True
-        if self.gap(start).endswith("《") != self.gap(end).startswith("》"):
+        if self._gap(start).endswith("《") != self._gap(end).startswith("》"):
             return False  # a part of a longer title
-        name = "".join(self.words[start:end])
-        gaps = "".join(self.gap(at) for at in range(start + 1, end))
+        name = "".join(self._words[start:end])
+        gaps = "".join(map(self._gap, range(start + 1, end)))
         if _BRACKET.search(gaps):
             return False
         if len(name) > SHORT_NAME or name.isascii():
@@ -89,37 +113,41 @@ class ChineseText(Text):
         word_ends = {0, *accumulate(map(len, _cut(before + name + self._after(end))))}
         return {len(before), len(before) + len(name)} <= word_ends
 
-    def shape(self, start: int, end: int) -> int:
-        if self.is_quoted(start, end):
+    def _shape(self, start: int, end: int) -> int:
+        if self._is_quoted(start, end):
             return NAME_LIKE
         is_cued = _CUE_BEFORE.search(self._before(start)) or _CUE_AFTER.match(self._after(end))
         is_listed = (
-            not self.adjoins(start) and not self.adjoins(end) and "、" in self.gap(start) + self.gap(end)
+            not self.adjoins[start] and not self.adjoins[end] and "、" in self._gap(start) + self._gap(end)
         )
         return UNCLEAR if is_cued or is_listed else PLAIN
 
-    def is_quoted(self, start: int, end: int) -> bool:
-        opened = self.gap(start).rstrip().endswith(tuple('《〈“「『【"'))
-        return opened and self.gap(end).lstrip(" 。！？!?").startswith(tuple('》〉”」』】"'))
-
-    def neighbours(self, start: int, end: int) -> tuple[str, str]:
-        before, after = _cut(self._before(start)), _cut(self._after(end))
-        return before[-1] if before else "", after[0] if after else ""
-
-    def dictionary_words(self) -> list[str]:
-        return [word for word in _cut("".join(self.words)) if word != MARK] + [MARK] * self.words.count(MARK)
+    def _is_quoted(self, start: int, end: int) -> bool:
+        opened = self._gap(start).rstrip().endswith(tuple('《〈“「『【"'))
+        return opened and self._gap(end).lstrip(" 。！？!?").startswith(tuple('》〉”」』】"'))
 
     def _before(self, start: int) -> str:
         first = start
-        while start - first < CONTEXT and self.adjoins(first):
+        while start - first < CONTEXT and self.adjoins[first]:
             first -= 1
-        return "".join(self.words[first:start])
+        return "".join(self._words[first:start])
 
     def _after(self, end: int) -> str:
         stop = end
-        while stop - end < CONTEXT and self.adjoins(stop):
+        while stop - end < CONTEXT and self.adjoins[stop]:
             stop += 1
-        return "".join(self.words[end:stop])
+        return "".join(self._words[end:stop])
+
+    def _gap(self, before: int) -> str:
+        return self.gaps[self.gap_ids[before]]
+
+    @cached_property
+    def _words(self) -> np.ndarray:
+        return np.array(self.folded, object)[self.ids]
+
+
+def _each[Answer](ask: Callable[[int, int], Answer], starts: np.ndarray, ends: np.ndarray) -> list[Answer]:
+    return list(map(ask, starts.tolist(), ends.tolist(), strict=True))
 
 
 class Chinese(Language):
@@ -131,12 +159,9 @@ class Chinese(Language):
         title_cues=("看过", "读过", "听过", "推荐", "喜欢", "知道"),
         wishes=("喜欢", "想要", "来点"),
     )
-
-    def read(self, message: str, fold: Callable[[str], str] | None = None) -> Text:
-        return ChineseText(_WORD.split(message), fold or _fold)
-
-    def fold(self, word: str) -> str:
-        return _fold(word)
+    word = _WORD
+    words_type = ChineseWords
+    fold = staticmethod(_fold)
 
     def tokenize(self, text: str) -> list[str]:
         words = _cut(re.sub(r"@[A-Za-z0-9]+", " ", text))

@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
-from kg.languages.language import MARK, NAME_LIKE, PLAIN, UNCLEAR, Cues, Forms, Language, Text
+import numpy as np
+
+from kg.languages.language import MARK, Cues, Forms, Language
+from kg.languages.words import END, NAME_LIKE, PLAIN, UNCLEAR, Words, flags
 
 EVERYDAY_WORDS = Path(__file__).with_name("english_words.txt")
 ARTICLES = ("the ", "a ", "an ")
@@ -32,9 +34,6 @@ _AMPERSAND = r"&#?\w+;|&"
 _LETTERS = r"[^\W_]"
 _APOSTROPHE_OR_ACCENT = "['’`\u0300-\u036f]"
 _WORD = re.compile(rf"({_AMPERSAND}|@?{_LETTERS}+(?:{_APOSTROPHE_OR_ACCENT}+{_LETTERS}*)*(?<!['’`]))")
-# The same for ASCII, in which it is twice as quick. Most messages are so plain.
-_PLAIN_WORD = re.compile(r"([A-Za-z0-9@][A-Za-z0-9]*+(?:'++[A-Za-z0-9]++)*+)")
-_LONE_MARK = re.compile(r"@(?![A-Za-z0-9])")
 _SENTENCE_END = re.compile(r"[.!?\n]")
 _CLAUSE_END = re.compile(r"[.!?,;\n]")
 _SUBTITLE = re.compile(r": | [–—-] ")
@@ -49,7 +48,9 @@ def fold_word(word: str) -> str:
     if word[0] == MARK:
         return MARK
     word = (word[:-2] if word.endswith(POSSESSIVES) else word).casefold()
-    letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKD", word)))
+    letters = unicodedata.normalize("NFKD", word)
+    if not letters.isalnum():
+        letters = "".join(filter(str.isalnum, letters))
     return _SAME_WORD.get(word) or _NUMERALS.get(letters) or letters or word
 
 
@@ -84,39 +85,63 @@ def _respellings(words: str) -> Forms:
         yield f"{words[:-1]}5", 0.5
 
 
-class EnglishText(Text):
-    __slots__ = ()
+class EnglishWords(Words):
+    is_blank = staticmethod(str.isspace)
 
-    def adjoins(self, at: int) -> bool:
-        return 0 < at < len(self.words) and self.parts[2 * at].isspace()
-
-    def holds_together(self, start: int, end: int) -> bool:
+    def hold_together(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """Punctuation parts words, unless capitals or an abbreviation show that it belongs to the name."""
-        for at in range(start + 1, end):
-            if _CLAUSE_END.search(self.gap(at)) and len(self.typed[at - 1]) > 3:
-                return self.shape(start, end) == NAME_LIKE
-        return True
+        together = self._clause_ends[ends - 1] == self._clause_ends[starts]
+        if len(parted := (~together).nonzero()[0]):
+            together[parted] = self.shapes(starts[parted], ends[parted]) == NAME_LIKE
+        return together
 
-    def shape(self, start: int, end: int) -> int:
-        """Capitals say little at the start of a sentence, or among other capitals."""
-        first = self.typed[start]
-        if end - start > 1:
-            later = [word for word in self.typed[start + 1 : end] if word[0].isalpha() and word != "I"]
-            if later and later[-1][0].isupper():
-                return UNCLEAR if self._is_shouted(start, end) else NAME_LIKE
-            if later:
-                return UNCLEAR if first[0].isupper() else PLAIN
-        if not first[0].isupper():
-            return PLAIN
-        starts_sentence = start == 0 or _SENTENCE_END.search(self.gap(start))
-        return UNCLEAR if starts_sentence or first == "I" or self._is_shouted(start, end) else NAME_LIKE
+    def shapes(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        """The last word that has a case decides. Capitals say little at the start of a sentence, or among others."""
+        deciding = np.maximum(starts, self._last_with_case[ends - 1])
+        shapes = np.where(self.capitals[self.ids[starts]], UNCLEAR, PLAIN)
+        if len(at := self.capitals[self.ids[deciding]].nonzero()[0]):
+            starts, ends, deciding = starts[at], ends[at], deciding[at]
+            opens = (self.ids[starts - 1] == END) | self._sentence_ends[self.gap_ids[starts]]
+            says_little = (deciding == starts) & (opens | ~self._have_case[self.ids[starts]])
+            shapes[at] = np.where(says_little | self._are_shouted(starts, ends), UNCLEAR, NAME_LIKE)
+        return shapes
 
-    def is_quoted(self, start: int, end: int) -> bool:
-        return self.gap(start).endswith(('"', "“")) and self.gap(end).startswith(('"', "”"))
+    def are_quoted(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        opening = flags(lambda gap: gap.endswith(('"', "“")), self.gaps)
+        closing = flags(lambda gap: gap.startswith(('"', "”")), self.gaps)
+        return opening[self.gap_ids[starts]] & closing[self.gap_ids[ends]]
 
-    def _is_shouted(self, start: int, end: int) -> bool:
-        around = "".join(self.typed[max(0, start - 2) : start] + self.typed[end : end + 2])
-        return len(around) > 2 and around.isupper()
+    def _are_shouted(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        """Whether the two words on each side are in capitals."""
+        before, after = self.ids[starts - 1], self.ids[ends]
+        outer = self.ids[starts - 1 - (before != END)], self.ids[ends + (after != END)]
+        around = np.array([before, after, *outer])
+        upper, lower = self._cases
+        return (self.lengths[around].sum(0) > 2) & upper[around].any(0) & ~lower[around].any(0)
+
+    @cached_property
+    def _cases(self) -> tuple[np.ndarray, np.ndarray]:
+        """Whether each of `typed` is in capitals, and whether it has a small letter."""
+        return flags(str.isupper, self.typed), ~flags(str.isupper, [f"A{word}" for word in self.typed])
+
+    @cached_property
+    def _have_case(self) -> np.ndarray:
+        return flags(lambda word: word[:1].isalpha() and word != "I", self.typed)
+
+    @cached_property
+    def _last_with_case(self) -> np.ndarray:
+        return np.maximum.accumulate(np.arange(len(self.ids), dtype=np.int32) * self._have_case[self.ids])
+
+    @cached_property
+    def _sentence_ends(self) -> np.ndarray:
+        return flags(_SENTENCE_END.search, self.gaps)
+
+    @cached_property
+    def _clause_ends(self) -> np.ndarray:
+        """How many stand before each word. After a short word, the punctuation may be an abbreviation's."""
+        ends = flags(_CLAUSE_END.search, self.gaps)[self.gap_ids]
+        ends[1:] &= (self.lengths > 3)[self.ids[:-1]]
+        return ends.cumsum(dtype=np.int32)
 
 
 class English(Language):
@@ -128,18 +153,9 @@ class English(Language):
         title_cues=_TITLE_CUES,
         wishes=("something", "anything", "with", "without", "like", "love", "want"),
     )
-
-    def read(self, message: str, fold: Callable[[str], str] | None = None) -> Text:
-        is_plain = message.isascii() and "&" not in message and "`" not in message
-        if is_plain and MARK in message:
-            is_plain = not _LONE_MARK.search(message)
-        return EnglishText((_PLAIN_WORD if is_plain else _WORD).split(message), fold or fold_word)
-
-    def fold(self, word: str) -> str:
-        return fold_word(word)
-
-    def fold_name(self, name: str) -> str:
-        return " ".join(map(fold_word, _WORD.findall(name.replace(MARK, " "))))
+    word = _WORD
+    words_type = EnglishWords
+    fold = staticmethod(fold_word)
 
     def tokenize(self, text: str) -> list[str]:
         return [word for word in _WORD.findall(text) if word[0].isalnum()]

@@ -1,13 +1,17 @@
 """The interface between the linker and a language."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate
-from operator import add
+from re import Pattern
 from typing import ClassVar, NamedTuple
 
-# The shapes of a phrase: written as other words are, in a way that says little, or as names are.
-PLAIN, UNCLEAR, NAME_LIKE = range(3)
+import numpy as np
+
+from kg.languages.words import NAME_LIKE as NAME_LIKE
+from kg.languages.words import Words
+
 # What a marked item folds to.
 MARK = "@"
 
@@ -23,15 +27,14 @@ class Cues(NamedTuple):
     wishes: tuple[str, ...]  # stand before the name of a genre
 
 
-class Text(ABC):
-    """A message as words. `parts` alternates the gaps and the words as typed, and joins to the message."""
+class Text:
+    """One message as words. `parts` alternates the gaps and the words as typed, and joins to the message."""
 
-    __slots__ = ("parts", "typed", "words")
-
-    def __init__(self, parts: list[str], fold: Callable[[str], str]) -> None:
-        self.parts = parts
-        self.typed = parts[1::2]
-        self.words = list(map(fold, self.typed))
+    def __init__(self, message: str, language: Language) -> None:
+        self.message, self.language = message, language
+        self.parts: list[str] = language.word.split(message)
+        self.typed = self.parts[1::2]
+        self.words = list(map(language.fold, self.typed))
 
     def gap(self, before: int) -> str:
         return self.parts[2 * before]
@@ -40,43 +43,21 @@ class Text(ABC):
         """Word `i` runs from entry `2 * i` to entry `2 * i + 1`."""
         return list(accumulate(map(len, self.parts)))
 
-    def phrases(self, keys: Container[str], prefixes: Container[str]) -> list[tuple[int, int, str]]:
-        """Start, end and key of every run of two or more words whose letters are a key. See `prefixes_of`."""
-        words, found = self.words, []
-        for start, key in enumerate(map(add, words, words[1:], strict=False)):
-            end = start + 2
-            while key in prefixes:
-                if key in keys and self.holds_together(start, end):
-                    found.append((start, end, key))
-                if end == len(words):
-                    break
-                key += words[end]
-                end += 1
-        return found
-
-    def neighbours(self, start: int, end: int) -> tuple[str, str]:
-        """The dictionary words just before and after these, or "" where punctuation stands."""
-        before = self.words[start - 1] if self.adjoins(start) else ""
-        return before, self.words[end] if self.adjoins(end) else ""
-
-    def dictionary_words(self) -> list[str]:
-        """The words to count, where `words` are smaller units."""
-        return self.words
-
-    @abstractmethod
     def adjoins(self, at: int) -> bool:
-        """Whether words `at - 1` and `at` exist and no punctuation parts them."""
+        return 0 < at < len(self.words) and self.language.words_type.is_blank(self.gap(at))
 
-    @abstractmethod
     def holds_together(self, start: int, end: int) -> bool:
-        """Whether these words can be one name."""
+        return bool(self._all.hold_together(np.array([start]), np.array([end]))[0])
 
-    @abstractmethod
     def shape(self, start: int, end: int) -> int:
-        """PLAIN, UNCLEAR or NAME_LIKE."""
+        return int(self._all.shapes(np.array([start]), np.array([end]))[0])
 
-    @abstractmethod
-    def is_quoted(self, start: int, end: int) -> bool: ...
+    def is_quoted(self, start: int, end: int) -> bool:
+        return bool(self._all.are_quoted(np.array([start]), np.array([end]))[0])
+
+    @cached_property
+    def _all(self) -> Words:
+        return self.language.read_all([self.message])
 
 
 class Language(ABC):
@@ -86,17 +67,22 @@ class Language(ABC):
     separator: ClassVar[str]  # between the words of a sentence
     has_capitals: ClassVar[bool]
     cues: ClassVar[Cues]
+    word: ClassVar[Pattern[str]]  # one group, which holds no space
+    words_type: ClassVar[type[Words]]
 
-    @abstractmethod
-    def read(self, message: str, fold: Callable[[str], str] | None = None) -> Text:
-        """The message's words. `fold` takes the place of the language's own, to correct spelling."""
+    def read(self, message: str) -> Text:
+        return Text(message, self)
 
+    def read_all(self, messages: Sequence[str]) -> Words:
+        return self.words_type(messages, self.word.split, self.fold)
+
+    @staticmethod
     @abstractmethod
-    def fold(self, word: str) -> str:
+    def fold(word: str) -> str:
         """What all spellings of a word have in common."""
 
     def fold_name(self, name: str) -> str:
-        return " ".join(self.read(name.replace(MARK, " ")).words)
+        return " ".join(map(self.fold, self.word.findall(name.replace(MARK, " "))))
 
     @abstractmethod
     def tokenize(self, text: str) -> list[str]:

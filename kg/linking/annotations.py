@@ -2,17 +2,21 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 from rapidfuzz.fuzz import ratio
 from rapidfuzz.process import extractOne
 
-from kg.languages.language import NAME_LIKE, Language, key_of
-from kg.linking.lexicon import LOGIT_COLUMNS, NAMES, WORDS, Entry, Lexicon
-from kg.linking.names import Name
+from kg.languages.language import Language, key_of
+from kg.languages.words import NAME_LIKE
+from kg.linking.frames import among, rows_frame, with_any
+from kg.linking.lexicon import WORDS, Lexicon
+from kg.linking.names import IS_WHOLE_TITLE, KEY, Name, names_frame, names_list
 from kg.linking.spotter import Spotter
 
 # Of 100: how alike typed words and a title must be for an annotation to stand for them.
@@ -47,9 +51,10 @@ class AnnotatedMessage(NamedTuple):
 type Annotated = dict[tuple[str, int], AnnotatedMessage]
 
 
-def locate(annotations: pa.Table, messages: pa.Table, names: Sequence[Name], language: Language) -> Annotated:
+def locate(annotations: pa.Table, messages: pa.Table, names: pl.DataFrame, language: Language) -> Annotated:
     titles = defaultdict(list)
-    for name in sorted((name for name in names if name.item_id), key=lambda name: -len(name.words)):
+    sought = pl.DataFrame(annotations).filter(pl.col("start").is_null())["item_id"]
+    for name in sorted(names_list(names.filter(among("item_id", sought))), key=lambda name: -len(name.words)):
         titles[name.item_id].append(name)
     dialogs = pc.field("dialog_id").isin(annotations["dialog_id"].unique())
     annotated = {
@@ -65,9 +70,8 @@ def locate(annotations: pa.Table, messages: pa.Table, names: Sequence[Name], lan
     return annotated
 
 
-def with_typed_titles(names: Sequence[Name], annotated: Annotated, language: Language) -> list[Name]:
+def with_typed_titles(names: pl.DataFrame, annotated: Annotated, language: Language) -> pl.DataFrame:
     """`names`, with how often the training split uses each for its item, and with the new ones that it shows."""
-    items = {name.item_id: name for name in names if name.item_id and name.share == 1}
     typed = Counter(
         (span.item_id, language.fold_name(message.text[span.start : span.end]))
         for message in _training(annotated)
@@ -76,8 +80,12 @@ def with_typed_titles(names: Sequence[Name], annotated: Annotated, language: Lan
     uses: Counter[tuple[str | None, str]] = Counter()
     for (item_id, words), count in typed.items():
         uses[item_id, key_of(words)] += count
-    known = {(name.item_id, key_of(name.words)) for name in names}
-    titles = {name.words for name in items.values() if not language.is_everyday(name.words)}
+    own = names_list(names.filter(among("item_id", {item_id for item_id, _ in typed})))
+    items = {name.item_id: name for name in own if name.share == 1}
+    known = {(name.item_id, key_of(name.words)) for name in own}
+    whole = names.filter(IS_WHOLE_TITLE).unique("item_id", keep="last")
+    whole = whole.filter(among("words", {word for _, words in typed for word in words.split(" ")}))
+    titles = {words for words in whole["words"] if not language.is_everyday(words)}
     # Loose annotations stand on chance phrases, such as "just came" for Just Cause, and on other titles.
     trusted = [
         (item_id, words)
@@ -89,7 +97,11 @@ def with_typed_titles(names: Sequence[Name], annotated: Annotated, language: Lan
         for item_id, words in trusted
         if words and item_id in items and (item_id, key_of(words)) not in known
     ]
-    return [name._replace(annotated=uses[name.item_id, key_of(name.words)]) for name in (*names, *new)]
+    counts = rows_frame(
+        ((*name, count) for name, count in uses.items()), item_id=pl.String, key=pl.String, uses=pl.Int64
+    )
+    names = with_any(pl.concat([names, names_frame(new)]).with_columns(KEY), counts, "item_id", "key")
+    return names.with_columns(annotated=pl.col("uses").fill_null(0)).drop("key", "uses")
 
 
 def fit_titles(lexicon: Lexicon, annotated: Annotated) -> Lexicon:
@@ -98,41 +110,52 @@ def fit_titles(lexicon: Lexicon, annotated: Annotated) -> Lexicon:
     The regression adds to the linker's own log odds, so with few annotations it changes little.
     Annotators miss some titles. The share that they mark is taken from the matches that are beyond doubt.
     """
-    spotter = Spotter(lexicon)
-    features, offsets, labels = [], [], []
-    for message in _training(annotated):
-        meant = {span.item_id for span in message.spans}
-        text, matches = spotter.title_matches(message.text)
-        places = text.offsets()
-        for start, end, entry, logit in matches:
-            before, after = text.neighbours(start, end)
-            own = _name_features(entry, text.shape(start, end))
-            features.append(own | {("before", before): 1.0, ("after", after): 1.0})
-            offsets.append(logit)
-            is_meant = any(item.item_id in meant for item in lexicon.titles[key_of(entry.words)])
-            first, stop = places[2 * start], places[2 * end - 1]
-            labels.append(is_meant or _overlaps(first, stop, message.spans))
-    sure = [label for label, logit in zip(labels, offsets, strict=True) if logit > SURE]
-    coverage = (sum(sure) + PRIOR_MATCHES) / (len(sure) + PRIOR_MATCHES + 0.1)
-    weights = _regress(features, np.array(offsets), np.array(labels), coverage) if any(labels) else {}
+    messages = list(_training(annotated))
+    words, runs, offsets = Spotter(lexicon).title_matches(
+        lexicon.language.read_all([m.text for m in messages])
+    )
+    item_ids = lexicon.tables["names"]["item_id"].to_pylist()
 
-    names = lexicon.tables["names"].to_pylist()
-    for row in names:
-        entry = lexicon.entries[key_of(row["words"])]
-        for shape, column in enumerate(LOGIT_COLUMNS if entry.form == "title" else ()):
-            change = sum(
-                weights.get(name, 0.0) * value for name, value in _name_features(entry, shape).items()
-            )
-            # Annotators miss some titles every time, so their silence can't outweigh capitals on several words.
-            if change > 0 or shape != NAME_LIKE or " " not in entry.words:
-                row[column] = round(row[column] + change, 2)
+    def name_features(row: int, shape: int) -> dict[tuple[Hashable, ...], float]:
+        return {
+            ("form", shape, min(3, int(lexicon.sizes[row]))): 1.0,
+            ("prior",): lexicon.logits[row, shape],
+            ("item", item_ids[row]): 1.0,
+            ("name", lexicon.names[row]): 1.0,
+            ("name and shape", lexicon.names[row], shape): 1.0,
+        }
+
+    shapes, rows = words.shapes(runs.starts, runs.ends).tolist(), runs.rows.tolist()
+    features = [
+        name_features(row, shape) | {("before", before): 1.0, ("after", after): 1.0}
+        for row, shape, before, after in zip(
+            rows, shapes, *words.neighbours(runs.starts, runs.ends), strict=True
+        )
+    ]
+    labels = np.zeros(len(rows), bool)
+    for at, (number, start, end) in enumerate(zip(*words.spans(runs.starts, runs.ends), strict=True)):
+        if spans := messages[number].spans:
+            namesakes = {item.item_id for item in lexicon.titled(lexicon.names[rows[at]])}
+            labels[at] = any(span.item_id in namesakes for span in spans) or _overlaps(start, end, spans)
+    sure = labels[offsets > SURE]
+    coverage = (int(sure.sum()) + PRIOR_MATCHES) / (len(sure) + PRIOR_MATCHES + 0.1)
+    weights = _regress(features, offsets, labels, coverage) if labels.any() else {}
+
+    logits = lexicon.logits.copy()
+    for row, shape in product(
+        np.flatnonzero(lexicon.are["title"] & lexicon.index.preferred).tolist(), range(3)
+    ):
+        change = sum(weights.get(name, 0.0) * value for name, value in name_features(row, shape).items())
+        # Annotators miss some titles every time, so their silence can't outweigh capitals on several words.
+        if change > 0 or shape != NAME_LIKE or lexicon.sizes[row] == 1:
+            logits[row, shape] = round(float(logits[row, shape] + change), 2)
     punctuation: dict[str, Any] = dict(zip(WORDS.names, ("", 0, False, 0.0, 0.0), strict=True))
-    words = [punctuation, *lexicon.tables["words"].to_pylist()]
-    for row in words:
+    cues = [punctuation, *lexicon.tables["words"].to_pylist()]
+    for cue in cues:
         for side in ("before", "after"):
-            row[f"{side}_title"] = round(row[f"{side}_title"] + weights.get((side, row["word"]), 0.0), 2)
+            cue[f"{side}_title"] = round(cue[f"{side}_title"] + weights.get((side, cue["word"]), 0.0), 2)
     config = lexicon.config | {"annotation_coverage": round(coverage, 3)}
-    tables = pa.Table.from_pylist(names, NAMES), pa.Table.from_pylist(words, WORDS)
+    tables = lexicon.names_with(logits[lexicon.index.preferred_rows]), pa.Table.from_pylist(cues, WORDS)
     return Lexicon(lexicon.tables["item_links"], *tables, config)
 
 
@@ -171,17 +194,6 @@ def _find_title(message: AnnotatedMessage, titles: Sequence[Name], language: Lan
         if near and not any(near[0] == key_of(other.words) for other in titles):
             return runs[near[0]]
     return len(message.text), len(message.text)
-
-
-def _name_features(entry: Entry, shape: int) -> dict[tuple[Hashable, ...], float]:
-    length = min(3, entry.words.count(" ") + 1)
-    return {
-        ("form", shape, length): 1.0,
-        ("prior",): entry.logits[shape],
-        ("item", entry.item_id): 1.0,
-        ("name", entry.words): 1.0,
-        ("name and shape", entry.words, shape): 1.0,
-    }
 
 
 def _regress(

@@ -1,13 +1,12 @@
 """Builds a linker from a graph, a catalogue and dialogs, and links every message with it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from functools import partial
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
-import dask
 import numpy as np
+import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -18,15 +17,18 @@ from kg.languages.language import MARK, Language, key_of
 from kg.linking.annotations import Annotated, Span, fit_titles, locate, with_typed_titles
 from kg.linking.candidates import Search, find_candidates
 from kg.linking.catalogue import link_catalogue, require_enough_links, weigh_by_facts
+from kg.linking.corpus import Part, dialog_starts, read_corpus
 from kg.linking.domain import Domain, with_films
 from kg.linking.find_groups import complete_groups, with_literal_names
 from kg.linking.find_items import find_item_signs, is_film_graph
-from kg.linking.lexicon import FORMAT, ITEM, MENTIONS, UNKNOWN_KIND, Correction, Lexicon
+from kg.linking.frames import among, as_table, mapped, rows_frame, with_any
+from kg.linking.lexicon import FORMAT, ITEM, ITEM_LINKS, MENTIONS, UNKNOWN_KIND, Correction, Lexicon
 from kg.linking.linker import Linker, Mention
-from kg.linking.names import Name, alias_names, corrected_names, gather_names
+from kg.linking.marks import MarkFinder
+from kg.linking.names import alias_names, corrected_names, gather_names, names_frame
 from kg.linking.priors import names_table, teach
 from kg.linking.settings import LinkSettings
-from kg.linking.usage import Usage, partition_size
+from kg.linking.usage import Usage
 from kg.sources.facts import merge_facts, stated_links
 from kg.sources.store import TripleStore
 
@@ -37,7 +39,15 @@ class Links(NamedTuple):
     linker: Linker
     domain: Domain  # as given, with all that was found
     facts: pa.Table  # the items' facts as triples
+    corpus: list[Part]
     annotated: Annotated
+
+
+class LinkedItems(NamedTuple):
+    links: pa.Table  # ITEM_LINKS
+    items: pl.DataFrame  # the catalogue, with each item's row as `item`, and its marks, iri and node
+    facts: pa.Table
+    domain: Domain
 
 
 def build_links(
@@ -55,36 +65,30 @@ def build_links(
     settings, domain = settings or LinkSettings(), domain or Domain()
     training = messages.filter(pc.field("split") == "train")
     language = _language(training["text"], domain)
-    usage = Usage(training["text"], catalogue["item_id"].to_pylist(), language)
+    usage = _usage(catalogue, messages, language)
     marks = usage.marks.copy()
     if annotations:
-        marks.update(
-            annotations.filter(pc.field("dialog_id").isin(training["dialog_id"].unique()))[
-                "item_id"
-            ].to_pylist()
-        )
+        learnt = annotations.filter(pc.field("dialog_id").isin(training["dialog_id"].unique()))
+        marks.update(learnt["item_id"].to_pylist())
 
-    item_links, facts, domain = link_items(catalogue, store, domain, usage, marks, overrides or {}, settings)
-    iris = _item_iris(item_links)
-    names = gather_names(catalogue, iris, marks, store.plus(facts), domain, language)
+    item_links, items, facts, domain = link_items(
+        catalogue, store, domain, usage, marks, overrides or {}, settings
+    )
+    names = gather_names(items, store.plus(facts), domain, language)
     annotated = locate(annotations, messages, names, language) if annotations else {}
-    corrections = _resolved(corrections, iris, names)
+    corrections = _resolved(corrections, items, names) if corrections else []
     if annotated:
         names = with_typed_titles(names, annotated, language)
-    names += list(corrected_names(corrections, names, language))
+    if corrections:
+        names = pl.concat([names, names_frame(corrected_names(corrections, names, language))])
 
     config = _config(settings, domain, language, corrections)
     lexicon = Lexicon(item_links, names_table(names, usage), usage.words_table(domain), config)
     if annotated:
         lexicon = fit_titles(lexicon, annotated)
     if corrections:
-        lexicon = Lexicon(
-            item_links,
-            teach(lexicon.tables["names"], corrections, language),
-            lexicon.tables["words"],
-            lexicon.config,
-        )
-    return Links(Linker(lexicon), domain, facts, annotated)
+        lexicon = teach(lexicon, corrections)
+    return Links(Linker(lexicon), domain, facts, list(usage.corpus), annotated)
 
 
 def link_items(
@@ -92,34 +96,38 @@ def link_items(
     store: TripleStore,
     domain: Domain,
     usage: Usage,
-    marks: Mapping[str, int],
+    marks: Counter[str],
     overrides: Mapping[str, str | None],
     settings: LinkSettings,
-) -> tuple[pa.Table, pa.Table, Domain]:
-    """The ITEM_LINKS, the items' facts as triples, and the domain with all that was found."""
-    language = usage.language
-    domain, search = _search(catalogue, store, domain, usage)
-    candidates = weigh_by_facts(search.candidates, store, domain)
-    decided = {**stated_links(store, catalogue), **overrides}
-    item_links = link_catalogue(catalogue, candidates, decided, settings, marks, not domain.is_films)
-    iris = _item_iris(item_links)
-    known = {*filter(iris.get, iris), *store.facts["item_id"].to_pylist()}
+) -> LinkedItems:
+    language, counts = usage.language, rows_frame(marks.items(), item_id=pl.String, marks=pl.Int64)
+    items = (
+        pl.DataFrame(catalogue)
+        .select("item_id", "title", pl.col("year").cast(pl.Int32))
+        .with_row_index("item")
+    )
+    items = with_any(items, counts, "item_id").with_columns(pl.col("marks").fill_null(0))
+    domain, search = _search(items, store, domain, usage)
+    search = weigh_by_facts(search, items, store, domain)
+    links = link_catalogue(items, search, {**stated_links(store, catalogue), **overrides}, settings, domain)
+    items = items.with_columns(links["iri"])
+    absent = items.filter(pl.col("iri").is_null())
+    missing = absent.filter(~among("item_id", pl.Series(store.facts["item_id"])))
     # A long tail that the graph lacks does no harm if the dialogs are about the rest.
-    covered = sum(count for item_id, count in marks.items() if item_id in known)
-    if covered <= (1 - settings.min_linked) * sum(marks.values()):
-        require_enough_links(catalogue, known, search, store, domain, settings.min_linked)
+    if marks.total() - missing["marks"].sum() <= (1 - settings.min_linked) * marks.total():
+        require_enough_links(missing, len(items), search, store, domain, settings.min_linked)
+    made_up = absent.select("item", node=mapped(absent["item_id"], item_iri))
+    items = with_any(items, made_up, "item").with_columns(node=pl.coalesce("iri", "node"))
 
     aliases = {
         words: str(name.iri)
         for name in alias_names(store, domain, language)
         for words in (name.words, key_of(name.words))
     }
-    facts = merge_facts(with_literal_names(store, iris, domain), iris, aliases)
-    store = store.plus(facts)
-    domain = complete_groups(
-        {iri or item_iri(item_id) for item_id, iri in iris.items()}, store, domain, language
-    )
-    return item_links, facts, domain
+    iris = dict(items.select("item_id", "iri").iter_rows())
+    facts = merge_facts(with_literal_names(store, items, domain), iris, aliases)
+    domain = complete_groups(items["node"].unique(), store.plus(facts), domain, language)
+    return LinkedItems(as_table(links, ITEM_LINKS), items, facts, domain)
 
 
 def find_domain(
@@ -131,14 +139,15 @@ def find_domain(
     settings: LinkSettings,
 ) -> tuple[pa.Table, Domain]:
     """A quick look at what `build_links` will find: the ITEM_LINKS and the domain."""
-    texts = messages["text"][:LANGUAGE_SAMPLE]
-    usage = Usage(texts, catalogue["item_id"].to_pylist(), _language(messages["text"], given))
-    item_links, _, domain = link_items(catalogue, store, given, usage, usage.marks, overrides, settings)
-    return item_links, domain
+    sample = messages.filter(pc.field("split") == "train")[:LANGUAGE_SAMPLE]
+    usage = _usage(catalogue, sample, _language(messages["text"], given))
+    linked = link_items(catalogue, store, given, usage, usage.marks, overrides, settings)
+    return linked.links, linked.domain
 
 
-def _item_iris(item_links: pa.Table) -> dict[str, str | None]:
-    return dict(zip(item_links["item_id"].to_pylist(), item_links["iri"].to_pylist(), strict=True))
+def _usage(catalogue: pa.Table, messages: pa.Table, language: Language) -> Usage:
+    finder = MarkFinder(set(catalogue["item_id"].to_pylist()))
+    return Usage(read_corpus(messages, language, finder), language)
 
 
 def _language(texts: pa.ChunkedArray, domain: Domain) -> Language:
@@ -147,7 +156,9 @@ def _language(texts: pa.ChunkedArray, domain: Domain) -> Language:
     return detect_language(sample.to_pylist()) if declared is ENGLISH else declared
 
 
-def _search(catalogue: pa.Table, store: TripleStore, given: Domain, usage: Usage) -> tuple[Domain, Search]:
+def _search(
+    catalogue: pl.DataFrame, store: TripleStore, given: Domain, usage: Usage
+) -> tuple[Domain, Search]:
     """The domain's keys about items, and the candidates under them."""
     if {"items", "groups"} <= given.model_fields_set:
         return given, find_candidates(catalogue, store, given)
@@ -160,11 +171,13 @@ def _search(catalogue: pa.Table, store: TripleStore, given: Domain, usage: Usage
 
 
 def _resolved(
-    corrections: Sequence[Correction], iris: Mapping[str, str | None], names: list[Name]
+    corrections: Sequence[Correction], catalogue: pl.DataFrame, names: pl.DataFrame
 ) -> list[Correction]:
     """With each one's kind, an item's IRI, and the item of an IRI that has one."""
-    kinds = {name.iri: name.kind for name in names}
-    items = {iri: item_id for item_id, iri in reversed(list(iris.items())) if iri}
+    is_meant = among("iri", filter(None, (correction.iri for correction in corrections)))
+    kinds = dict(names.filter(is_meant).select("iri", "kind").iter_rows())
+    items = dict(catalogue.filter(is_meant).select("iri", "item_id").reverse().iter_rows())
+    iris = dict(catalogue.select("item_id", "iri").iter_rows())
     resolved = []
     for correction in corrections:
         if item_id := correction.item_id or items.get(correction.iri or ""):
@@ -188,42 +201,34 @@ def _config(
     }
 
 
-def link_messages(linker: Linker, messages: pa.Table, annotated: Annotated | None = None) -> pa.Table:
-    """The MENTIONS of a table in which each dialog's messages are adjacent and count from position 0."""
-    starts, size = [0], partition_size(len(messages))
-    for start in _dialog_starts(messages):
-        if start - starts[-1] >= size:
-            starts.append(start)
-    spans: dict[str, dict[int, list[Span]]] = defaultdict(dict)
-    for (dialog_id, position), message in (annotated or {}).items():
-        spans[dialog_id][position] = message.spans
-    # One node for all the tasks, so that a cluster's worker receives and unpacks the linker once.
-    shared = dask.delayed(partial(_link_partition, linker, dict(spans)), pure=False)
-    columns = messages.select(["dialog_id", "position", "text"])
-    tasks = [shared(columns.take(np.arange(start, end))) for start, end in pairwise([*starts, len(messages)])]
-    return pa.concat_tables(dask.compute(*tasks)).combine_chunks()
+def link_messages(linker: Linker, corpus: Sequence[Part], annotated: Annotated | None = None) -> pa.Table:
+    """The MENTIONS of the messages."""
+    spans: dict[str, list[list[Span]]] = defaultdict(list)
+    for (dialog_id, _), message in (annotated or {}).items():
+        spans[dialog_id].append(message.spans)
+    tables = [_link_part(linker, part, spans) for part in corpus]
+    return pa.concat_tables([MENTIONS.empty_table(), *tables]).combine_chunks()
 
 
-def count_unknown_marks(linker: Linker, messages: pa.Table) -> int:
-    texts = messages["text"].filter(pc.match_substring(messages["text"], MARK))
-    return sum(map(linker.marks.count_unknown, texts.to_pylist()))
+def count_unknown_marks(linker: Linker, corpus: Sequence[Part]) -> int:
+    count = 0
+    for part in corpus:
+        unmarked = pc.count_substring(part.texts, MARK).to_numpy().copy()
+        unmarked[list(part.marks)] -= np.fromiter(map(len, part.marks.values()), unmarked.dtype)
+        numbers = unmarked.nonzero()[0]
+        unknown = np.fromiter(map(linker.marks.count_unknown, part.texts.take(numbers).to_pylist()), int)
+        count += int(unknown @ np.bincount(part.numbers)[numbers])
+    return count
 
 
-def _link_partition(
-    linker: Linker, spans: Mapping[str, dict[int, list[Span]]], messages: pa.Table
-) -> pa.Table:
-    texts = messages["text"].to_numpy().tolist()
-    counts: list[int] = []
-    cells: list[object] = []  # flat, as the garbage collector would walk a list of tuples again and again
-    for start, end in pairwise([*_dialog_starts(messages), len(messages)]):
-        annotations = spans.get(messages["dialog_id"][start].as_py(), {}) if spans else {}
-        linked = linker.link_dialog(texts[start:end], list(annotations.values()))
-        counts += map(len, linked)
-        cells += chain.from_iterable(chain.from_iterable(linked))
-    places = messages.select(["dialog_id", "position"]).take(np.repeat(np.arange(len(texts)), counts))
-    width = len(Mention._fields)
+def _link_part(linker: Linker, part: Part, spans: Mapping[str, list[list[Span]]]) -> pa.Table:
+    numbers, starts = part.numbers.tolist(), dialog_starts(part.places)
+    texts = list(map(part.texts.to_pylist().__getitem__, numbers))
+    readings = list(map(linker.read(part.words, part.marks).__getitem__, numbers))
+    dialog_ids = part.places["dialog_id"].take(starts).to_pylist()
+    linked: list[list[Mention]] = []
+    for dialog_id, (start, end) in zip(dialog_ids, pairwise([*starts.tolist(), len(numbers)]), strict=True):
+        linked += linker.follow(texts[start:end], readings[start:end], spans.get(dialog_id))
+    places = part.places.take(np.repeat(np.arange(len(linked)), list(map(len, linked))))
+    cells, width = list(chain.from_iterable(chain.from_iterable(linked))), len(Mention._fields)
     return pa.table([*places.columns, *(cells[at::width] for at in range(width))], schema=MENTIONS)
-
-
-def _dialog_starts(messages: pa.Table) -> list[int]:
-    return np.flatnonzero(messages["position"].to_numpy() == 0).tolist()

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import pyarrow as pa
+import polars as pl
 
 from kg.iri import iri_label, split_qualifier
 from kg.languages.english import ENGLISH
 from kg.linking.domain import INVERSE, Domain, Signs, is_iri
-from kg.linking.nodes import Facts, describe, namings, objects, survey
-from kg.linking.spellings import keys_of, title_spellings
+from kg.linking.frames import among, as_arrow, expanded, mapped, with_any
+from kg.linking.nodes import edges_of, namings, survey, values_of
+from kg.linking.spellings import title_keys, title_spellings
 from kg.sources.store import TripleStore
 
 REDIRECT_FIT = 0.9
@@ -24,78 +24,105 @@ _YEAR = re.compile(r"(\d{4})(?![\da-z])")
 # Alone, or run together with the month and day. "1960s" is no year.
 _YEAR_IN_DATE = re.compile(r"(?<!\d)(\d{4})(?:[01]\d[0-3]\d)?(?![\ds])")
 
-
-@dataclass(frozen=True, eq=False)
-class Candidate:
-    iri: str
-    fit: float  # of name and kind, from 0 to 1
-    years: frozenset[int]  # as the graph gives them
-    people: frozenset[str]
-    size: int  # how many facts the graph has about it
-    kind: str  # what its qualifier calls it, if anything
-    traits: frozenset[str]  # its predicates and types
+# Control characters, which part the members of a set and the sets of a node when they are held as one text.
+_MEMBER, _FIELD = "\x1f", "\x1e"
 
 
 class Search(NamedTuple):
-    """By item id."""
+    """An item is known by its row in the catalogue.
 
-    named: dict[str, list[str]]  # every node of the item's name
-    candidates: dict[str, list[Candidate]]  # without nodes of another kind, such as a film's soundtrack
+    `candidates` has a row for each item and node that may be it, with the item's `year` and `marks`, and:
+    `fit`, of name and kind, from 0 to 1; `node_year`, the node's first, and `gap`, from the item's year to the
+    node's nearest; `size`, how many facts the node has; `kind`, what its qualifier calls it, if anything.
+    """
 
-
-def find_candidates(catalogue: pa.Table, store: TripleStore, domain: Domain) -> Search:
-    items = catalogue.to_pylist()
-    spellings = [_spellings(item, domain) for item in items]
-    keys = keys_of(spelling for own in spellings for spelling in own)
-    matches, _ = survey(store, set(keys.values()) - {""}, domain)
-    named = namings(matches, domain)
-    nodes = describe(store, {naming.iri for found in named.values() for naming in found}, domain)
-    redirect = domain.redirect_predicate
-    targets = {iri: min(facts[redirect]) for iri, facts in nodes.items() if redirect in facts}
-    if unread := set(targets.values()) - nodes.keys():
-        nodes |= describe(store, unread, domain)
-
-    search = Search({}, {})
-    for item, own in zip(items, spellings, strict=True):
-        name_fits: dict[str, float] = {}
-        for spelling, weight in own.items():
-            for source, name, is_alias in sorted(named.get(keys[spelling], ())):
-                fit = (
-                    weight
-                    * _name_fit(spelling, name)
-                    * (REDIRECT_FIT if is_alias or source in targets else 1.0)
-                )
-                iri = targets.get(source, source)
-                name_fits[iri] = max(fit, name_fits.get(iri, 0.0))
-        found = (_candidate(item, iri, fit, nodes[iri], domain) for iri, fit in name_fits.items())
-        search.named[item["item_id"]] = list(name_fits)
-        search.candidates[item["item_id"]] = [candidate for candidate in found if candidate.fit]
-    return search
+    named: pl.DataFrame  # each item and node of its name, even of another kind, such as a film's soundtrack
+    candidates: pl.DataFrame
+    edges: pl.DataFrame  # of the nodes
 
 
-def _spellings(item: dict[str, Any], domain: Domain) -> dict[str, float]:
-    spellings = title_spellings(item["title"])
+def find_candidates(items: pl.DataFrame, store: TripleStore, domain: Domain) -> Search:
+    spelt = _spellings(items, domain)
+    named = namings(survey(store, spelt["key"], domain), domain)
+    edges = edges_of(store, named["node"], domain)
+    targets = values_of(edges, [domain.redirect_predicate]).group_by("node").agg(target=pl.min("value"))
+    if len(unread := targets.filter(~among("target", named["node"]))):
+        edges = pl.concat([edges, edges_of(store, unread["target"], domain)])
+
+    pairs = with_any(spelt.join(named, "key"), targets, "node")
+    name_fits = pl.Series(map(_name_fit, pairs["spelling"], pairs["name"], strict=True), dtype=pl.Float64)
+    is_other_name = pl.col("is_alias") | pl.col("target").is_not_null()
+    fit = pl.col("weight") * name_fits * pl.when(is_other_name).then(REDIRECT_FIT).otherwise(1.0)
+    pairs = pairs.select("item", node=pl.coalesce("target", "node"), fit=fit)
+    pairs = pairs.group_by("item", "node").agg(pl.max("fit")).sort("item", "node")
+    pairs = with_any(pairs, items.select("item", "title", "year", "marks"), "item")
+    return Search(pairs.select("item", "node"), _judged(pairs, edges, domain), edges)
+
+
+def _spellings(items: pl.DataFrame, domain: Domain) -> pl.DataFrame:
+    spelt = with_spellings(items.select("item", "title")).drop("title")
     if domain.named_by_id:
-        spellings = {title: weight * TITLE_BESIDE_ID for title, weight in spellings.items()}
-        spellings[id_as_name(item["item_id"])] = 1.0
-    return spellings
+        ids = items.select("item", spelling=mapped(items["item_id"], id_as_name), weight=1.0)
+        spelt = pl.concat([spelt.with_columns(pl.col("weight") * TITLE_BESIDE_ID), ids])
+    return spelt.with_columns(key=pl.Series(title_keys(as_arrow(spelt["spelling"]))))
+
+
+def with_spellings(items: pl.DataFrame) -> pl.DataFrame:
+    """Each row once for each `spelling` of its title, with that one's `weight`."""
+    return expanded(
+        items, "title", lambda title: title_spellings(title).items(), spelling=pl.String, weight=pl.Float64
+    )
 
 
 def id_as_name(item_id: str) -> str:
     return iri_label(item_id) if is_iri(item_id) else item_id.replace("_", " ")
 
 
-def _candidate(item: dict[str, Any], iri: str, name_fit: float, facts: Facts, domain: Domain) -> Candidate:
-    qualifiers = _qualifiers({iri_label(iri), *objects(facts, domain.label_predicates)}, item["title"])
-    return Candidate(
-        iri,
-        name_fit * _kind_fit(qualifiers, facts, domain, item["year"] is not None),
-        years_in(qualifiers) or years_in(objects(facts, domain.year_predicates)),
-        frozenset(objects(facts, domain.people_predicates)),
-        sum(map(len, facts.values())),
-        max(map(qualifier_kind, qualifiers), default=""),
-        frozenset([*facts, *facts.get(domain.type_predicate, ())]),
+def _judged(pairs: pl.DataFrame, edges: pl.DataFrame, domain: Domain) -> pl.DataFrame:
+    """The candidates among the pairs of an item and a node of its name."""
+
+    def as_text(values: pl.Expr) -> pl.Expr:
+        return values.unique().sort().str.join(_MEMBER)
+
+    qualifiers = _qualifiers(pairs, edges, domain)
+    stated = qualifiers.group_by("item", "node").agg(
+        qualifiers=as_text(pl.col("qualifier")), kind=pl.max("kind")
     )
+    nodes = edges.group_by("node").agg(
+        size=pl.len(),
+        predicates=as_text(pl.col("predicate")),
+        types=as_text(pl.col("value").filter(pl.col("predicate") == domain.type_predicate)),
+    )
+    pairs = with_any(with_any(pairs, stated, "item", "node"), nodes, "node").fill_null("")
+    # Few nodes differ in these, so the kind is judged once for many.
+    dated = pl.when(pl.col("year").is_null()).then(pl.lit("")).otherwise(pl.lit("dated"))
+    signs = pairs.select(
+        pl.concat_str(dated, "predicates", "types", "qualifiers", separator=_FIELD)
+    ).to_series()
+
+    def kind_fit(text: str) -> float:
+        dated, predicates, types, qualifiers = (
+            set(field.split(_MEMBER)) - {""} for field in text.split(_FIELD, 3)
+        )
+        return _kind_fit(bool(dated), predicates, types, qualifiers, domain)
+
+    pairs = pairs.with_columns(
+        pl.col("fit") * mapped(signs, kind_fit, pl.Float64), pl.col("size").fill_null(0)
+    )
+    pairs = pairs.filter(pl.col("fit") > 0).select("item", "node", "year", "marks", "fit", "size", "kind")
+    return with_any(pairs, _years(pairs, qualifiers, edges, domain), "item", "node")
+
+
+def _years(
+    pairs: pl.DataFrame, qualifiers: pl.DataFrame, edges: pl.DataFrame, domain: Domain
+) -> pl.DataFrame:
+    """A year in the node's name wins over those of its facts."""
+    stated = qualifiers.select("item", "node", node_year=mapped(qualifiers["qualifier"], year_in, pl.Int32))
+    dates = values_of(edges, domain.year_predicates)
+    dates = dates.select("node", node_year=mapped(dates["value"], year_in, pl.Int32)).drop_nulls()
+    stated, on = stated.drop_nulls(), ["item", "node"]
+    years = pl.concat([pairs.join(stated, on), pairs.join(stated, on, "anti").join(dates, "node")])
+    return years.group_by(on).agg(pl.min("node_year"), gap=(pl.col("node_year") - pl.col("year")).abs().min())
 
 
 def qualifier_kind(qualifier: str) -> str:
@@ -104,17 +131,27 @@ def qualifier_kind(qualifier: str) -> str:
     return chinese[0] if chinese else qualifier.lower().rpartition(" ")[2]
 
 
-def _qualifiers(labels: Iterable[str], title: str) -> set[str]:
-    """What stands in the labels' closing brackets, unless the title itself has it."""
-    return {split_qualifier(label)[1].lower() for label in labels if label.lower() != title.lower()} - {""}
+def _qualifiers(pairs: pl.DataFrame, edges: pl.DataFrame, domain: Domain) -> pl.DataFrame:
+    """What stands in the closing brackets of each pair's labels, unless the title itself has it."""
+    pairs = pairs.select("item", "node", "title")
+    spelt = pairs.with_columns(value=mapped(pairs["node"], iri_label))
+    labels = pl.concat([spelt, pairs.join(values_of(edges, domain.label_predicates), "node")])
+    labels = labels.filter(pl.col("value").str.to_lowercase() != pl.col("title").str.to_lowercase())
+    found = labels.with_columns(
+        qualifier=mapped(labels["value"], lambda label: split_qualifier(label)[1].lower())
+    )
+    found = found.filter(pl.col("qualifier") != "")
+    return found.select("item", "node", "qualifier", kind=mapped(found["qualifier"], qualifier_kind))
+
+
+def year_in(value: str) -> int | None:
+    """The year of a date in any notation, or of a page that starts with one, such as `Category:1994_films`."""
+    year = _YEAR.match(iri_label(value)) if is_iri(value) else _YEAR_IN_DATE.search(value)
+    return int(year[1]) if year else None
 
 
 def years_in(values: Iterable[str]) -> frozenset[int]:
-    """The years of dates in any notation, and of pages that start with one, such as `Category:1994_films`."""
-    found = (
-        _YEAR.match(iri_label(value)) if is_iri(value) else _YEAR_IN_DATE.search(value) for value in values
-    )
-    return frozenset(int(year[1]) for year in found if year)
+    return frozenset(year for year in map(year_in, values) if year is not None)
 
 
 def only_pointed_at(predicates: Iterable[str]) -> bool:
@@ -123,16 +160,17 @@ def only_pointed_at(predicates: Iterable[str]) -> bool:
 
 def _name_fit(title: str, name: str) -> float:
     """The keys are equal, so the two differ at most in case, punctuation, an article or a bracket."""
-    names = (name, split_qualifier(name)[0])
-    if title in names:
+    if title == name or title == split_qualifier(name)[0]:
         return 1.0
     folded = {ENGLISH.fold_name(spelling) for spelling in title_spellings(name)}
     return 0.9 if ENGLISH.fold_name(title) in folded else 0.6
 
 
-def _kind_fit(qualifiers: set[str], facts: Facts, domain: Domain, dated: bool) -> float:
+def _kind_fit(
+    dated: bool, predicates: set[str], types: set[str], qualifiers: set[str], domain: Domain
+) -> float:
     """Types and qualifiers state the kind. Predicates only suggest it, and count when nothing states it."""
-    types = facts.get(domain.type_predicate, set()) - set(domain.vague_types)
+    types = types - set(domain.vague_types)
 
     def stated(signs: Signs) -> bool:
         endings = tuple(f" {ending.lower()}" for ending in signs.qualifiers)
@@ -142,7 +180,7 @@ def _kind_fit(qualifiers: set[str], facts: Facts, domain: Domain, dated: bool) -
         return is_qualified or not types.isdisjoint(signs.types)
 
     def suggested(signs: Signs) -> int:
-        return len(facts.keys() & set(signs.predicates))
+        return len(predicates & set(signs.predicates))
 
     if stated(domain.series):
         return 0.0 if dated else RELATED_FIT
@@ -156,9 +194,9 @@ def _kind_fit(qualifiers: set[str], facts: Facts, domain: Domain, dated: bool) -
     if not all(map(_YEAR.fullmatch, qualifiers)):
         return RELATED_FIT if own > 2 + foreign else 0.0
     # A name that is only pointed at, as in a list of somebody's works, yields to a node with facts of its own.
-    is_stub = own and only_pointed_at(facts) and not only_pointed_at(domain.items.predicates)
+    is_stub = own and only_pointed_at(predicates) and not only_pointed_at(domain.items.predicates)
     if is_stub or suggested(domain.related):
         return RELATED_FIT
     if own:
         return 1.0
-    return HINTED_FIT if facts.keys() & {*domain.hint_predicates, *domain.group_predicates} else 0.0
+    return HINTED_FIT if predicates & {*domain.hint_predicates, *domain.group_predicates} else 0.0

@@ -1,26 +1,22 @@
 """Chooses each catalogue item's entity. A score is the product of how the name, the kind and the year fit."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import replace
-from statistics import median
+from collections.abc import Mapping
 
-import pyarrow as pa
+import polars as pl
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from rapidfuzz.fuzz import WRatio
 from rapidfuzz.process import extractOne
 
 from dialoom.core.errors import InputError
-from dialoom.core.tables import rows_table
 from kg.iri import iri_label, split_qualifier
 from kg.languages.english import ENGLISH
-from kg.linking.candidates import Candidate, Search
+from kg.linking.candidates import Search
 from kg.linking.domain import INVERSE, Domain, is_iri, short_iri
-from kg.linking.lexicon import ITEM_LINKS
-from kg.linking.nodes import describe, objects, survey
+from kg.linking.frames import among, as_arrow, mapped, rows_frame, with_any
+from kg.linking.nodes import edges_of, survey, values_of
 from kg.linking.settings import LinkSettings
-from kg.linking.spellings import keys_of
+from kg.linking.spellings import title_keys
 from kg.sources.store import TripleStore
 
 RUNNERS_UP = 3
@@ -36,247 +32,257 @@ MAX_KINDS, MIN_PEERS, RARE_TRAIT = 8, 5, 0.1
 EXAMPLES = 3
 SAMPLE = 200
 
-Scores = dict[str, dict[Candidate, float]]
-Years = Mapping[str, int | None]
+_SCORE, _YEAR = pl.col("score"), pl.col("year")
 
 
 def link_catalogue(
-    catalogue: pa.Table,
-    candidates: Mapping[str, list[Candidate]],
+    items: pl.DataFrame,
+    search: Search,
     overrides: Mapping[str, str | None],
     settings: LinkSettings,
-    marks: Mapping[str, int],
-    is_mixed: bool,
-) -> pa.Table:
+    domain: Domain,
+) -> pl.DataFrame:
     """One row of ITEM_LINKS for each item. An override of None says that the graph lacks the item.
 
-    `marks` counts each item in the training dialogs: a title without a year goes to the work most talked of.
-    `is_mixed` says that the catalogue may list a book and its film, and not one work twice.
+    A title without a year goes to the work that the training dialogs mark most.
     """
-    years = dict(zip(catalogue["item_id"].to_pylist(), catalogue["year"].to_pylist(), strict=True))
-    eras = _eras(_scores(candidates, years, {}), years, settings.min_score)
-    scores = _scores(candidates, years, eras)
-    _settle_rivals(scores, years, eras, settings.min_score)
-    if is_mixed:
-        _yield_to_other_kinds(scores, settings)
-    fame: Counter[str] = Counter()
-    for item_id, _, choice, _ in _dated_choices(scores, years, settings.min_score):
-        fame[choice.iri] += marks.get(item_id, 0)
+    people, min_score = values_of(search.edges, domain.people_predicates), settings.min_score
+    scored = _scored(search.candidates.with_columns(era=pl.lit(None, pl.Float64), fame=0))
+    scored = _scored(with_any(scored.drop("era"), _eras(scored, people, min_score), "node"))
+    scored = _settle_rivals(scored, min_score)
+    if not domain.is_films:  # the catalogue may list a book and its film, and not one work twice
+        scored = _yield_to_other_kinds(scored, settings)
+    fame = _dated_choices(scored, min_score).group_by("node").agg(fame=pl.sum("marks"))
+    scored = with_any(scored.drop("fame"), fame, "node")
+    ranked = _ranked(scored.with_columns(fame=pl.when(_YEAR.is_null()).then("fame").fill_null(0)))
+    best = ranked.filter(pl.col("item").is_first_distinct()).select("item", "score", best="node")
 
-    rows = []
-    for item_id, scored in scores.items():
-        ranked = _ranked(scored, {} if years[item_id] else fame)
-        score = ranked[0][1] if ranked else 0.0
-        iri = ranked[0][0].iri if score >= settings.min_score else None
-        if item_id in overrides:
-            iri, score = overrides[item_id], 1.0
-        doubtful = item_id not in overrides and any(
-            score - close < settings.min_margin and not _same_work(ranked[0][0], rival)
-            for rival, close in ranked[1:]
-        )
-        status = "absent" if iri is None else "ambiguous" if doubtful else "linked"
-        others = dict([(c.iri, other) for c, other in ranked if c.iri != iri][:RUNNERS_UP])
-        year = min((year for c, _ in ranked if c.iri == iri for year in c.years), default=None)
-        rows.append(
-            (item_id, iri, status, score, list(others), list(others.values()), item_id in overrides, year)
-        )
-    return rows_table(rows, ITEM_LINKS)
-
-
-def _scores(candidates: Mapping[str, list[Candidate]], years: Years, eras: Mapping[str, float]) -> Scores:
-    return {
-        item_id: {c: c.fit * _year_fit(years[item_id], c, eras.get(c.iri)) for c in found}
-        for item_id, found in candidates.items()
-    }
-
-
-def _year_fit(year: int | None, candidate: Candidate, era: float | None) -> float:
-    if year is None:
-        return 1.0
-    if candidate.years:
-        # A festival premiere and the general release are often a year apart.
-        return {0: 1.0, 1: 0.75, 2: 0.25}.get(min(abs(year - other) for other in candidate.years), 0.1)
-    if era is None:
-        return 0.7
-    return 0.8 if abs(year - era) <= CAREER else 0.25
-
-
-def _ranked(scored: Mapping[Candidate, float], fame: Mapping[str, int]) -> list[tuple[Candidate, float]]:
-    """Best first. A tie goes to the more famous, then to the node with more facts, then to the first IRI."""
-    rounded = ((candidate, round(score, 3)) for candidate, score in scored.items())
-    return sorted(rounded, key=lambda c: (-c[1], -fame.get(c[0].iri, 0), -c[0].size, c[0].iri))
-
-
-def _dated_choices(
-    scores: Scores, years: Years, min_score: float
-) -> Iterator[tuple[str, int, Candidate, float]]:
-    """Id, year, best candidate and its score, for each item that has them."""
-    for item_id, scored in scores.items():
-        for best, score in _ranked(scored, {})[:1]:
-            if (year := years[item_id]) and score >= min_score:
-                yield item_id, year, best, score
-
-
-def _eras(scores: Scores, years: Years, min_score: float) -> dict[str, float]:
-    """Dates the undated candidates by when their people's other items came out."""
-    careers = defaultdict(list)
-    for _, year, choice, _ in _dated_choices(scores, years, min_score):
-        for person in choice.people:
-            careers[person].append((choice.iri, year))
-    eras = {}
-    for candidate in {c for scored in scores.values() for c in scored if not c.years}:
-        others = ([year for iri, year in careers[who] if iri != candidate.iri] for who in candidate.people)
-        middles = [median(career) for career in others if career]
-        if len(middles) >= MIN_COLLEAGUES:
-            eras[candidate.iri] = median(middles)
-    return eras
-
-
-def _settle_rivals(scores: Scores, years: Years, eras: Mapping[str, float], min_score: float) -> None:
-    """An original and its remake can't be one node: the item that fits it worse must look elsewhere."""
-    claims = defaultdict(list)
-    for item_id, year, choice, score in _dated_choices(scores, years, min_score):
-        strength = (score, -abs(year - eras.get(choice.iri, year)))
-        claims[choice.iri].append((strength, year, item_id, choice))
-    for rivals in claims.values():
-        strongest, its_year, *_ = max(rivals)
-        for strength, year, item_id, choice in rivals:
-            if strength < strongest and abs(year - its_year) > 1:
-                scores[item_id][choice] *= OUTBID
-
-
-def _yield_to_other_kinds(scores: Scores, settings: LinkSettings) -> None:
-    """If one row is surely the film of a title, a row that may be the film or the book is the book."""
-    closest = {}
-    for item_id, scored in scores.items():
-        needed = max([settings.min_score, *(score - settings.min_margin for score in scored.values())])
-        closest[item_id] = [candidate for candidate, score in scored.items() if score >= needed]
-    taken = {close[0].iri for close in closest.values() if len(close) == 1}
-    for item_id, close in closest.items():
-        free_kinds = {candidate.kind for candidate in close if candidate.iri not in taken}
-        for candidate in close:
-            if free_kinds and candidate.kind not in free_kinds:
-                scores[item_id][candidate] *= UNCONFIRMED
-
-
-def _same_work(one: Candidate, other: Candidate) -> bool:
-    """A graph merged from several releases has some works twice, under an old and a new name."""
-    shared = len(one.people & other.people)
-    return shared > 1 and 2 * shared > min(len(one.people), len(other.people))
-
-
-def weigh_by_facts(
-    candidates: Mapping[str, list[Candidate]], store: TripleStore, domain: Domain
-) -> dict[str, list[Candidate]]:
-    """Of namesakes, prefer those whose type, qualifier or neighbours the item's own facts name."""
-    facts = store.facts.filter(~pc.field("literal"))
-    stated = defaultdict(set)
-    for item_id, value in zip(facts["item_id"].to_pylist(), facts["value"].to_pylist(), strict=True):
-        if len(candidates[item_id]) > 1:
-            stated[item_id].add(ENGLISH.fold_name(value))
-    weighed = dict(candidates)
-    if not stated:
-        return weighed
-    nodes = describe(
-        store, {c.iri for item_id in stated for c in candidates[item_id]}, domain, everything=True
+    decided = rows_frame(overrides.items(), item_id=pl.String, decided=pl.String).with_columns(
+        overridden=True
     )
-    values = {
-        iri: objects(own, (name for name in own if not name.startswith(INVERSE)))
-        for iri, own in nodes.items()
-    }
-    entities = sorted(filter(is_iri, set().union(*values.values())))
+    links = with_any(with_any(items.select("item", "item_id"), best, "item"), decided, "item_id")
+    overridden = pl.col("overridden").fill_null(False)
+    links = links.with_columns(
+        iri=pl.when(overridden).then("decided").when(_SCORE.ge(min_score)).then("best"),
+        score=pl.when(overridden).then(1.0).otherwise(_SCORE.fill_null(0.0)),
+        overridden=overridden,
+    )
+    ranked = with_any(ranked, links.select("item", "iri"), "item")
+    others = ranked.filter(pl.col("node").ne_missing(pl.col("iri"))).group_by("item")
+    others = others.agg(runners_up=pl.col("node").head(RUNNERS_UP), runner_up_scores=_SCORE.head(RUNNERS_UP))
+    years = ranked.filter(pl.col("node") == pl.col("iri")).select("item", year="node_year")
+    is_doubtful = among("item", _doubtful(ranked, best, people, settings.min_margin)) & ~pl.col("overridden")
+    status = (
+        pl.when(pl.col("iri").is_null()).then(pl.lit("absent")).when(is_doubtful).then(pl.lit("ambiguous"))
+    )
+    return with_any(with_any(links, others, "item"), years, "item").with_columns(
+        pl.col("runners_up", "runner_up_scores").fill_null([]), status=status.otherwise(pl.lit("linked"))
+    )
+
+
+def _scored(candidates: pl.DataFrame) -> pl.DataFrame:
+    # A festival premiere and the general release are often a year apart.
+    by_gap = pl.col("gap").replace_strict({0: 1.0, 1: 0.75, 2: 0.25}, default=0.1)
+    by_era = (
+        pl.when((_YEAR - pl.col("era")).abs() <= CAREER).then(0.8).when(pl.col("era").is_null()).then(0.7)
+    )
+    year_fit = pl.when(_YEAR.is_null()).then(1.0).when(pl.col("gap").is_not_null()).then(by_gap)
+    return candidates.with_columns(score=pl.col("fit") * year_fit.otherwise(by_era.otherwise(0.25)))
+
+
+def _ranked(scored: pl.DataFrame) -> pl.DataFrame:
+    """Best first. A tie goes to the more famous, then to the node with more facts, then to the first IRI."""
+    rounded = scored.with_columns(score=mapped(scored["score"], lambda score: round(score, 3), pl.Float64))
+    return rounded.sort("item", "score", "fame", "size", "node", descending=[False, True, True, True, False])
+
+
+def _dated_choices(scored: pl.DataFrame, min_score: float) -> pl.DataFrame:
+    """The best candidate of each item that has a year and a good one."""
+    return _ranked(scored).filter(pl.col("item").is_first_distinct() & (_YEAR > 0) & _SCORE.ge(min_score))
+
+
+def _eras(scored: pl.DataFrame, people: pl.DataFrame, min_score: float) -> pl.DataFrame:
+    """Dates the undated nodes by when their people's other items came out: the median of each one's median."""
+    works = _dated_choices(scored, min_score).group_by("node").agg(pl.min("year"))
+    careers = works.join(people, "node").sort("value", "year").with_row_index("own").cast({"own": pl.Int64})
+    spans = careers.group_by("value").agg(first=pl.min("own"), count=pl.len().cast(pl.Int64))
+    undated = people.filter(among("node", scored.filter(pl.col("node_year").is_null())["node"]))
+    asked = with_any(undated.join(spans, "value"), careers, "node", "value")
+    # A career is a sorted run of rows. Stepping over the node's own finds the middle of the rest in linear time.
+    others = pl.col("count") - pl.col("own").is_not_null()
+    asked = asked.filter(others > 0)
+    middles = (pl.col("first") + (others - 1) // 2, pl.col("first") + others // 2)
+    low, high = asked.select(
+        (at + (at >= pl.col("own")).fill_null(False)).alias(str(n)) for n, at in enumerate(middles)
+    )
+    asked = asked.with_columns(middle=(careers["year"].gather(low) + careers["year"].gather(high)) / 2)
+    eras = asked.group_by("node").agg(era=pl.median("middle"), colleagues=pl.len())
+    return eras.filter(pl.col("colleagues") >= MIN_COLLEAGUES).drop("colleagues")
+
+
+def _settle_rivals(scored: pl.DataFrame, min_score: float) -> pl.DataFrame:
+    """An original and its remake can't be one node: the item that fits it worse must look elsewhere."""
+    claims = _dated_choices(scored, min_score).filter(pl.col("node").is_duplicated())
+    claims = claims.select(
+        "item", "node", "year", "score", nearness=-(_YEAR - pl.col("era")).abs().fill_null(0)
+    )
+    strongest = claims.sort("score", "nearness", "year").unique("node", keep="last")
+    is_weaker = _SCORE.ne(pl.col("score_right")) | (pl.col("nearness") != pl.col("nearness_right"))
+    outbid = claims.join(strongest, "node").filter(is_weaker, (_YEAR - pl.col("year_right")).abs() > 1)
+    scored = with_any(scored, outbid.select("item", "node", factor=pl.lit(OUTBID)), "item", "node")
+    return scored.with_columns(_SCORE * pl.col("factor").fill_null(1.0)).drop("factor")
+
+
+def _yield_to_other_kinds(scored: pl.DataFrame, settings: LinkSettings) -> pl.DataFrame:
+    """If one row is surely the film of a title, a row that may be the film or the book is the book."""
+    needed = pl.max_horizontal(settings.min_score, _SCORE.max().over("item") - settings.min_margin)
+    scored = scored.with_columns(close=_SCORE.ge(needed))
+    taken = scored.filter("close").filter(pl.col("item").is_unique())["node"]
+    scored = scored.with_columns(free=pl.col("close") & ~among("node", taken))
+    yields = pl.col("close") & pl.col("free").any().over("item") & ~pl.col("free").any().over("item", "kind")
+    return scored.with_columns(_SCORE * pl.when(yields).then(UNCONFIRMED).otherwise(1.0))
+
+
+def _doubtful(ranked: pl.DataFrame, best: pl.DataFrame, people: pl.DataFrame, margin: float) -> pl.Series:
+    """The items whose best candidate has another work close behind.
+
+    A graph merged from several releases has some works twice, under an old and a new name. Those share their people.
+    """
+    rivals = ranked.join(best, "item").filter(
+        pl.col("node") != pl.col("best"), pl.col("score_right") - _SCORE < margin
+    )
+    crews = (
+        people.filter(among("node", pl.concat([rivals["node"], rivals["best"]])))
+        .group_by("node")
+        .agg("value")
+    )
+    pairs = (
+        rivals.select("node", "best")
+        .unique()
+        .join(crews, "node")
+        .join(crews, left_on="best", right_on="node")
+    )
+    one, other = pl.col("value").list, pl.col("value_right").list
+    shared = one.set_intersection("value_right").list.len()
+    same = pairs.filter(shared > 1, 2 * shared > pl.min_horizontal(one.len(), other.len()))
+    return rivals.join(same, ["node", "best"], "anti")["item"]
+
+
+def weigh_by_facts(search: Search, items: pl.DataFrame, store: TripleStore, domain: Domain) -> Search:
+    """Of namesakes, prefer those whose type, qualifier or neighbours the item's own facts name."""
+    facts = (
+        pl.DataFrame(store.facts).filter(~pl.col("literal")).join(items.select("item", "item_id"), "item_id")
+    )
+    namesakes = search.candidates.filter(pl.col("item").is_duplicated(), among("item", facts["item"]))
+    if namesakes.is_empty():
+        return search
+    stated = facts.filter(among("item", namesakes["item"]))
+    stated = stated.select("item", name=mapped(stated["value"], ENGLISH.fold_name)).filter(
+        pl.col("name") != ""
+    )
+    agreed = (
+        _shown_names(namesakes, store, domain).join(stated, ["item", "name"]).select("item", "node").unique()
+    )
+
+    crews = values_of(search.edges, domain.people_predicates).group_by("node").agg(people=pl.len())
+    namesakes = with_any(with_any(namesakes, agreed.with_columns(agreed=True), "item", "node"), crews, "node")
+    # A node that credits hardly anybody may be the same work under an older name.
+    has_crew, agrees = pl.col("people").fill_null(0) >= MIN_COLLEAGUES, pl.col("agreed").is_not_null()
+    unconfirmed = namesakes.filter(
+        agrees.any().over("item") & ~agrees & (has_crew | ~has_crew.any().over("item"))
+    )
+    doubts = pl.concat([unconfirmed.select("item", "node"), _unlike(namesakes, facts, search, domain)])
+    candidates = with_any(search.candidates, doubts.group_by("item", "node").len("doubts"), "item", "node")
+    fit = pl.col("fit") * UNCONFIRMED ** pl.col("doubts").fill_null(0)
+    return search._replace(candidates=candidates.with_columns(fit).drop("doubts"))
+
+
+def _shown_names(namesakes: pl.DataFrame, store: TripleStore, domain: Domain) -> pl.DataFrame:
+    """The folded name of each pair's kind, and of all that its node points to."""
+    edges = edges_of(store, namesakes["node"], domain, everything=True)
+    edges = edges.filter(~pl.col("predicate").str.starts_with(INVERSE))
+    entities = list(filter(is_iri, edges["value"].unique()))
     labels = dict(
         zip(entities, store.labels(entities, domain.label_predicates, domain.language), strict=True)
     )
-    usual = _usual_traits(facts, candidates)
-
-    def agreement(item_id: str, candidate: Candidate) -> int:
-        names = [split_qualifier(labels.get(value, value))[0] for value in values[candidate.iri]]
-        names += [candidate.kind, SAME_KIND.get(candidate.kind, "")]
-        return len(stated[item_id].intersection(map(ENGLISH.fold_name, names)) - {""})
-
-    for item_id in stated:
-        agreed = {c: agreement(item_id, c) for c in candidates[item_id]}
-        # A node that credits hardly anybody may be the same work under an older name.
-        needed = MIN_COLLEAGUES if any(len(c.people) >= MIN_COLLEAGUES for c in agreed) else 0
-        unconfirmed = {
-            c for c in agreed if any(agreed.values()) and not agreed[c] and len(c.people) >= needed
-        }
-        odd = {c for traits in usual[item_id] for c in _unlike(candidates[item_id], traits)}
-        weighed[item_id] = [
-            replace(c, fit=c.fit * UNCONFIRMED ** ((c in unconfirmed) + (c in odd))) for c in agreed
-        ]
-    return weighed
+    edges = edges.select(
+        "node", name=mapped(edges["value"], lambda value: split_qualifier(labels.get(value, value))[0])
+    )
+    kinds = (
+        namesakes.select("item", "node", name=kind) for kind in ("kind", pl.col("kind").replace(SAME_KIND))
+    )
+    shown = pl.concat([namesakes.select("item", "node").join(edges, "node"), *kinds])
+    return shown.with_columns(name=mapped(shown["name"], ENGLISH.fold_name))
 
 
-def _usual_traits(
-    facts: pa.Table, candidates: Mapping[str, list[Candidate]]
-) -> dict[str, list[Counter[str]]]:
-    """For each item's value in a column such as `format`: the traits of that value's items without namesakes."""
-    columns = facts.group_by("relation").aggregate([("value", "count_distinct")])
-    few = columns.filter(pc.field("value_count_distinct") <= MAX_KINDS)["relation"].unique()
-    by_value: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    by_item = defaultdict(list)
-    for row in facts.filter(pc.field("relation").isin(few)).to_pylist():
-        traits, found = by_value[row["relation"], row["value"]], candidates[row["item_id"]]
-        traits.update(found[0].traits if len(found) == 1 else ())
-        by_item[row["item_id"]].append(traits)
-    return by_item
+def _unlike(namesakes: pl.DataFrame, facts: pl.DataFrame, search: Search, domain: Domain) -> pl.DataFrame:
+    """The pairs whose node has more traits than a namesake that such items hardly ever have: a book has no director.
 
-
-def _unlike(namesakes: list[Candidate], usual: Counter[str]) -> list[Candidate]:
-    """Those with more traits than another that such items hardly ever have, as a book has no director."""
-    peers = max(usual.values(), default=0)
-    strange = {c: sum(usual[trait] < RARE_TRAIT * peers for trait in c.traits) for c in namesakes}
-    return [c for c in namesakes if strange[c] > min(strange.values())] if peers >= MIN_PEERS else []
+    Traits are predicates and types. Such items have the same value in a column like `format`, and no namesakes.
+    """
+    cell = ["relation", "value"]
+    facts = facts.filter(pl.col("value").n_unique().over("relation") <= MAX_KINDS).select("item", *cell)
+    types = values_of(search.edges, [domain.type_predicate]).rename({"value": "trait"})
+    traits = pl.concat([search.edges.select("node", trait="predicate"), types]).unique()
+    single = search.candidates.filter(pl.col("item").is_unique()).select("item", "node")
+    usual = facts.join(single, "item").join(traits, "node").group_by(*cell, "trait").len("count")
+    peers = usual.group_by(cell).agg(peers=pl.max("count")).filter(pl.col("peers") >= MIN_PEERS)
+    own = with_any(facts.join(peers, cell).join(namesakes.select("item", "node"), "item"), traits, "node")
+    is_strange = pl.col("trait").is_not_null() & (pl.col("count").fill_null(0) < RARE_TRAIT * pl.col("peers"))
+    counts = (
+        with_any(own, usual, *cell, "trait").group_by("item", *cell, "node").agg(strange=is_strange.sum())
+    )
+    return (
+        counts.filter(pl.col("strange") > pl.min("strange").over("item", *cell))
+        .select("item", "node")
+        .unique()
+    )
 
 
 def require_enough_links(
-    catalogue: pa.Table,
-    known: Collection[str],
-    search: Search,
-    store: TripleStore,
-    domain: Domain,
-    min_share: float,
+    missing: pl.DataFrame, total: int, search: Search, store: TripleStore, domain: Domain, min_share: float
 ) -> None:
-    """`known` are the items that have an entity or facts."""
-    if len(known) >= min_share * len(catalogue):
+    """`missing` are the items that have neither an entity nor facts."""
+    known = total - len(missing)
+    if known >= min_share * total:
         return
-    missing = [item for item in catalogue.to_pylist() if item["item_id"] not in known]
-    missing = missing[:: -(-len(missing) // SAMPLE)]
-    examples = ", ".join(repr(item["title"]) for item in missing[:EXAMPLES])
+    missing = missing.gather_every(-(-len(missing) // SAMPLE))
+    examples = ", ".join(map(repr, missing["title"].head(EXAMPLES)))
     raise InputError(
-        f"Only {len(known):,} of the catalogue's {len(catalogue):,} items are linked to the graph, too few to "
+        f"Only {known:,} of the catalogue's {total:,} items are linked to the graph, too few to "
         f"train on. Not linked: {examples}. {_cause(missing, search, store, domain)} "
         "To go on regardless, lower link_entities.min_linked in params.yaml."
     )
 
 
-def _cause(missing: list[dict[str, str]], search: Search, store: TripleStore, domain: Domain) -> str:
-    misdated = [
-        (item, node) for item in missing for node in search.candidates[item["item_id"]][:1] if node.years
-    ]
+def _cause(missing: pl.DataFrame, search: Search, store: TripleStore, domain: Domain) -> str:
+    first = pl.col("item").is_first_distinct()
+    misdated = with_any(missing, search.candidates.filter(first), "item").drop_nulls("node_year")
     if 2 * len(misdated) >= len(missing):
-        item, node = misdated[0]
+        item = misdated.row(0, named=True)
         return (
-            f"The years differ: {item['title']!r} is of {item['year']} in the catalogue and {min(node.years)} in "
+            f"The years differ: {item['title']!r} is of {item['year']} in the catalogue and {item['node_year']} in "
             "the graph. Correct the catalogue's years, or empty them."
         )
-    rejected = [iri for item in missing for iri in search.named[item["item_id"]][:1]]
+    rejected = search.named.filter(first, among("item", missing["item"]))["node"]
     if 2 * len(rejected) >= len(missing):
         return (
             f"The graph has these names, such as {short_iri(rejected[0])}, but not as the kind of thing that the "
             "domain file describes. Empty that file to have the kinds found from the graph, or correct its `items`."
         )
-    matches, _ = survey(store, set(keys_of(item["title"] for item in missing).values()) - {""})
-    places = Counter((match.predicate, match.language) for match in matches if match.predicate)
-    for (predicate, language), count in places.most_common(1):
+    matches = survey(store, pl.Series(title_keys(as_arrow(missing["title"])))).filter(
+        pl.col("predicate") != ""
+    )
+    places = matches.group_by("predicate", "language").len()
+    for predicate, language, count in places.sort(-pl.col("len").cast(pl.Int64), "predicate", "language")[
+        :1
+    ].rows():
         if 2 * count >= len(missing):
             return (
                 f"The graph has these titles under {short_iri(predicate)}. Empty the domain file, or set "
                 f'`label_predicates: ["{short_iri(predicate)}"]` and `language: {language or domain.language}` in it.'
             )
-    return _how_names_differ([item["title"] for item in missing], store, domain)
+    return _how_names_differ(missing["title"].to_list(), store, domain)
 
 
 def _how_names_differ(titles: list[str], store: TripleStore, domain: Domain) -> str:

@@ -4,16 +4,18 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from copy import copy
+from itertools import islice
 from statistics import fmean
 
+import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dialoom.core.tables import rows_table
 from kg.iri import DBR, RELATION_NAMESPACE, iri_label, split_qualifier
 from kg.languages.language import Language
 from kg.linking.domain import GENRE, INVERSE, PERSON, Alias, Domain, Group, films, is_iri, relation_name
-from kg.linking.nodes import Facts, describe, names_of
+from kg.linking.frames import among, as_arrow, as_table, mapped
+from kg.linking.nodes import edges_of, names_of
 from kg.sources.store import FACTS, USUAL_LABELS, TripleStore, in_language
 
 # A predicate with more objects an item than this says little, as a wiki's page links do.
@@ -21,6 +23,8 @@ MAX_PER_ITEM = 30
 # With fewer links, values that all differ may still be shared by a larger catalogue.
 FEW_LINKS = 30
 MAX_LITERAL_NAME = 60
+# So many of a relation's commonest values show what kind of thing they are.
+SAMPLE = 200
 # The share of the items that must have a predicate. All sorts of things point to an item now and then.
 MIN_SHARE, MIN_INVERSE_SHARE = 0.005, 0.03
 
@@ -47,15 +51,12 @@ _GENRE_SUFFIX = re.compile(
 _TRUTH_VALUES = frozenset(["yes", "no", "true", "false", "y", "n", "none", "unknown", "是", "否"])
 
 
-def with_literal_names(store: TripleStore, iris: Mapping[str, str | None], domain: Domain) -> TripleStore:
+def with_literal_names(store: TripleStore, items: pl.DataFrame, domain: Domain) -> TripleStore:
     """The store, with a fact for each person, company or genre that an item has as text: `schema:author "X"`."""
     if domain.is_films:
         return store  # DBpedia's literals are the remains of links that it failed to parse
-    items = defaultdict(list)
-    for item_id, iri in iris.items():
-        items[iri].append(item_id)
     is_name = in_language(domain.language) & (pc.utf8_length(pc.field("object")) <= MAX_LITERAL_NAME)
-    literals = store.select(filter(None, items), literal=True, refine=is_name)
+    literals = store.select(as_arrow(items["iri"].drop_nulls()), literal=True, refine=is_name)
     relations = {
         predicate: relation_name(predicate) for predicate in literals["predicate"].unique().to_pylist()
     }
@@ -67,18 +68,19 @@ def with_literal_names(store: TripleStore, iris: Mapping[str, str | None], domai
         and predicate not in titles
         and any(kind.search(relation) for kind in (_PEOPLE, _COMPANIES, _GENRES))
     ]
-    rows = {
-        (item_id, relations[row["predicate"]], row["object"].strip(), False)
-        for row in literals.filter(pc.field("predicate").isin(pa.array(naming, pa.string()))).to_pylist()
-        for item_id in items[row["subject"]]
-        if any(map(str.isalpha, row["object"]))
-    }
+    rows = pl.DataFrame(literals).filter(among("predicate", naming), pl.col("object").str.contains(r"\pL"))
+    rows = rows.join(items, left_on="subject", right_on="iri").select(
+        "item_id",
+        relation=pl.col("predicate").replace(relations),
+        value=pl.col("object").str.strip_chars(),
+        literal=False,
+    )
     larger = copy(store)
-    larger.facts = pa.concat_tables([store.facts.cast(FACTS), rows_table(sorted(rows), FACTS)])
+    larger.facts = pa.concat_tables([store.facts.cast(FACTS), as_table(rows.unique().sort(pl.all()), FACTS)])
     return larger
 
 
-def complete_groups(items: Collection[str], store: TripleStore, domain: Domain, language: Language) -> Domain:
+def complete_groups(items: pl.Series, store: TripleStore, domain: Domain, language: Language) -> Domain:
     """`domain` with its groups, aliases and cue words. `items` are the items' nodes.
 
     Groups that were given for an RDF graph stay, and are joined by those of tables, such as the items' facts.
@@ -87,9 +89,8 @@ def complete_groups(items: Collection[str], store: TripleStore, domain: Domain, 
     domain = domain.completed({key: getattr(language.cues, key) for key in language.cues._fields})
     if is_given and (_has_tables(domain.group_predicates) or not _has_tables(_predicates_of(items, store))):
         return domain
-    values = _values(describe(store, items, domain, everything=True), domain, only_tables=is_given)
-    entities = describe(store, {iri for counts in values.values() for iri in counts}, domain)
-    names = {iri: split_qualifier(names_of(iri, facts, domain)[0])[0] for iri, facts in entities.items()}
+    values = _values(edges_of(store, items, domain, everything=True), items, domain, only_tables=is_given)
+    names = _names({iri for counts in values.values() for iri in islice(counts, SAMPLE)}, store, domain)
 
     predicates = defaultdict(list)
     for predicate, counts in sorted(values.items()):
@@ -103,8 +104,8 @@ def complete_groups(items: Collection[str], store: TripleStore, domain: Domain, 
         for predicate in group.predicates
         for iri in values[predicate]
     }
-    aliases = _genre_aliases({iri: names[iri] for iri in sorted(genres)}, language)
-    if any(iri.startswith(DBR) for iri in items) and not domain.group_predicates.union(values).isdisjoint(
+    aliases = _genre_aliases(_names(genres, store, domain), language)
+    if items.str.starts_with(DBR).any() and not domain.group_predicates.union(values).isdisjoint(
         films().items.predicates
     ):
         known = {iri for alias in aliases for iri in alias.iris}
@@ -112,11 +113,18 @@ def complete_groups(items: Collection[str], store: TripleStore, domain: Domain, 
     domain = domain.model_copy(update={"groups": (*domain.groups, *found)})
     if not is_given:
         people = {iri for predicate in domain.people_predicates & values.keys() for iri in values[predicate]}
-        domain = domain.completed({"person_signs": _person_signs(people, items, store)})
+        domain = domain.completed({"person_signs": _person_signs(people, as_arrow(items), store)})
     return domain.completed({"aliases": {GENRE: tuple(aliases)} if aliases else {}})
 
 
-def _person_signs(people: Collection[str], items: Collection[str], store: TripleStore) -> tuple[str, ...]:
+def _names(iris: Collection[str], store: TripleStore, domain: Domain) -> dict[str, str]:
+    """In the order of the IRIs."""
+    nodes = pl.Series(list(iris), dtype=pl.String)
+    names = names_of(nodes, edges_of(store, nodes, domain), domain).filter(pl.col("node").is_first_distinct())
+    return {iri: split_qualifier(name)[0] for iri, name in sorted(names.iter_rows())}
+
+
+def _person_signs(people: Collection[str], items: pa.Array, store: TripleStore) -> tuple[str, ...]:
     """The predicates that many of the described people have, and hardly any item."""
     of_people, of_items = (
         store.select(iris, columns=["subject", "predicate"]).group_by(["subject", "predicate"]).aggregate([])
@@ -127,43 +135,40 @@ def _person_signs(people: Collection[str], items: Collection[str], store: Triple
     return tuple(sorted(name for name, count in counts.items() if count >= max(needed, 10 * rivals[name])))
 
 
-def _predicates_of(items: Collection[str], store: TripleStore) -> list[str]:
-    return store.select(items, columns=["predicate"])["predicate"].unique().to_pylist()
+def _predicates_of(items: pl.Series, store: TripleStore) -> list[str]:
+    return store.select(as_arrow(items), columns=["predicate"])["predicate"].unique().to_pylist()
 
 
 def _has_tables(predicates: Iterable[str]) -> bool:
     return any(RELATION_NAMESPACE in predicate for predicate in predicates)
 
 
-def _values(items: Mapping[str, Facts], domain: Domain, only_tables: bool) -> dict[str, Counter[str]]:
-    """For each predicate that may lead to such entities, how many items have each of them."""
+def _values(
+    edges: pl.DataFrame, items: pl.Series, domain: Domain, only_tables: bool
+) -> dict[str, dict[str, int]]:
+    """For each predicate that may lead to such entities, how many items have each of them, commonest first."""
     naming = {*domain.naming_predicates, *domain.year_predicates, domain.redirect_predicate}
-    values: dict[str, Counter[str]] = defaultdict(Counter)
-    holders: Counter[str] = Counter()
-    for facts in items.values():
-        for predicate, found in facts.items():
-            if predicate.removeprefix(INVERSE) not in naming and (
-                RELATION_NAMESPACE in predicate or not only_tables
-            ):
-                values[predicate].update(filter(is_iri, found))
-                holders[predicate] += 1
-
-    def is_telling(predicate: str, counts: Counter[str]) -> bool:
-        if predicate == domain.type_predicate and (RELATION_NAMESPACE not in predicate or len(counts) < 4):
-            return False  # `book` or `film`, which every request says
-        if holders[predicate] < (MIN_INVERSE_SHARE if predicate.startswith(INVERSE) else MIN_SHARE) * len(
-            items
-        ):
-            return False
-        among_items = sum(count for iri, count in counts.items() if iri in items)
-        return 2 * among_items < counts.total() <= MAX_PER_ITEM * holders[predicate]
-
-    return {predicate: counts for predicate, counts in values.items() if is_telling(predicate, counts)}
+    values = {}
+    for (predicate,), own in edges.group_by("predicate"):
+        is_table, holders = RELATION_NAMESPACE in predicate, own["node"].n_unique()
+        needed = (MIN_INVERSE_SHARE if predicate.startswith(INVERSE) else MIN_SHARE) * len(items)
+        if predicate.removeprefix(INVERSE) in naming or (only_tables and not is_table) or holders < needed:
+            continue
+        counts = own["value"].value_counts()
+        counts = counts.filter(mapped(counts["value"], is_iri, pl.Boolean))
+        if predicate == domain.type_predicate and (not is_table or len(counts) < 4):
+            continue  # `book` or `film`, which every request says
+        among_items = counts.filter(among("value", items))["count"].sum()
+        if 2 * among_items < counts["count"].sum() <= MAX_PER_ITEM * holders:
+            values[predicate] = dict(counts.sort("count", "value", descending=[True, False]).iter_rows())
+    return values
 
 
-def _group(relation: str, counts: Counter[str], names: Mapping[str, str], language: Language) -> Group | None:
+def _group(
+    relation: str, counts: Mapping[str, int], names: Mapping[str, str], language: Language
+) -> Group | None:
     """The group, still without predicates, that a relation's name and values show."""
-    sample = [names[iri] for iri in sorted(counts, key=lambda iri: (-counts[iri], iri))[:200]]
+    sample, total = [names[iri] for iri in islice(counts, SAMPLE)], sum(counts.values())
     if _RECORDS.search(relation) or _TRUTH_VALUES.issuperset(name.lower() for name in sample):
         return None
     if _COMPANIES.search(relation):
@@ -174,9 +179,9 @@ def _group(relation: str, counts: Counter[str], names: Mapping[str, str], langua
         return Group(kind=GENRE, predicates=(), common=True)
     if fmean(any(map(str.isdecimal, name)) for name in sample) > 0.5:
         return None  # amounts and codes
-    if counts.total() >= 3 and _are_people(sample, language):
+    if total >= 3 and _are_people(sample, language):
         return Group(kind=PERSON, predicates=(), people=True)
-    is_shared = len(counts) <= 0.8 * counts.total() or counts.total() < FEW_LINKS
+    is_shared = len(counts) <= 0.8 * total or total < FEW_LINKS
     return Group(kind=relation, predicates=(), common=True) if is_shared else None
 
 

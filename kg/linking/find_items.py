@@ -11,18 +11,21 @@ from itertools import chain
 from statistics import fmean
 from typing import Any, NamedTuple
 
-import pyarrow as pa
+import polars as pl
 
 from kg.iri import DBR, iri_label, split_qualifier
 from kg.linking.candidates import Search, id_as_name, only_pointed_at, qualifier_kind, years_in
 from kg.linking.domain import INVERSE, Domain, Signs, films, relation_name
-from kg.linking.nodes import Facts, NameMatch, describe, namings, objects, survey
+from kg.linking.frames import among
+from kg.linking.nodes import Facts, describe, namings, objects, survey
 from kg.linking.spellings import keys_of, title_spellings
 from kg.sources.store import TripleStore
 
 # A type, qualifier or predicate shows an item if this share of the matched items have it.
 MIN_SUPPORT = 0.05
 FILM_SHARE = 0.9
+# Of a larger catalogue, an even sample shows the same.
+MAX_ITEMS = 20_000
 
 _LABEL = re.compile(r"(pref |full |display |item )?(label|name|title)|名称|名字|中文名|[片书歌菜]名|标题")
 _OTHER_NAME = re.compile(
@@ -46,23 +49,21 @@ class Match(NamedTuple):
 
 
 def find_item_signs(
-    catalogue: pa.Table, store: TripleStore, given: Domain, language: str, word_counts: Mapping[str, int]
+    catalogue: pl.DataFrame, store: TripleStore, given: Domain, language: str, word_counts: Mapping[str, int]
 ) -> Domain:
     """`given`, with the keys about items that it leaves out. `language` and `word_counts` are those of the dialogs."""
-    items = catalogue.to_pylist()
+    items = sample_of(catalogue).to_dicts()
     spellings = [title_spellings(item["title"]) for item in items]
     ids = [id_as_name(item["item_id"]) for item in items]
     key_of = keys_of(chain(ids, *spellings))
     keys, id_keys = [[key_of[name] for name in own] for own in spellings], [key_of[name] for name in ids]
-    matches, predicates = survey(store, set(key_of.values()) - {""})
-    title_keys = {key for own in keys for key in own}
-    domain = given.completed(
-        _naming([match for match in matches if match.key in title_keys], predicates, language)
-    )
+    matches = survey(store, pl.Series(list(key_of.values())))
+    of_titles = matches.filter(among("key", chain.from_iterable(keys)))
+    domain = given.completed(_naming(of_titles, set(store.predicates()), language))
 
-    bearers = namings(matches, domain)
-    by_title = [sorted({node.iri for key in own for node in bearers[key]}) for own in keys]
-    by_id = [sorted({node.iri for node in bearers[key]}) for key in id_keys]
+    bearers = defaultdict(list, namings(matches, domain).group_by("key").agg("node").iter_rows())
+    by_title = [sorted({node for key in own for node in bearers[key]}) for own in keys]
+    by_id = [sorted(set(bearers[key])) for key in id_keys]
     if _names_by_id(by_title, by_id, store, domain):
         domain = domain.completed({"named_by_id": True})
     if domain.named_by_id:
@@ -91,19 +92,25 @@ def find_item_signs(
 
 def is_film_graph(search: Search) -> bool:
     """Whether the built-in domain fits: nearly all titles that the graph has are DBpedia's films."""
-    found = sum(any(node.iri.startswith(DBR) for node in own) for own in search.candidates.values())
-    return found >= FILM_SHARE * sum(map(bool, search.named.values())) > 0
+    found = search.candidates.filter(pl.col("node").str.starts_with(DBR))["item"].n_unique()
+    return found >= FILM_SHARE * search.named["item"].n_unique() > 0
 
 
-def _naming(matches: list[NameMatch], predicates: set[str], spoken: str) -> dict[str, Any]:
+def sample_of(items: pl.DataFrame) -> pl.DataFrame:
+    return items.gather_every(-(-len(items) // MAX_ITEMS) or 1)
+
+
+def _naming(matches: pl.DataFrame, predicates: set[str], spoken: str) -> dict[str, Any]:
     """The predicates that give names, by what they are called or because their values are the titles."""
-    titles = len({match.key for match in matches})
-    giving = Counter(predicate for predicate, _ in {(m.predicate, m.key) for m in matches if m.literal})
+    titles = matches["key"].n_unique()
+    giving = Counter(matches.filter("literal").unique(["predicate", "key"])["predicate"])
     others = {predicate for predicate in predicates if _OTHER_NAME.fullmatch(relation_name(predicate))}
     labels = {predicate for predicate in predicates if _LABEL.fullmatch(relation_name(predicate))}
     labels |= {predicate for predicate, count in giving.items() if 3 * count >= titles} - others
     tags = Counter(
-        tag.partition("-")[0] for tag, _ in {(m.language, m.key) for m in matches} if tag not in ("", "mul")
+        tag.partition("-")[0]
+        for tag in matches.unique(["language", "key"])["language"]
+        if tag not in ("", "mul")
     )
     language = max(sorted(tags), key=lambda tag: tags[tag] * (2 if tag == spoken else 1), default=spoken)
     return {

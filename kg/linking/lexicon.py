@@ -1,17 +1,21 @@
-"""The tables that `link-entities` writes, and a trained linker's as dictionaries that are quick to search."""
+"""The tables that `link-entities` writes, and a trained linker's in a form that is quick to search."""
 
 import json
-from itertools import accumulate
+from functools import cached_property, lru_cache
+from itertools import batched
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from dialoom.core.errors import InputError
 from dialoom.core.tables import described_schema
 from kg.languages.choice import language_for
-from kg.languages.language import key_of, prefixes_of
+from kg.languages.language import key_of
+from kg.languages.words import lengths_of
+from kg.linking.index import BATCH, NameIndex
 
 TABLES = {
     "item_links": "item_links.parquet",
@@ -24,6 +28,8 @@ CONFIG = "linker.json"
 FORMAT = 2  # format 1 is English and has no corrections
 
 ITEM, UNKNOWN_KIND = "item", "entity"
+FORMS = ("title", "person", "part", "name", "alias", "adjective")
+REMEMBERED = 2**16
 
 ITEM_LINKS = described_schema(
     ("item_id", pa.string(), "The catalogue item."),
@@ -99,7 +105,7 @@ WORDS = described_schema(
 
 
 class Entry(NamedTuple):
-    """A row of the names table."""
+    """What a row of the names table means."""
 
     words: str
     iri: str | None
@@ -107,8 +113,6 @@ class Entry(NamedTuple):
     year: int | None
     kind: str
     form: str
-    uses: float
-    logits: tuple[float, float, float]  # by shape
 
 
 class Correction(NamedTuple):
@@ -126,6 +130,8 @@ class Correction(NamedTuple):
 
 
 class Lexicon:
+    """A name is known by its row. Only the rows that some text has used become Python objects."""
+
     def __init__(
         self, item_links: pa.Table, names: pa.Table, words: pa.Table, config: dict[str, Any]
     ) -> None:
@@ -133,29 +139,68 @@ class Lexicon:
         self.config = config
         self.language = language_for(config.get("language", "en"))
         self.corrections = [Correction(*fields) for fields in config.get("corrections", ())]
-        self.item_iris = dict(zip(*_lists(item_links, "item_id", "iri"), strict=True))
-        self.entries: dict[str, Entry] = {}
-        self.titles: dict[str, list[Entry]] = {}
-        self.prefixes = prefixes_of(names["words"].to_pylist())
-        logits = zip(*_lists(names, *LOGIT_COLUMNS), strict=True)
-        for entry in map(Entry, *_lists(names, *Entry._fields[:-1]), logits, strict=False):
-            key = key_of(entry.words)
-            self.entries.setdefault(key, entry)
-            if entry.item_id:
-                self.titles.setdefault(key, []).append(entry)
+        self.item_rows = {item_id: row for row, item_id in enumerate(item_links["item_id"].to_pylist())}
+
+        self.names: list[str] = names["words"].to_pylist()
+        self.lengths = lengths_of(self.names)
+        self.sizes = np.array([name.count(" ") + 1 for name in self.names], np.int32)  # in words
+        self.uses = _numbers(names["uses"])
+        self.logits = np.column_stack([_numbers(names[column]) for column in LOGIT_COLUMNS])  # by shape
+        forms, numbers = _encoded(names["form"])
+        self.are = {form: np.array([own == form for own in forms], bool)[numbers] for form in FORMS}
         # Speakers cut a well-known title anywhere, as in "Avengers End Game".
-        for key, (title, *_) in self.titles.items():
-            if title.uses >= WELL_KNOWN_USES and " " in title.words:
-                self.prefixes.update(accumulate(key))
+        self.index = NameIndex(
+            self.names, self.are["title"] & (self.uses >= WELL_KNOWN_USES) & (self.sizes > 1)
+        )
         # Kinds that the graph credits items with, such as people; not those that only the domain file lists.
-        self.credited_kinds = {
-            entry.kind for entry in self.entries.values() if entry.form in ("person", "name")
-        }
+        kinds, numbers = _encoded(names["kind"])
+        credited = numbers[self.index.preferred & (self.are["person"] | self.are["name"])]
+        self.credited_kinds = {kinds[number] for number in np.bincount(credited).nonzero()[0]}
+
+        self._iris, self._columns = item_links["iri"], [names[column] for column in Entry._fields]
+        self.iri_of, self.entry_at = (
+            lru_cache(REMEMBERED)(self._iri_of),
+            lru_cache(REMEMBERED)(self._entry_at),
+        )
+        self.rows_of = lru_cache(REMEMBERED)(self.index.rows_of)
+        self.begins_name = lru_cache(REMEMBERED)(self.index.begins_name)
         spelt, counts, everyday, before, after = _lists(words, *words.column_names)
         self.counts: dict[str, int] = dict(zip(spelt, counts, strict=True))
         self.everyday = {word for word, flag in zip(spelt, everyday, strict=True) if flag}
         self.before_title: dict[str, float] = dict(zip(spelt, before, strict=True))
         self.after_title: dict[str, float] = dict(zip(spelt, after, strict=True))
+
+    def entry(self, key: str) -> Entry | None:
+        """The preferred meaning of a name. See `key_of`."""
+        return next(map(self.entry_at, self.rows_of(key)), None)
+
+    def titled(self, words: str) -> list[Entry]:
+        """The items that have a title, best known first."""
+        return [self.entry_at(row) for row in self.rows_of(key_of(words)) if self.are["title"][row]]
+
+    def names_with(self, logits: np.ndarray) -> pa.Table:
+        """The names table, with other log odds."""
+        columns = self.tables["names"].drop_columns(list(LOGIT_COLUMNS)).columns
+        return pa.table([*columns, *logits.T], schema=NAMES)
+
+    @cached_property
+    def name_words(self) -> set[str]:
+        words: set[str] = set()
+        for names in batched(self.names, BATCH, strict=False):
+            words.update(" ".join(names).split(" "))
+        return words
+
+    @property
+    def item_iris(self) -> dict[str, str | None]:
+        """All of them at once. `iri_of` gives one."""
+        return dict(zip(self.item_rows, self._iris.to_pylist(), strict=True))
+
+    def _iri_of(self, item_id: str) -> str | None:
+        iri: str | None = self._iris[self.item_rows[item_id]].as_py()
+        return iri
+
+    def _entry_at(self, row: int) -> Entry:
+        return Entry(*[column[row].as_py() for column in self._columns])
 
     @classmethod
     def load(cls, folder: Path) -> Lexicon:
@@ -179,9 +224,20 @@ class Lexicon:
         (folder / CONFIG).write_bytes(json.dumps(self.config, indent=2).encode() + b"\n")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Workers are sent the tables, which are far smaller than the dictionaries."""
+        """The tables are all that a copy needs."""
         return Lexicon, (*self.tables.values(), self.config)
 
 
 def _lists(table: pa.Table, *columns: str) -> list[list[Any]]:
     return [table[column].to_pylist() for column in columns]
+
+
+def _numbers(column: pa.ChunkedArray) -> np.ndarray:
+    """`to_numpy` would import pandas, which takes longer than loading the linker."""
+    return np.from_dlpack(column.combine_chunks()) if len(column) else np.zeros(0, np.int32)
+
+
+def _encoded(column: pa.ChunkedArray) -> tuple[list[str], np.ndarray]:
+    """The distinct values, and each row's place among them."""
+    encoded = column.combine_chunks().dictionary_encode()
+    return encoded.dictionary.to_pylist(), _numbers(pa.chunked_array([encoded.indices]))

@@ -1,8 +1,8 @@
 """Links the mentions in a dialog. Loading it needs neither the graph nor a heavy library."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from math import exp
 from pathlib import Path
 from typing import NamedTuple
@@ -10,12 +10,13 @@ from typing import NamedTuple
 from ahocorasick_rs import AhoCorasick
 
 from dialoom.core.requests import BaseRequest
-from kg.languages.language import MARK, Language, Text, key_of, places
+from kg.languages.language import Language, Text, places
+from kg.languages.words import Words
 from kg.linking.lexicon import CONFIG, ITEM, TABLES, Correction, Entry, Lexicon
-from kg.linking.marks import MarkFinder
-from kg.linking.spotter import Spot, Spotter, settled_words, year_after, years_apart
+from kg.linking.marks import Mark, MarkFinder
+from kg.linking.spotter import GUESSED, Spot, Spotter, Word, years_apart
 
-REMEMBERED_MESSAGES = 256
+REMEMBERED_MESSAGES = 4096
 ALTERNATIVES = 3
 # If annotations cover this share of the sure titles, words without one are no title.
 COMPLETE = 0.9
@@ -38,6 +39,14 @@ class Mention(NamedTuple):
     source: str = "linker"  # or mark, annotation or correction
     confidence: float = 1.0
     alternatives: tuple[str, ...] = ()  # other items that a title may mean
+
+
+class Reading(NamedTuple):
+    """What a message says whatever its dialog."""
+
+    marks: Sequence[Mention] = ()
+    spots: Sequence[Spot] = ()
+    loose: Sequence[Word] = ()  # words that may stand for somebody who is named in full elsewhere
 
 
 class CorrectionFinder:
@@ -72,13 +81,13 @@ class Linker:
     def __init__(self, lexicon: Lexicon) -> None:
         self.lexicon = lexicon
         self.language = lexicon.language
-        self.marks = MarkFinder(lexicon.item_iris)
+        self.marks = MarkFinder(lexicon.item_rows)
         self._corrections = (
             CorrectionFinder(lexicon.corrections, self.language) if lexicon.corrections else None
         )
         self._spotter = Spotter(lexicon)
         # A chat sends its earlier messages again with every turn.
-        self._read = lru_cache(REMEMBERED_MESSAGES)(self._spotter.read)
+        self._remembered: dict[str, Reading] = {}
 
     @classmethod
     def load(cls, folder: Path | str) -> Linker:
@@ -88,33 +97,63 @@ class Linker:
     def link(self, text: str) -> list[Mention]:
         return self.link_dialog([text])[0]
 
-    def link_dialog(
-        self, texts: Iterable[str], annotations: Sequence[Iterable[tuple[int, int, str]]] | None = None
-    ) -> list[list[Mention]]:
-        """Each message's mentions, in order. They depend on earlier messages, never on later ones.
+    def link_dialog(self, texts: Iterable[str]) -> list[list[Mention]]:
+        """Each message's mentions, in order. They depend on earlier messages, never on later ones."""
+        return self.link_dialogs([list(texts)])[0]
 
-        `annotations` has the start, end and id of each message's items, which win over guesses.
-        """
+    def link_dialogs(self, dialogs: Sequence[Sequence[str]]) -> list[list[list[Mention]]]:
+        """The same for each dialog. One call for many messages is far quicker than many calls."""
+        found = {text: self._remembered.get(text) for text in chain.from_iterable(dialogs)}
+        known = {text: reading for text, reading in found.items() if reading}
+        if new := [text for text in found if text not in known]:
+            known.update(
+                zip(new, self.read(self.language.read_all(new), self.marks.find_all(new)), strict=True)
+            )
+            if len(self._remembered) > REMEMBERED_MESSAGES:
+                self._remembered = {}
+            self._remembered.update((text, known[text]) for text in new[-REMEMBERED_MESSAGES:])
+        return [self.follow(texts, [known[text] for text in texts]) for texts in dialogs]
+
+    def read(self, words: Words, marks: Mapping[int, list[Mark]]) -> list[Reading]:
+        """A reading of each message. `marks` are by the message's number."""
+        spots, loose = self._spotter.read(words)
+        readings, iri_of = [Reading()] * len(words.lasts), self.lexicon.iri_of
+        for number in {*marks, *spots, *loose}:
+            marked = [
+                Mention(start, end, iri_of(item_id), item_id, ITEM, True, "mark")
+                for start, end, item_id in marks.get(number, ())
+            ]
+            readings[number] = Reading(marked, spots.get(number, ()), loose.get(number, ()))
+        return readings
+
+    def follow(
+        self,
+        texts: Sequence[str],
+        readings: Iterable[Reading],
+        annotations: Sequence[Iterable[tuple[int, int, str]]] | None = None,
+    ) -> list[list[Mention]]:
+        """`annotations` has the start, end and id of each message's items, which win over guesses."""
         people: dict[str, Entry] = {}  # those named so far, by first name and by surname
         items: set[str | None] = set()
         linked = []
-        for position, message in enumerate(texts):
-            text, spots = self._read(message)
-            mentions = self._marks(message) if MARK in message else []
+        for position, (marks, spots, loose) in enumerate(readings):
+            mentions = list(marks)
             for spot in spots:
                 if spot.entry.form == "person":
                     people.update(dict.fromkeys(self.language.first_and_last(spot.entry.words), spot.entry))
-            if people and not people.keys().isdisjoint(text.words):
-                spots = self._with_people(text, spots, people)
+            if people and loose:
+                spots = _with_people(spots, loose, people)
             if spots:
-                typed = self._typed(text, spots, items)
-                # The tail of a mark such as `@big-fish` is no title.
-                mentions += [new for new in typed if not any(_overlap(new, mark) for mark in mentions)]
+                for spot in spots:
+                    typed = self._typed(spot, items)
+                    # The tail of a mark such as `@big-fish` is no title.
+                    if not (marks and any(_overlap(typed, mark) for mark in marks)):
+                        mentions.append(typed)
                 mentions.sort(key=_place)
             if annotations:
                 mentions = self._annotated(mentions, annotations[position])
             if self._corrections:
-                mentions = self._corrected(mentions, self._corrections.find(message))
+                mentions = self._corrected(mentions, self._corrections.find(texts[position]))
             for mention in mentions:
                 items.add(mention.item_id)
             linked.append(mentions)
@@ -123,51 +162,27 @@ class Linker:
     def __reduce__(self) -> tuple[type[Linker], tuple[Lexicon]]:
         return Linker, (self.lexicon,)
 
-    def _marks(self, message: str) -> list[Mention]:
-        iris = self.lexicon.item_iris
-        return [
-            Mention(start, end, iris[item_id], item_id, ITEM, True, "mark")
-            for start, end, item_id in self.marks.find(message)
-        ]
-
-    def _with_people(self, text: Text, spots: list[Spot], people: dict[str, Entry]) -> list[Spot]:
-        """Add the first names and surnames of people whom the dialog has named."""
-        sure = settled_words(spots)
-        found = {
-            at: Spot(at, at + 1, people[word])
-            for at, word in enumerate(text.words)
-            if word in people and at not in sure and self._spotter.stands_alone(text, at)
-        }
-        return [*(spot for spot in spots if spot.start not in found), *found.values()]
-
-    def _typed(self, text: Text, spots: list[Spot], named: set[str | None]) -> list[Mention]:
-        offsets = text.offsets()
-        mentions = []
-        for start, end, entry, logit in spots:
-            first, stop = offsets[2 * start], offsets[2 * end - 1]
-            others: list[Entry] = []
-            if entry.item_id:
-                entry, *others = self._namesakes(entry, year_after(text, end), named)
-            else:
-                stop -= self.language.ending_length(text.typed[end - 1])
-            confidence = round(1 / (1 + exp(-logit)), 3)
+    def _typed(self, spot: Spot, named: set[str | None]) -> Mention:
+        """Of the items with a title: that of the year typed, then those already named, then the best known."""
+        start, end, entry, logit, year = spot
+        alternatives: tuple[str, ...] = ()
+        if entry.item_id:
+            entry, *others = sorted(
+                self.lexicon.titled(entry.words),
+                key=lambda item: (years_apart(item, year), item.item_id not in named),
+            )
             alternatives = tuple(str(other.item_id) for other in others[:ALTERNATIVES])
-            meaning = entry.iri, entry.item_id, entry.kind
-            mentions.append(Mention(first, stop, *meaning, False, "linker", confidence, alternatives))
-        return mentions
-
-    def _namesakes(self, entry: Entry, year: int | None, named: set[str | None]) -> list[Entry]:
-        """The items with this title: that of the year typed, then those already named, then the best known."""
-        namesakes = self.lexicon.titles[key_of(entry.words)]
-        return sorted(namesakes, key=lambda item: (years_apart(item, year), item.item_id not in named))
+        confidence = round(1 / (1 + exp(-logit)), 3)
+        return Mention(
+            start, end, entry.iri, entry.item_id, entry.kind, False, "linker", confidence, alternatives
+        )
 
     def _annotated(self, mentions: list[Mention], spans: Iterable[tuple[int, int, str]]) -> list[Mention]:
-        iris = self.lexicon.item_iris
         is_complete = self.lexicon.config.get("annotation_coverage", 1.0) >= COMPLETE
         marks = [mention for mention in mentions if mention.marked]
         marked = {mark.item_id for mark in marks}
         items = marks + [
-            Mention(start, end, iris[item_id], item_id, ITEM, False, "annotation")
+            Mention(start, end, self.lexicon.iri_of(item_id), item_id, ITEM, False, "annotation")
             for start, end, item_id in spans
             if item_id not in marked
         ]
@@ -194,6 +209,14 @@ class Linker:
             if correction.is_name:
                 mentions.append(decided)
         return sorted(mentions, key=_place)
+
+
+def _with_people(spots: Sequence[Spot], loose: Iterable[Word], people: Mapping[str, Entry]) -> Sequence[Spot]:
+    """With the first names and surnames of people whom the dialog has named."""
+    found = {
+        start: Spot(start, end, people[word], GUESSED, None) for start, end, word in loose if word in people
+    }
+    return [*(spot for spot in spots if spot.start not in found), *found.values()] if found else spots
 
 
 def _place(mention: Mention) -> tuple[int, int]:

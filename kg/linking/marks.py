@@ -1,7 +1,7 @@
 """Finds `@id` marks, and tells them from e-mail addresses, prices, times and longer ids."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from kg.languages.language import MARK
@@ -32,8 +32,9 @@ class Mark(NamedTuple):
 
 
 class MarkFinder:
-    def __init__(self, item_ids: Iterable[str]) -> None:
-        self.item_ids = frozenset(item_ids)
+    def __init__(self, item_ids: Collection[str]) -> None:
+        """`item_ids` is kept and searched, so it should be a set or a mapping."""
+        self.item_ids = item_ids
         self._lengths = sorted(set(map(len, self.item_ids)), reverse=True)
 
     def find(self, text: str) -> list[Mark]:
@@ -48,6 +49,10 @@ class MarkFinder:
                 start += len(item_id)
             start = text.find(MARK, start + 1)
         return marks
+
+    def find_all(self, texts: Iterable[str]) -> dict[int, list[Mark]]:
+        """By the text's number, for those that have a `@`."""
+        return {number: self.find(text) for number, text in enumerate(texts) if MARK in text}
 
     def count_unknown(self, text: str) -> int:
         """How many marks such as `@123` name no item. Many mean that the catalogue is not the dialogs' own."""

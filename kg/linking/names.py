@@ -1,21 +1,20 @@
 """Gathers the names that speakers may use, from the catalogue, its neighbourhood and the domain file."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from math import sqrt
 from typing import NamedTuple
 
+import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kg.iri import NAME_NAMESPACE, RELATION_NAMESPACE, iri_label, item_iri, split_qualifier
+from kg.iri import NAME_NAMESPACE, RELATION_NAMESPACE, iri_label, split_qualifier
 from kg.languages.language import Forms, Language
+from kg.linking.candidates import with_spellings
 from kg.linking.domain import GENRE, INVERSE, Domain, Group
+from kg.linking.frames import Kind, among, expanded, mapped, rows_frame, with_any
 from kg.linking.lexicon import ITEM, UNKNOWN_KIND, Correction
-from kg.linking.nodes import Facts, describe, names_of, objects, other_names
-from kg.linking.spellings import title_spellings
+from kg.linking.nodes import edges_of, names_of, other_names, values_of
 from kg.sources.store import TripleStore
 
 # In ReDial, roughly how often a title is typed out for each time that it is marked, and one of its people named.
@@ -31,6 +30,8 @@ MAX_OTHERS = 50_000
 
 
 class Name(NamedTuple):
+    """A row of a frame of names."""
+
     iri: str | None
     kind: str
     form: str
@@ -44,68 +45,98 @@ class Name(NamedTuple):
     corrected: bool = False
 
 
-def gather_names(
-    catalogue: pa.Table,
-    iris: Mapping[str, str | None],
-    marks: Counter[str],
-    store: TripleStore,
-    domain: Domain,
-    language: Language,
-) -> list[Name]:
-    """`iris` has each item's entity, and `marks` how often the training dialogs mark it."""
-    base_marks = min(MOST_BASE_MARKS, BASE_MARKS // len(catalogue) + 1)
-    node_of = {item_id: iri or item_iri(item_id) for item_id, iri in iris.items()}
-    fame: Counter[str] = Counter()
-    for item_id, iri in node_of.items():
-        fame[iri] += marks[item_id] + base_marks
-    items = describe(store, fame, domain)
-    onward = {*domain.group_predicates, *domain.neighbour_predicates}
-    neighbours = {iri for facts in items.values() for iri in objects(facts, onward)}
-    strangers = _other_people(store, domain) - neighbours - items.keys()
-    nodes = describe(store, neighbours | strangers, domain) | items
-    aliases = other_names(store, nodes, domain)
-    names = list(alias_names(store, domain, language))
-    aliased = {(name.iri, name.words) for name in names}
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(Name._fields, pl.String),
+    **dict.fromkeys(("expected", "share", "renown"), pl.Float64),
+    **{"year": pl.Int32, "annotated": pl.Int64, "corrected": pl.Boolean},
+}
+_WORDS, _SHARE, _EXPECTED = pl.col("words"), pl.col("share"), pl.col("expected")
+KEY = _WORDS.str.replace_all(" ", "", literal=True).alias("key")  # see `key_of`
+IS_WHOLE_TITLE = pl.col("item_id").is_not_null() & (_SHARE == 1)
 
-    credits = _credits(nodes, domain)
-    for iri in strangers - credits.keys():
-        credits[iri][next(role for role, group in enumerate(domain.groups) if group.people)].append(iri)
-    for iri in sorted(credits.keys() - items.keys()):
-        # Graphs have slips, such as an author given as a company: the commonest role decides.
-        role = max(sorted(credits[iri]), key=lambda role: len(credits[iri][role]))
-        group = domain.groups[role]
-        expected = NAMED_PER_MARK * sum(fame.get(work, 1) for work in credits[iri][role])
-        for label in names_of(iri, nodes.get(iri, {}), domain):
-            spellings = _spellings({split_qualifier(label)[0]: 1.0}, aliases.get(iri, ()))
-            found = entity_names(Name(iri, group.kind, "name", expected), spellings, group, language)
-            if group.kind == GENRE and len(credits[iri][role]) < COMMON_GENRE * len(catalogue):
-                # Rare genres, such as "performance", are mostly ordinary words.
-                found = (name if " " in name.words else name._replace(form="adjective") for name in found)
-            names += [name for name in found if (iri, name.words) not in aliased]
 
-    for iri in sorted(_other_entities(store, domain) - credits.keys() - items.keys()):
-        other = Name(iri, UNKNOWN_KIND, "name", NAMED_PER_MARK)
-        names += variants(other, {split_qualifier(iri_label(iri))[0]: 1.0}, language.whole_form)
+def names_frame(names: Iterable[Name]) -> pl.DataFrame:
+    return rows_frame(names, **_KINDS)
 
-    titles: list[Name] = []
-    people_predicates = domain.people_predicates
-    for item in catalogue.to_pylist():
-        item_id, marked = item["item_id"], marks[item["item_id"]]
-        # Speakers often mark an obscure namesake by mistake, so the careers of its makers count too.
-        makers = objects(items[node_of[item_id]], people_predicates)
-        careers = sum(len(works) for maker in makers for works in credits[maker].values())
-        title = Name(iris[item_id], ITEM, "title", TYPED_PER_MARK * (marked + base_marks))
-        title = title._replace(item_id=item_id, year=item["year"], renown=sqrt((marked + 1) * (careers + 5)))
-        spellings = _spellings(title_spellings(item["title"]), aliases[node_of[item_id]])
-        titles += variants(title, spellings, language.title_forms)
-    return [*names, *titles, *_numbered_sequels(titles, catalogue, language)]
+
+def names_list(names: pl.DataFrame) -> list[Name]:
+    return list(map(Name._make, names.iter_rows()))
+
+
+def gather_names(items: pl.DataFrame, store: TripleStore, domain: Domain, language: Language) -> pl.DataFrame:
+    """`items` have their `iri`, their `node`, which is made up if they lack one, and the training dialogs' `marks`."""
+    items = items.with_columns(fame=pl.col("marks") + min(MOST_BASE_MARKS, BASE_MARKS // len(items) + 1))
+    edges = edges_of(store, items["node"], domain)
+    strangers = _other_people(store, domain)
+    neighbours = values_of(edges, {*domain.group_predicates, *domain.neighbour_predicates})["value"]
+    strangers = _without(strangers, pl.concat([neighbours, items["node"]]))
+    others = _without(pl.concat([neighbours, strangers]), items["node"])
+    edges = pl.concat([edges, edges_of(store, others, domain)])
+    credits = _credits(edges, strangers, domain)
+    # Spellings, by node.
+    aliases = _bare(other_names(store, pl.concat([items["node"], others]), edges, domain), ALIAS_SHARE)
+    aliases = aliases.filter(among("node", pl.concat([items["node"], others])))
+
+    given = names_frame(alias_names(store, domain, language))
+    entities = _entities(credits, items)
+    labels = _bare(names_of(entities["node"], edges, domain), 1.0)
+    spelt = entities.join(pl.concat([aliases, labels]), "node", maintain_order="left_right")
+    names = [given]
+    for role, group in enumerate(domain.groups):
+        found = entity_names(spelt.filter(role=role).with_columns(iri="node"), group, language)
+        if group.kind == GENRE:
+            # Rare genres, such as "performance", are mostly ordinary words.
+            rare = among("iri", entities.filter(pl.col("works") < COMMON_GENRE * len(items))["node"])
+            form = pl.when(rare & ~_WORDS.str.contains(" ")).then(pl.lit("adjective")).otherwise("form")
+            found = found.with_columns(form=form)
+        names.append(found.join(given, ["iri", "words"], "anti", maintain_order="left"))
+
+    unknown = _without(_other_entities(store, domain), pl.concat([credits["value"], items["node"]]))
+    spelt = _bare(pl.DataFrame({"node": unknown, "value": mapped(unknown, iri_label)}), 1.0)
+    spelt = spelt.with_columns(iri="node", expected=NAMED_PER_MARK)
+    names.append(_variants(spelt, UNKNOWN_KIND, "name", language.whole_form))
+
+    # Speakers often mark an obscure namesake by mistake, so the careers of its makers count too.
+    makers = values_of(edges, domain.people_predicates).join(credits.group_by("value").len("works"), "value")
+    items = with_any(items, makers.group_by("node").agg(pl.sum("works")), "node").with_columns(
+        expected=TYPED_PER_MARK * pl.col("fame"),
+        renown=((pl.col("marks") + 1) * (pl.col("works").fill_null(0) + 5)).sqrt(),
+    )
+    titles = title_names(items, language, items.join(aliases, "node", maintain_order="left_right"))
+    return pl.concat([*names, titles, _numbered_sequels(titles, items, language)])
+
+
+def title_names(items: pl.DataFrame, language: Language, *other_spellings: pl.DataFrame) -> pl.DataFrame:
+    """`items` have a title, and an item_id, iri, year, expected and renown."""
+    spelt = pl.concat([*other_spellings, with_spellings(items)])
+    return _variants(spelt, ITEM, "title", language.title_forms)
+
+
+def entity_names(spelt: pl.DataFrame, group: Group, language: Language) -> pl.DataFrame:
+    """`spelt` has the iri and expected uses of entities of the group, with each spelling and its weight."""
+    if group.people:
+        return _variants(spelt, group.kind, "person", language.person_forms)
+    if not group.common:
+        return _variants(
+            spelt, group.kind, "name", partial(_without_suffixes, group=group, language=language)
+        )
+
+    def form(words: str) -> str:
+        """Words such as "family" and "easy" name a category only in a request for one."""
+        is_doubtful = language.has_capitals and language.is_everyday(words) and " " not in words
+        return "adjective" if is_doubtful or len(words) < 3 else "alias"
+
+    names = _variants(spelt, group.kind, "alias", language.common_forms)
+    return names.with_columns(form=mapped(names["words"], form))
 
 
 def corrected_names(
-    corrections: Iterable[Correction], names: Iterable[Name], language: Language
+    corrections: Sequence[Correction], names: pl.DataFrame, language: Language
 ) -> Iterator[Name]:
     """The words of each correction as a name of its item or entity."""
-    known = {name.item_id or name.iri: name for name in names if name.share == 1}
+    meant = among("meaning", (correction.item_id or correction.iri or "" for correction in corrections))
+    own = names.with_columns(meaning=pl.coalesce("item_id", "iri")).filter(meant, _SHARE == 1).drop("meaning")
+    known = {name.item_id or name.iri: name for name in names_list(own)}
     for correction in corrections:
         if correction.is_name:
             name = known.get(
@@ -116,85 +147,111 @@ def corrected_names(
             yield name._replace(words=words, form=form, expected=max(1.0, name.expected), corrected=True)
 
 
-def _numbered_sequels(titles: list[Name], catalogue: pa.Table, language: Language) -> Iterator[Name]:
+def name_parts(people: pl.DataFrame, language: Language) -> pl.DataFrame:
+    """The surnames and first names that one person all but owns, as Hitchcock does. `people` are names with `uses`."""
+
+    def parts(words: str) -> Iterable[tuple[str, float]]:
+        found = dict(zip(language.first_and_last(words), (0.5, 1.0), strict=False))
+        if words.count(" ") == 2:
+            found[words.partition(" ")[2]] = 1.0
+        return found.items()
+
+    bearers = expanded(people, "words", parts, part=pl.String, weight=pl.Float64)
+    bearers = bearers.filter(pl.col("part").str.len_chars() > 3).with_columns(
+        pl.col("weight") * pl.col("uses")
+    )
+    bearers = bearers.sort("weight", descending=True, maintain_order=True)
+    owners = bearers.filter(pl.col("part").is_first_distinct())
+    rivals = bearers.select("part", "iri", others="weight").join(owners, ["part", "iri"], "anti")
+    owners = with_any(owners, rivals.group_by("part").agg(pl.col("others").sort().sum()), "part")
+    share = pl.when(pl.col("others").is_null()).then(1.0).otherwise(0.3)
+    owners = owners.filter(pl.col("weight") > 2 * pl.col("others").fill_null(0.0))
+    owners = owners.with_columns(
+        words="part", form=pl.lit("part"), share=share, expected=share * pl.col("weight")
+    )
+    return owners.select(Name._fields)
+
+
+def _numbered_sequels(titles: pl.DataFrame, items: pl.DataFrame, language: Language) -> pl.DataFrame:
     """`Zombieland 2` for the one later title that goes on from `Zombieland:`, and `Rocky 1` for `Rocky`."""
-    own = {name.item_id: name for name in titles if name.share == 1}
-    taken = {name.words for name in titles}
-    series = defaultdict(list)
-    for item in catalogue.to_pylist():
-        if item["item_id"] in own and item["year"]:
-            head, *subtitle = re.split("[:：]", item["title"])
-            series[language.fold_name(head)].append((item["year"], bool(subtitle), item["item_id"]))
-    for head, members in series.items():
-        (first_year, _, first), *later = sorted(members)
-        if f"{head} 2" in taken or later:
-            numbered = {1: first}
-            sequels = [item_id for year, subtitled, item_id in later if subtitled and year > first_year]
-            if f"{head} 2" not in taken and len(sequels) == len(later) <= MAX_COUNTED_SEQUELS:
-                numbered |= dict(enumerate(sequels, 2))
-            for number, item_id in numbered.items():
-                if f"{head} {number}" not in taken:
-                    yield own[item_id]._replace(
-                        words=f"{head} {number}", share=0.3, expected=0.3 * own[item_id].expected
-                    )
+    own = titles.filter(IS_WHOLE_TITLE, pl.col("year") > 0).unique(
+        "item_id", keep="last", maintain_order=True
+    )
+    own = with_any(own, items.select("item_id", "title"), "item_id")
+    heads = own["title"].str.replace("(?s)[:：].*", "")
+    own = own.with_columns(head=mapped(heads, language.fold_name), subtitled=heads != own["title"])
+    taken = titles.filter(_WORDS.str.contains(r" \d$"))["words"]
+    own = own.with_columns(second=pl.col("head") + " 2").with_columns(has_second=among("second", taken))
+    own = own.filter(pl.col("has_second") | pl.col("head").is_duplicated()).sort(
+        "head", "year", "subtitled", "item_id"
+    )
+    is_sequel = pl.col("subtitled") & (pl.col("year") > pl.first("year"))
+    is_counted = (is_sequel.sum() == pl.len() - 1) & (pl.len() - 1 <= MAX_COUNTED_SEQUELS)
+    own = own.with_columns(
+        number=pl.int_range(1, pl.len() + 1).over("head"), is_counted=is_counted.over("head")
+    )
+    own = own.filter((pl.col("number") == 1) | (pl.col("is_counted") & ~pl.col("has_second")))
+    own = own.with_columns(words=pl.format("{} {}", "head", "number"), share=0.3, expected=0.3 * _EXPECTED)
+    return own.filter(~among("words", taken)).select(Name._fields)
 
 
-def name_parts(uses: Mapping[Name, float], language: Language) -> Iterator[Name]:
-    """The surnames and first names that one person all but owns, as Hitchcock does."""
-    bearers: dict[str, dict[Name, float]] = defaultdict(dict)
-    for person, used in uses.items():
-        for part, share in zip(language.first_and_last(person.words), (0.5, 1.0), strict=False):
-            bearers[part][person] = share * used
-        if person.words.count(" ") == 2:
-            bearers[person.words.partition(" ")[2]][person] = used
-    for part, weights in bearers.items():
-        owner = max(weights, key=weights.__getitem__)
-        others = [weight for person, weight in weights.items() if person.iri != owner.iri]
-        if len(part) > 3 and weights[owner] > 2 * sum(others):
-            share = 0.3 if others else 1.0
-            yield owner._replace(words=part, form="part", share=share, expected=share * weights[owner])
-
-
-def _other_people(store: TripleStore, domain: Domain) -> set[str]:
+def _other_people(store: TripleStore, domain: Domain) -> pl.Series:
     """Everybody in the graph, unless so many that they would mostly be namesakes and noise."""
     if not (domain.person_signs and domain.people_predicates):
-        return set()
-    described = store.select(predicates=domain.person_signs, columns=["subject"])["subject"].unique()
-    credited = store.select(predicates=domain.people_predicates, literal=False, columns=["object"])[
-        "object"
-    ].unique()
-    return (
-        {*described.to_pylist(), *credited.to_pylist()}
-        if len(described) + len(credited) <= MAX_OTHERS
-        else set()
-    )
+        return _if_few()
+    described = store.select(predicates=domain.person_signs, columns=["subject"])["subject"]
+    credited = store.select(predicates=domain.people_predicates, literal=False, columns=["object"])["object"]
+    return _if_few(described, credited)
 
 
-def _other_entities(store: TripleStore, domain: Domain) -> set[str]:
+def _other_entities(store: TripleStore, domain: Domain) -> pl.Series:
     """What a small table has facts about or lists beside the items, such as an actor's other works.
 
     Besides being linked, these keep a title from being found inside a longer name.
     """
     in_table = pc.starts_with(pc.field("subject"), NAME_NAMESPACE)
     if not any(RELATION_NAMESPACE in predicate for predicate in domain.items.predicates):
-        return set()
-    described = store.select(columns=["subject"], refine=in_table)["subject"].unique()
+        return _if_few()
+    described = store.select(columns=["subject"], refine=in_table)["subject"]
     listing = [edge.removeprefix(INVERSE) for edge in domain.items.predicates if edge.startswith(INVERSE)]
-    listed = store.select(predicates=listing, literal=False, columns=["object"])["object"].unique()
-    return (
-        {*described.to_pylist(), *listed.to_pylist()} if len(described) + len(listed) <= MAX_OTHERS else set()
+    return _if_few(described, store.select(predicates=listing, literal=False, columns=["object"])["object"])
+
+
+def _if_few(*columns: pa.ChunkedArray) -> pl.Series:
+    distinct = [column.unique() for column in columns]
+    is_few = sum(map(len, distinct)) <= MAX_OTHERS
+    return pl.Series(pa.chunked_array(distinct if is_few else [], pa.string()))
+
+
+def _without(iris: pl.Series, others: pl.Series) -> pl.Series:
+    return iris.unique().to_frame("iri").filter(~among("iri", others))["iri"].sort()
+
+
+def _credits(edges: pl.DataFrame, strangers: pl.Series, domain: Domain) -> pl.DataFrame:
+    """Each node that credits an entity, the `value`, in a `role`: the number of the domain's group.
+
+    A person whom nothing credits is their own work.
+    """
+    rows = [(predicate, role) for role, group in enumerate(domain.groups) for predicate in group.predicates]
+    credits = (
+        edges.join(rows_frame(rows, predicate=pl.String, role=pl.Int32), "predicate")
+        .drop("predicate")
+        .unique()
     )
+    uncredited = _without(strangers, credits["value"])
+    role = next((role for role, group in enumerate(domain.groups) if group.people), 0)
+    own = pl.DataFrame({"node": uncredited, "value": uncredited}).with_columns(role=pl.lit(role, pl.Int32))
+    return pl.concat([credits, own])
 
 
-def _credits(nodes: Mapping[str, Facts], domain: Domain) -> dict[str, dict[int, list[str]]]:
-    """For each entity, the nodes that credit it, by the number of the domain's group."""
-    credits: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for role, group in enumerate(domain.groups):
-        predicates = set(group.predicates)
-        for work in (work for work, facts in nodes.items() if not predicates.isdisjoint(facts)):
-            for iri in objects(nodes[work], predicates):
-                credits[iri][role].append(work)
-    return credits
+def _entities(credits: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
+    """The node, role, works and expected uses of each credited entity that is no item."""
+    fame = items.group_by("node").agg(pl.sum("fame"))
+    roles = with_any(credits.filter(~among("value", fame["node"])), fame, "node").group_by("value", "role")
+    entities = roles.agg(works=pl.len(), expected=NAMED_PER_MARK * pl.col("fame").fill_null(1).sum())
+    # Graphs have slips, such as an author given as a company: the commonest role decides.
+    entities = entities.sort("value", "works", "role", descending=[False, True, False])
+    return entities.filter(pl.col("value").is_first_distinct()).rename({"value": "node"})
 
 
 def alias_names(store: TripleStore, domain: Domain, language: Language) -> Iterator[Name]:
@@ -212,33 +269,34 @@ def alias_names(store: TripleStore, domain: Domain, language: Language) -> Itera
                 )
 
 
-def _spellings(own: dict[str, float], aliases: Iterable[str]) -> dict[str, float]:
-    return {split_qualifier(alias)[0]: ALIAS_SHARE for alias in sorted(aliases)} | own
+def _bare(labels: pl.DataFrame, weight: float) -> pl.DataFrame:
+    """Each node's labels as spellings, without their qualifiers."""
+    spellings = mapped(labels["value"], lambda label: split_qualifier(label)[0])
+    return labels.select("node", spelling=spellings).with_columns(weight=weight)
 
 
-def entity_names(base: Name, spellings: dict[str, float], group: Group, language: Language) -> Iterator[Name]:
-    if group.people:
-        yield from variants(base._replace(form="person"), spellings, language.person_forms)
-    elif not group.common:
-        yield from variants(base, spellings, partial(_without_suffixes, group=group, language=language))
-    else:
-        for name in variants(base, spellings, language.common_forms):
-            # "family" and "easy" name a category only in a request for one.
-            is_doubtful = language.has_capitals and language.is_everyday(name.words) and " " not in name.words
-            yield name._replace(form="adjective" if is_doubtful or len(name.words) < 3 else "alias")
+def _variants(spelt: pl.DataFrame, kind: str, form: str, forms_of: Callable[[str], Forms]) -> pl.DataFrame:
+    """The names that the spellings give. Of an item's or entity's equal words, the likeliest stays."""
 
-
-def variants(base: Name, spellings: dict[str, float], forms_of: Callable[[str], Forms]) -> Iterator[Name]:
-    shares: dict[str, float] = {}
-    for spelling, weight in spellings.items():
+    def shares(spelling: str) -> Iterable[tuple[str, float]]:
+        found: dict[str, float] = {}
         plain = spelling.replace("'", "").replace("’", "")
         for written in (spelling,) if plain == spelling else (spelling, plain):
             for words, share in forms_of(written):
-                if weight * share > shares.get(words, 0.0):
-                    shares[words] = weight * share
-    for words, share in shares.items():
-        if len(words) > 1 or (words and share == 1):
-            yield base._replace(words=words, share=share, expected=base.expected * share)
+                if share > found.get(words, 0.0):
+                    found[words] = share
+        return found.items()
+
+    names = expanded(spelt, "spelling", shares, words=pl.String, share=pl.Float64)
+    names = names.with_columns(_SHARE * pl.col("weight"))
+    names = names.filter(_WORDS.str.len_chars() > pl.when(_SHARE == 1).then(0).otherwise(1))
+    given = Name._field_defaults | {"kind": kind, "form": form}
+    names = names.with_columns(_EXPECTED * _SHARE).select(
+        (pl.col(field) if field in names else pl.lit(given[field])).cast(own).alias(field)
+        for field, own in _KINDS.items()
+    )
+    names = names.sort("share", descending=True, maintain_order=True)
+    return names.unique(["item_id" if form == "title" else "iri", "words"], keep="first", maintain_order=True)
 
 
 def _without_suffixes(name: str, group: Group, language: Language) -> Forms:

@@ -1,109 +1,116 @@
 """Reads the part of a graph that linking needs. The rest is only scanned, so its size costs no memory."""
 
 import re
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import dask
+import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from kg.iri import DBR, NAME_NAMESPACE, iri_label
 from kg.linking.domain import INVERSE, Domain
+from kg.linking.frames import among, as_arrow, mapped
 from kg.linking.spellings import title_keys
-from kg.sources.store import TripleStore, in_language
+from kg.sources.store import TRIPLES, TripleStore, in_language
 
 # A longer value is a description, and no name or date.
 MAX_NAME = 300
+# The wanted keys are hashed anew for each batch of triples, so batches are large.
+SURVEY_BATCH = 500_000
 
 # A node's objects, by predicate; under `^predicate`, the nodes that have it as their object.
 type Facts = dict[str, set[str]]
 
-
-class Naming(NamedTuple):
-    iri: str
-    name: str
-    is_alias: bool
+_MATCHES = pa.schema([("key", pa.string()), *TRIPLES])
 
 
-class NameMatch(NamedTuple):
-    """A triple whose object has a wanted key, or with only `subject`, a subject that has it."""
-
-    key: str
-    subject: str
-    predicate: str = ""
-    object: str = ""
-    literal: bool = False
-    language: str = ""
-
-
-def survey(
-    store: TripleStore, keys: Collection[str], domain: Domain | None = None
-) -> tuple[list[NameMatch], set[str]]:
-    """Every place in which the graph has one of the keys, and all of its predicates.
+def survey(store: TripleStore, keys: pl.Series, domain: Domain | None = None) -> pl.DataFrame:
+    """Each triple whose object has one of the keys, and with an empty predicate, each subject that has one.
 
     A domain narrows the objects to those that may name an item.
     """
-    wanted = pa.array(keys, pa.string())
     objects = pc.utf8_length(pc.field("object")) <= MAX_NAME
     if domain:
         predicates = [*domain.naming_predicates, *domain.inverse_predicates]
         objects = pc.field("predicate").isin(pa.array(predicates, pa.string()))
-    scan = partial(_survey_part, keys=wanted, objects=objects, namespace=domain.namespace if domain else DBR)
-    scans = dask.compute(*map(dask.delayed(scan, pure=False), store.parts))
-    matches = sorted(set().union(*(found for found, _ in scans)))
-    return matches, set().union(*(names for _, names in scans))
+    wanted, namespace = as_arrow(keys.filter(keys != "")), domain.namespace if domain else DBR
+    scan = partial(_survey_part, keys=wanted, objects=objects, namespace=namespace)
+    found = dask.compute(*map(dask.delayed(scan, pure=False), store.parts))
+    matches = pl.DataFrame(pa.concat_tables([_MATCHES.empty_table(), *found]))
+    return matches.fill_null("").fill_null(False).unique()
 
 
-def namings(matches: Iterable[NameMatch], domain: Domain) -> dict[str, set[Naming]]:
-    """For each key, the nodes whose IRI, label or alias has it."""
-    found = defaultdict(set)
+def namings(matches: pl.DataFrame, domain: Domain) -> pl.DataFrame:
+    """The key, node, name and is_alias of each IRI, label and alias that has a key."""
+    is_label = among("predicate", domain.naming_predicates)
     languages = ("", "mul", domain.language.lower().partition("-")[0])
-    for key, subject, predicate, value, is_literal, language in matches:
-        if predicate in domain.naming_predicates:
-            if language.partition("-")[0] in languages:
-                found[key].add(Naming(subject, _as_name(value), predicate in domain.alias_predicates))
-        elif not is_literal:
-            found[key].add(Naming(value or subject, iri_label(value or subject), False))
-    return found
+    labels = matches.with_columns(pl.col("language").str.replace("-.*", "")).filter(
+        is_label, among("language", languages)
+    )
+    spelt = matches.filter(~is_label, ~pl.col("literal")).select(
+        "key", node=pl.when(pl.col("object") != "").then("object").otherwise("subject")
+    )
+    is_alias = among("predicate", domain.alias_predicates)
+    return pl.concat(
+        [
+            labels.select("key", node="subject", name=_as_names(labels["object"]), is_alias=is_alias),
+            spelt.with_columns(name=mapped(spelt["node"], iri_label), is_alias=False),
+        ]
+    )
+
+
+def edges_of(store: TripleStore, iris: pl.Series, domain: Domain, everything: bool = False) -> pl.DataFrame:
+    """The node, predicate and value of each fact that the domain has a use for, or else of all but long texts."""
+    wanted, columns = as_arrow(iris), ["subject", "predicate", "object"]
+    usable = in_language(domain.language) & (pc.utf8_length(pc.field("object")) <= MAX_NAME)
+    triples = store.select(wanted, None if everything else domain.predicates, columns=columns, refine=usable)
+    edges = pl.DataFrame(triples).rename({"subject": "node", "object": "value"})
+    is_naming = among("predicate", domain.naming_predicates)
+    names = edges.filter(is_naming)
+    found = [edges.filter(~is_naming), names.with_columns(value=_as_names(names["value"]))]
+    if everything or domain.inverse_predicates:
+        predicates = None if everything else domain.inverse_predicates
+        inverse = pl.DataFrame(store.select(None, predicates, wanted, literal=False, columns=columns))
+        found.append(inverse.select(node="object", predicate=INVERSE + pl.col("predicate"), value="subject"))
+    return pl.concat(found).unique()
+
+
+def values_of(edges: pl.DataFrame, predicates: Iterable[str]) -> pl.DataFrame:
+    """The distinct node and value of the edges with these predicates."""
+    return edges.filter(among("predicate", predicates)).select("node", "value").unique()
 
 
 def describe(
     store: TripleStore, iris: Collection[str], domain: Domain, everything: bool = False
 ) -> dict[str, Facts]:
-    """The facts about each IRI that the domain has a use for, or else all but long texts."""
-    usable = in_language(domain.language) & (pc.utf8_length(pc.field("object")) <= MAX_NAME)
-    triples = store.select(iris, None if everything else domain.predicates, refine=usable)
-    naming = domain.naming_predicates
+    """The same edges as dictionaries, for a sample of nodes."""
     nodes: dict[str, Facts] = {iri: {} for iri in iris}
-    for subject, predicate, value in _rows(triples, "subject", "predicate", "object"):
-        nodes[subject].setdefault(predicate, set()).add(_as_name(value) if predicate in naming else value)
-    if everything or domain.inverse_predicates:
-        triples = store.select(None, None if everything else domain.inverse_predicates, iris, literal=False)
-        for subject, predicate, value in _rows(triples, "subject", "predicate", "object"):
-            nodes[value].setdefault(INVERSE + predicate, set()).add(subject)
+    edges = edges_of(store, pl.Series(list(iris), dtype=pl.String), domain, everything)
+    for node, predicate, value in edges.sort(pl.all()).iter_rows():
+        nodes[node].setdefault(predicate, set()).add(value)
     return nodes
 
 
-def other_names(store: TripleStore, nodes: dict[str, Facts], domain: Domain) -> dict[str, set[str]]:
-    """Each node's aliases, and the names of the pages that redirect to it."""
-    names = {iri: objects(facts, domain.alias_predicates) for iri, facts in nodes.items()}
-    for alias, target in _rows(
-        store.select(predicates=[domain.redirect_predicate], objects=nodes), "subject", "object"
-    ):
-        names[target].add(iri_label(alias))
-    return names
+def other_names(store: TripleStore, iris: pl.Series, edges: pl.DataFrame, domain: Domain) -> pl.DataFrame:
+    """As node and value, each node's aliases and the names of the pages that redirect to it."""
+    redirects = pl.DataFrame(store.select(predicates=[domain.redirect_predicate], objects=as_arrow(iris)))
+    pages = redirects.select(node="object", value=mapped(redirects["subject"], iri_label))
+    return pl.concat([values_of(edges, domain.alias_predicates), pages]).sort(pl.all())
 
 
-def names_of(iri: str, facts: Facts, domain: Domain) -> list[str]:
-    """A node's labels, else the name that its IRI spells. A table's own name counts too, unless it is a code."""
-    labels, spelt = sorted(objects(facts, domain.label_predicates)), iri_label(iri)
-    is_name = iri.startswith(NAME_NAMESPACE) and not any(map(str.isdecimal, spelt))
-    return [*labels, spelt] if is_name or not labels else labels
+def names_of(iris: pl.Series, edges: pl.DataFrame, domain: Domain) -> pl.DataFrame:
+    """As node and value, each node's labels, else the name that its IRI spells.
+
+    A table's own name counts too, after the labels, unless it is a code.
+    """
+    labels = values_of(edges, domain.label_predicates).filter(among("node", iris)).sort(pl.all())
+    spelt = pl.DataFrame({"node": iris, "value": mapped(iris, iri_label)})
+    is_name = pl.col("node").str.starts_with(NAME_NAMESPACE) & ~pl.col("value").str.contains(r"\d")
+    return pl.concat([labels, spelt.filter(is_name | ~among("node", labels["node"]))])
 
 
 def objects(facts: Facts, predicates: Iterable[str]) -> set[str]:
@@ -113,9 +120,9 @@ def objects(facts: Facts, predicates: Iterable[str]) -> set[str]:
     return found
 
 
-def _as_name(value: str) -> str:
+def _as_names(values: pl.Series) -> pl.Series:
     """In a table of triples, a title is an entity like any other tail."""
-    return iri_label(value) if value.startswith(NAME_NAMESPACE) else value
+    return mapped(values, lambda value: iri_label(value) if value.startswith(NAME_NAMESPACE) else value)
 
 
 def _iri_keys(iris: pa.Array, namespace: str) -> pa.Array:
@@ -123,27 +130,17 @@ def _iri_keys(iris: pa.Array, namespace: str) -> pa.Array:
     return title_keys(pc.replace_substring_regex(iris, not_name, ""))
 
 
-def _survey_part(
-    part: Path, keys: pa.Array, objects: pc.Expression, namespace: str
-) -> tuple[set[NameMatch], set[str]]:
-    wanted = pc.field("key").isin(keys)
-    found: set[NameMatch] = set()
-    predicates: set[str] = set()
-    for batch in pq.ParquetFile(part).iter_batches(use_threads=False):
-        predicates.update(pc.unique(batch["predicate"]).to_pylist())
+def _survey_part(part: Path, keys: pa.Array, objects: pc.Expression, namespace: str) -> pa.Table:
+    found = [_MATCHES.empty_table()]
+    for batch in pq.ParquetFile(part).iter_batches(SURVEY_BATCH, use_threads=False):
         iris = pc.unique(batch["subject"])
-        by_iri = pa.table({"key": _iri_keys(iris, namespace), "iri": iris}).filter(wanted)
-        found.update(NameMatch(*row) for row in _rows(by_iri, "key", "iri"))
-        named = batch.filter(objects)
-        object_keys = pc.if_else(
-            named["literal"], title_keys(named["object"]), _iri_keys(named["object"], namespace)
-        )
-        by_object = pa.table(named).append_column("key", object_keys).filter(wanted)
-        for key, subject, predicate, value, literal, language in _rows(by_object, *NameMatch._fields):
-            found.add(NameMatch(key, subject, predicate, value, literal, language or ""))
-    return found, predicates
-
-
-def _rows(table: pa.Table, *columns: str) -> Iterable[tuple[Any, ...]]:
-    for batch in table.to_batches():
-        yield from zip(*(batch[column].to_pylist() for column in columns), strict=True)
+        keyed = [_MATCHES.empty_table(), pa.table({"key": _iri_keys(iris, namespace), "subject": iris})]
+        named = pa.table(batch).filter(objects)
+        for is_literal in (True, False):
+            rows = named.filter(pc.equal(named["literal"], is_literal))
+            values = rows["object"].combine_chunks().dictionary_encode()
+            own = title_keys(values.dictionary) if is_literal else _iri_keys(values.dictionary, namespace)
+            keyed.append(rows.append_column("key", own.take(values.indices)))
+        table = pa.concat_tables(keyed, promote_options="default")
+        found.append(table.filter(pc.is_in(table["key"], keys)))
+    return pa.concat_tables(found)

@@ -5,15 +5,16 @@ the training dialogs show how many of its uses are as a name. The rest are as or
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from math import log
+from collections.abc import Sequence
 
+import polars as pl
 import pyarrow as pa
 
-from dialoom.core.tables import rows_table
-from kg.languages.language import NAME_LIKE, PLAIN, UNCLEAR, Language, key_of, places, prefixes_of
-from kg.linking.lexicon import LOGIT_COLUMNS, NAMES, Correction
-from kg.linking.names import Name, name_parts
+from kg.languages.language import Language, key_of, places
+from kg.languages.words import NAME_LIKE, PLAIN, UNCLEAR
+from kg.linking.frames import among, as_table, mapped, rows_frame, with_any
+from kg.linking.lexicon import LOGIT_COLUMNS, NAMES, Correction, Lexicon
+from kg.linking.names import IS_WHOLE_TITLE, KEY, name_parts
 from kg.linking.usage import Usage
 
 # Shares of the shapes PLAIN, UNCLEAR and NAME_LIKE among the uses of a name, and of other words.
@@ -22,7 +23,6 @@ OTHER_SHAPES = (0.85, 0.12, 0.03)
 CERTAIN = (9.0, 9.0, 9.0)
 LIKELY, POSSIBLE = (3.0, 4.0, 6.0), (0.5, 1.0, 3.0)
 ONLY_IF_CUED = (-1.5, 1.0, 4.0)
-UNSEEN = (0, 0, 0)
 # Capitals can't tell a title from a town or a holiday of that name, so they raise an estimate at most so much.
 MOST_GAIN = 10
 # Dialogs of this many words have shown half of the ordinary words that could pass for names.
@@ -35,149 +35,181 @@ MIN_CAPITALISED = 0.25
 # Where there are no capitals: the share of a name's uses that stand in quotes or beside a cue word.
 CUED_SHARE = 0.4
 
+_WORDS, _FORM, _SHARE, _EXPECTED = pl.col("words"), pl.col("form"), pl.col("share"), pl.col("expected")
+_SIZE = _WORDS.str.count_matches(" ", literal=True) + 1
+# How often the training dialogs have a name's letters in each shape.
+_SHAPES = ("plain", "unclear", "name_like")
+_SEEN = tuple(pl.col(shape).fill_null(0) for shape in _SHAPES)
+_ALL_SEEN = pl.sum_horizontal(_SEEN)
+# A person's real name, and not a nickname or a redirect.
+_IS_OWN_NAME = (_FORM == "person") & (_SHARE >= OWN_SHARE)
+_IS_DOMAINS_WORD = _FORM.is_in(["alias", "adjective"])
 
-def names_table(names: list[Name], usage: Usage) -> pa.Table:
+# If the condition holds: the uses as a name, and for each shape the log odds that an occurrence is one of them.
+type Case = tuple[pl.Expr, pl.Expr, Sequence[pl.Expr | float]]
+
+
+def names_table(names: pl.DataFrame, usage: Usage) -> pa.Table:
     """A row of NAMES for each key, followed by the other items that have it as a title."""
-    titles = {name.words for name in names if name.item_id and name.share == 1}
-    people = [name for name in names if _is_own_name(name) and name.words not in titles]
-    possible = {name.words for name in names}
-    possible |= {part for name in people for part in (*name.words.split(" "), name.words.partition(" ")[2])}
-    shapes = usage.shapes(set(map(key_of, possible)), prefixes_of(possible))
-    uses = {name: name.expected + sum(shapes.get(key_of(name.words), UNSEEN)) for name in people}
-    meanings = defaultdict(list)
-    for name in (*names, *name_parts(uses, usage.language)):
-        meanings[key_of(name.words)].append(name)
-
-    language = usage.language
-    estimator = _PriorEstimator(usage, _capitalises_titles(titles, shapes, language))
-    estimate = estimator.estimate if language.has_capitals else estimator.estimate_from_cues
-    rows = []
-    for key, rivals in sorted(meanings.items()):
-        chosen = _likeliest(rivals, sum(shapes.get(key, UNSEEN)))
-        used, logits = estimate(chosen, shapes.get(key, UNSEEN))
-        if chosen[0].share < OWN_SHARE and used < MIN_USES and key not in shapes:
-            continue  # a full graph has hundreds of thousands of redirects that nobody types
-        for name in chosen:
-            rows.append(
-                (name.words, name.iri, name.item_id, name.year, name.kind, name.form, round(used, 3), *logits)
-            )
-    return rows_table(rows, NAMES)
-
-
-def _capitalises_titles(
-    titles: Iterable[str], shapes: Mapping[str, Sequence[int]], language: Language
-) -> bool:
-    """Speakers capitalise films and books, but not dishes. Titles that are no everyday words show which."""
-    telling = (key_of(words) for words in titles if " " in words and not language.is_everyday(words))
-    capitalised = [shapes[key][NAME_LIKE] > 0 for key in telling if key in shapes]
-    return sum(capitalised) >= MIN_CAPITALISED * len(capitalised)
-
-
-def _is_own_name(name: Name) -> bool:
-    """A person's real name, and not a nickname or a redirect."""
-    return name.form == "person" and name.share >= OWN_SHARE
-
-
-def _likeliest(rivals: list[Name], occurrences: int) -> list[Name]:
-    """The meaning that wins, followed by the items of that title."""
-    if len(rivals) == 1:
-        return rivals
-
-    def rank(name: Name) -> tuple[object, ...]:
-        """A correction, then what most uses are annotated as, then the domain's own words, then the most used."""
-        is_usual = 2 * name.annotated > max(occurrences, MIN_ANNOTATED)
-        wins = (name.corrected, is_usual, name.form == "alias", name.form == "adjective")
-        return *(not win for win in wins), -name.annotated, -name.expected, name.iri or "", name.words
-
-    best = min(rivals, key=rank)
-    titles = sorted(
-        (name for name in rivals if name.item_id),
-        key=lambda name: (not name.corrected, -name.annotated, -name.renown * name.share**2),
+    language, titles = usage.language, names.filter(IS_WHOLE_TITLE).select("words").unique()
+    people = names.filter(_IS_OWN_NAME & ~among("words", titles["words"]))
+    parts = [people["words"].str.split(" ").explode(), people["words"].str.replace("^[^ ]* ", "")]
+    seen = usage.shapes(pl.concat([names["words"], *parts]).unique().to_list())
+    shapes = rows_frame(
+        ((key, *counts) for key, counts in seen.items()), key=pl.String, **dict.fromkeys(_SHAPES, pl.Int64)
     )
-    first_of_item: dict[str | None, Name] = {}
-    for name in titles:
-        first_of_item.setdefault(name.item_id, name)
-    return [*([] if best.item_id else [best]), *first_of_item.values()]
+
+    def with_shapes(frame: pl.DataFrame) -> pl.DataFrame:
+        return with_any(frame.with_columns(KEY), shapes, "key")
+
+    parts = name_parts(with_shapes(people).with_columns(uses=_EXPECTED + _ALL_SEEN), language)
+    chosen = _likeliest(with_shapes(pl.concat([names, parts])))
+    # What is expected of a title is expected of all its items.
+    winners = chosen.filter(pl.col("key").is_first_distinct())
+    expected = (
+        chosen.join(winners, ["key", "kind"], "semi", maintain_order="left")
+        .group_by("key")
+        .agg(total=_EXPECTED.sum())
+    )
+    winners = with_any(winners, expected, "key")
+    if language.has_capitals:
+        estimates = _from_capitals(winners, usage, _capitalises_titles(with_shapes(titles), language))
+    else:
+        estimates = _from_cues(winners, language)
+    # A full graph has hundreds of thousands of redirects that nobody types.
+    estimates = estimates.filter((_SHARE >= OWN_SHARE) | (pl.col("uses") >= MIN_USES) | (_ALL_SEEN > 0))
+    estimates = estimates.select("key", pl.col("uses").round(3), *LOGIT_COLUMNS)
+    return as_table(
+        chosen.join(estimates, "key", maintain_order="left").sort("key", maintain_order=True), NAMES
+    )
 
 
-class _PriorEstimator:
-    def __init__(self, usage: Usage, capitalises_titles: bool) -> None:
-        self.capitalises_titles = capitalises_titles
-        self.usage = usage
-        self.sparsity = HALF_VOCABULARY / (HALF_VOCABULARY + usage.counts.total())
+def _capitalises_titles(titles: pl.DataFrame, language: Language) -> bool:
+    """Speakers capitalise films and books, but not dishes. Titles that are no everyday words show which."""
+    seen = titles.filter(_SIZE > 1, _ALL_SEEN > 0)
+    telling = seen.filter(~mapped(seen["words"], language.is_everyday, pl.Boolean))
+    return len(telling.filter(_SEEN[NAME_LIKE] > 0)) >= MIN_CAPITALISED * len(telling)
 
-    def estimate(self, meanings: list[Name], seen: Sequence[int]) -> tuple[float, Sequence[float]]:
-        """The uses as a name, and for each shape the log odds that an occurrence is one of them."""
-        name, expected = (
-            meanings[0],
-            sum(meaning.expected for meaning in meanings if meaning.kind == meanings[0].kind),
-        )
-        words = name.words.split(" ")
-        unusual = [word for word in words if word not in self.usage.everyday]
-        if name.form in ("alias", "adjective") or (_is_own_name(name) and len(words) > 1 and unusual):
-            return expected + sum(seen), CERTAIN
-        is_own_title = name.form == "title" and name.share >= OWN_SHARE
-        if is_own_title and not self.capitalises_titles and not self.usage.language.is_everyday(name.words):
-            return expected + sum(seen), LIKELY if len(words) > 1 else POSSIBLE
-        if not self.usage.has_capitals and (unusual and len(words) > 1):
-            seen = UNSEEN  # all in lower case, which then says nothing against a name
 
-        stray = OTHER_SHAPES[NAME_LIKE] * (seen[PLAIN] + seen[NAME_LIKE])
-        uses = max(expected, (seen[NAME_LIKE] - stray) / NAME_SHAPES[NAME_LIKE])
-        # Where items are not marked, the expectation knows nothing of a title's fame.
-        if (len(words) == 1 or name.share < 0.2) and (self.usage.has_marks or name.form != "title"):
-            uses = min(uses, MOST_GAIN * expected)
-        named = [uses * share for share in NAME_SHAPES]
-        other = [max(0.0, count - share) for count, share in zip(seen, named, strict=True)]
-        if len(words) > 1 and any(2 * sum(seen) > self.usage.counts[word] for word in unusual):
-            other = [0.2 * count for count in other]  # one of its words is hardly used outside it
-        strays = OTHER_SHAPES[NAME_LIKE] ** min(2, len(words)) * (other[PLAIN] + other[UNCLEAR])
-        other[NAME_LIKE] = max(other[NAME_LIKE], strays)
-        unseen = self._unseen_uses(words, unusual)
-        logits = [
-            log(n / (o + unseen * share)) for n, o, share in zip(named, other, OTHER_SHAPES, strict=True)
+def _likeliest(names: pl.DataFrame) -> pl.DataFrame:
+    """For each key, the meaning that wins, and after it the items of that title."""
+    has_rivals, is_title = pl.col("key").is_duplicated(), pl.col("item_id").is_not_null()
+    rivals = names.filter(has_rivals)
+    # A correction, then what most uses are annotated as, then the domain's own words, then the most used.
+    is_usual = 2 * pl.col("annotated") > pl.max_horizontal(_ALL_SEEN, MIN_ANNOTATED)
+    wins = ("corrected", is_usual, _FORM == "alias", _FORM == "adjective", "annotated", "expected")
+    ranked = rivals.sort(
+        *wins,
+        pl.col("iri").fill_null(""),
+        "words",
+        descending=[True] * len(wins) + [False] * 2,
+        maintain_order=True,
+    )
+    best = ranked.filter(pl.col("key").is_first_distinct() & ~is_title)
+    titles = rivals.filter(is_title).sort(
+        "corrected", "annotated", pl.col("renown") * _SHARE**2, descending=True, maintain_order=True
+    )
+    titles = titles.unique(["key", "item_id"], keep="first", maintain_order=True)
+    return pl.concat([names.filter(~has_rivals), best, titles])
+
+
+def _from_capitals(names: pl.DataFrame, usage: Usage, capitalises_titles: bool) -> pl.DataFrame:
+    names, expected = _with_unusual_words(names, usage), pl.col("total")
+    has_unusual = (pl.col("unusual") > 0) & (_SIZE > 1)
+    cases: list[Case] = [(_IS_DOMAINS_WORD | (_IS_OWN_NAME & has_unusual), expected + _ALL_SEEN, CERTAIN)]
+    if not capitalises_titles:
+        is_everyday = pl.lit(mapped(names["words"], usage.language.is_everyday, pl.Boolean))
+        is_own_title = (_FORM == "title") & (_SHARE >= OWN_SHARE) & ~is_everyday
+        cases += [
+            (is_own_title & (_SIZE > 1), expected + _ALL_SEEN, LIKELY),
+            (is_own_title, expected + _ALL_SEEN, POSSIBLE),
         ]
-        return uses, [round(min(value, logits[NAME_LIKE]), 2) for value in logits]
+    # Dialogs that are all in lower case say nothing against a name.
+    seen = _SEEN if usage.has_capitals else tuple(count * ~has_unusual for count in _SEEN)
 
-    def estimate_from_cues(self, meanings: list[Name], seen: Sequence[int]) -> tuple[float, Sequence[float]]:
-        """The same for a language without capitals, in which a dictionary says what may be ordinary words."""
-        name = meanings[0]
-        if name.form in ("alias", "adjective"):
-            return name.expected + sum(seen), CERTAIN
-        is_full_name = _is_own_name(name) and name.words.count(" ") > 1
-        if is_full_name or not self.usage.language.is_everyday(name.words):
-            if name.share >= OWN_SHARE:
-                return name.expected + sum(seen), LIKELY
-            return name.expected, ONLY_IF_CUED
-        if len(name.words) == 1:
-            return name.expected, (-9.0, -3.0, 6.0)
-        uses = (seen[UNCLEAR] + seen[NAME_LIKE]) / CUED_SHARE
-        named = min(seen[PLAIN], (1 - CUED_SHARE) * uses)
-        plain = round(log((named + 0.2 * name.share) / (seen[PLAIN] - named + 1)), 2)
-        return name.expected + uses, (plain, max(plain, 2.0 if name.share >= OWN_SHARE else -1.0), 6.0)
+    stray = OTHER_SHAPES[NAME_LIKE] * (seen[PLAIN] + seen[NAME_LIKE])
+    uses = pl.max_horizontal(expected, (seen[NAME_LIKE] - stray) / NAME_SHAPES[NAME_LIKE])
+    # Where items are not marked, the expectation knows nothing of a title's fame.
+    is_capped = ((_SIZE == 1) | (_SHARE < 0.2)) & ((_FORM != "title") | usage.has_marks)
+    uses = pl.when(is_capped).then(pl.min_horizontal(uses, MOST_GAIN * expected)).otherwise(uses)
+    # One of its words is hardly used outside it.
+    is_set_phrase = has_unusual & (2 * pl.sum_horizontal(seen) > pl.col("rarest"))
+    discount = pl.when(is_set_phrase).then(0.2).otherwise(1.0)
+    names = names.with_columns(uses=uses, discount=discount, unseen=_unseen_uses(usage))
 
-    def _unseen_uses(self, words: list[str], unusual: list[str]) -> float:
-        """Uses as ordinary words to assume beyond those seen, so that few dialogs give no false certainty."""
-        if len(words) > 1:
-            return (
-                2.0 * 0.2 ** (len(words) - 2) * (0.15 ** len(unusual) if unusual else 1 + 3 * self.sparsity)
-            )
-        if words[0] in self.usage.listed or words[0].isdigit() or len(words[0]) == 1:
-            return 10 + 60 * self.sparsity
-        return (1 if unusual else 3) + (1 if len(words[0]) >= LONG_WORD else 20) * self.sparsity
+    named = [pl.col("uses") * share for share in NAME_SHAPES]
+    other = [pl.col("discount") * (count - own).clip(0.0) for count, own in zip(seen, named, strict=True)]
+    strays = OTHER_SHAPES[NAME_LIKE] ** _SIZE.clip(None, 2) * (other[PLAIN] + other[UNCLEAR])
+    other[NAME_LIKE] = pl.max_horizontal(other[NAME_LIKE], strays)
+    logits = [
+        (n / (o + pl.col("unseen") * share)).log()
+        for n, o, share in zip(named, other, OTHER_SHAPES, strict=True)
+    ]
+    capped = [pl.min_horizontal(logit, logits[NAME_LIKE]).round(2) for logit in logits]
+    return _by_first_case(names, [*cases, (pl.lit(True), pl.col("uses"), capped)])
 
 
-def teach(names: pa.Table, corrections: Sequence[Correction], language: Language) -> pa.Table:
-    """The names table, with the log odds that the corrections call for."""
+def _with_unusual_words(names: pl.DataFrame, usage: Usage) -> pl.DataFrame:
+    """With how many of each name's words are no everyday words, and the count of the rarest of those."""
+    words = names.with_row_index("row").select("row", word=_WORDS.str.split(" ")).explode("word")
+    counts = rows_frame(usage.counts.items(), word=pl.String, count=pl.Int64)
+    words = with_any(words.filter(~among("word", usage.everyday)), counts, "word")
+    found = words.group_by("row").agg(unusual=pl.len(), rarest=pl.col("count").fill_null(0).min())
+    return with_any(names.with_row_index("row"), found, "row").with_columns(
+        pl.col("unusual", "rarest").fill_null(0)
+    )
+
+
+def _unseen_uses(usage: Usage) -> pl.Expr:
+    """Uses as ordinary words to assume beyond those seen, so that few dialogs give no false certainty."""
+    sparsity, unusual = HALF_VOCABULARY / (HALF_VOCABULARY + usage.counts.total()), pl.col("unusual")
+    of_phrase = (
+        2.0 * 0.2 ** (_SIZE - 2.0) * pl.when(unusual > 0).then(0.15**unusual).otherwise(1 + 3 * sparsity)
+    )
+    is_common = among("words", usage.listed) | _WORDS.str.contains(r"^(\d+|.)$")
+    by_length = pl.when(_WORDS.str.len_chars() >= LONG_WORD).then(1).otherwise(20) * sparsity
+    of_word = pl.when(is_common).then(10 + 60 * sparsity).when(unusual > 0).then(1 + by_length)
+    return pl.when(_SIZE > 1).then(of_phrase).otherwise(of_word.otherwise(3 + by_length))
+
+
+def _from_cues(names: pl.DataFrame, language: Language) -> pl.DataFrame:
+    """For a language without capitals, in which a dictionary says what may be ordinary words."""
+    names = names.with_columns(is_everyday=mapped(names["words"], language.is_everyday, pl.Boolean))
+    is_name, is_own = (_IS_OWN_NAME & (_SIZE > 2)) | ~pl.col("is_everyday"), _SHARE >= OWN_SHARE
+    uses = (_SEEN[UNCLEAR] + _SEEN[NAME_LIKE]) / CUED_SHARE
+    named = pl.min_horizontal(_SEEN[PLAIN], (1 - CUED_SHARE) * uses)
+    plain = ((named + 0.2 * _SHARE) / (_SEEN[PLAIN] - named + 1)).log().round(2)
+    cued = pl.max_horizontal(plain, pl.when(is_own).then(2.0).otherwise(-1.0))
+    cases: list[Case] = [
+        (_IS_DOMAINS_WORD, _EXPECTED + _ALL_SEEN, CERTAIN),
+        (is_name & is_own, _EXPECTED + _ALL_SEEN, LIKELY),
+        (is_name, _EXPECTED, ONLY_IF_CUED),
+        (_WORDS.str.len_chars() == 1, _EXPECTED, (-9.0, -3.0, 6.0)),
+        (pl.lit(True), _EXPECTED + uses, (plain, cued, 6.0)),
+    ]
+    return _by_first_case(names, cases)
+
+
+def _by_first_case(names: pl.DataFrame, cases: Sequence[Case]) -> pl.DataFrame:
+    columns = (
+        pl.coalesce(pl.when(holds).then((uses, *logits)[at]) for holds, uses, logits in cases).alias(column)
+        for at, column in enumerate(("uses", *LOGIT_COLUMNS))
+    )
+    return names.with_columns(columns)
+
+
+def teach(lexicon: Lexicon, corrections: Sequence[Correction]) -> Lexicon:
+    """With the log odds that the corrections call for."""
     by_key = defaultdict(list)
     for correction in corrections:
-        by_key[key_of(language.fold_name(correction.words))].append(correction)
-    rows = names.to_pylist()
-    for row in rows:
-        if own := by_key.get(key_of(row["words"])):
-            taught = _taught_logits([row[column] for column in LOGIT_COLUMNS], own, language)
-            row.update(zip(LOGIT_COLUMNS, taught, strict=True))
-    return pa.Table.from_pylist(rows, names.schema)
+        by_key[key_of(lexicon.language.fold_name(correction.words))].append(correction)
+    logits = lexicon.logits.copy()
+    for key, own in by_key.items():
+        for row in lexicon.rows_of(key):
+            logits[row] = _taught_logits(logits[row].tolist(), own, lexicon.language)
+    return Lexicon(
+        lexicon.tables["item_links"], lexicon.names_with(logits), lexicon.tables["words"], lexicon.config
+    )
 
 
 def _taught_logits(

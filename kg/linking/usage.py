@@ -3,61 +3,43 @@
 With few dialogs, the built-in word list and the domain file's cues decide.
 """
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Iterable
-from functools import partial
-from itertools import batched
+from collections.abc import Sequence
 from math import log
-from typing import NamedTuple
 
-import dask
 import numpy as np
 import pyarrow as pa
 
 from dialoom.core.tables import rows_table
 from kg.languages.language import MARK, Language, key_of
+from kg.languages.words import SPACE
+from kg.linking.corpus import Part
 from kg.linking.domain import Domain
+from kg.linking.index import NameIndex, Runs
 from kg.linking.lexicon import WORDS
-from kg.linking.marks import MarkFinder
 
 CUE_WEIGHT = 1.2
 # Occurrences after which what the dialogs show of a word counts as much as what was assumed.
 PRIOR_COUNT = 30
 # Below this share of all words, there are too few marks or capitals to learn from.
 MIN_SHARE = 0.005
-FEWEST_MESSAGES = 20_000
-CLUSTER_PARTITIONS = 32
-MAX_NEIGHBOUR = 30  # characters
-
-_SPACE_AFTER_PUNCTUATION = re.compile(r" (?<=[\W_] )")
-
-
-def partition_size(messages: int) -> int:
-    """One partition for each local worker, since each must unpack the names that it looks for."""
-    workers = dask.config.get("num_workers", None) or CLUSTER_PARTITIONS
-    return max(FEWEST_MESSAGES, -(-messages // workers))
-
-
-class Tallies(NamedTuple):
-    words: Counter[str]
-    inside: Counter[str]  # as typed, after a plain space
-    marks: Counter[str]
-    before_mark: Counter[str]
-    after_mark: Counter[str]
 
 
 class Usage:
-    """Counts of the words in some messages. A message that is repeated counts once."""
+    """Counts of the words in the training messages. A message that is repeated counts once."""
 
-    def __init__(self, messages: pa.ChunkedArray, item_ids: Iterable[str], language: Language) -> None:
-        self.language = language
-        self.messages = messages.unique()
-        totals = [
-            sum(parts, Counter[str]())
-            for parts in zip(*self._in_parts(_tally, MarkFinder(item_ids)), strict=True)
-        ]
-        self.counts, inside, self.marks, self.before_mark, self.after_mark = totals
+    def __init__(self, corpus: Sequence[Part], language: Language) -> None:
+        self.corpus, self.language = corpus, language
+        self.counts, self.marks = Counter[str](), Counter[str]()
+        self.before_mark, self.after_mark = Counter[str](), Counter[str]()
+        inside = Counter[str]()  # as typed, after another word and a plain space
+        for part in corpus:
+            words, counted = part.words, part.words.of_messages(part.counted)
+            self.counts.update(words.count(counted))
+            is_inside = counted & (words.gap_ids == SPACE) & words.adjoins
+            inside.update(dict(zip(words.typed, words.count_typed(is_inside), strict=True)))
+            self._count_marks(part)
+        del inside[""], self.before_mark[""], self.after_mark[""]
 
         enough = MIN_SHARE * self.counts.total()
         self.has_marks = self.marks.total() > enough
@@ -69,12 +51,18 @@ class Usage:
         self.listed = language.everyday_words()
         self.everyday = self.listed | {word for word, lead in lower_case_lead.items() if lead >= 4}
 
-    def shapes(self, keys: Container[str], prefixes: Container[str]) -> dict[str, list[int]]:
-        """How often each key occurs in each shape, outside longer names."""
+    def shapes(self, names: Sequence[str]) -> dict[str, list[int]]:
+        """For the key of each name that occurs outside longer ones, how often it does in each shape."""
+        index = NameIndex(names)
         shapes: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
-        for (key, shape), count in sum(self._in_parts(_count_shapes, keys, prefixes), Counter()).items():
-            shapes[key][shape] = count
-        return shapes
+        for part in self.corpus:
+            runs = index.runs(part.words)
+            runs = runs.where(part.words.of_messages(part.counted)[runs.starts]).unbroken(part.words)
+            starts, ends, rows = _outermost(runs, len(part.words.ids))
+            counts = np.bincount(3 * rows + part.words.shapes(starts, ends))
+            for cell in counts.nonzero()[0].tolist():
+                shapes[key_of(names[cell // 3])][cell % 3] += int(counts[cell])
+        return dict(shapes)
 
     def words_table(self, domain: Domain) -> pa.Table:
         cues = {key_of(self.language.fold_name(cue)) for cue in domain.title_cues}
@@ -99,55 +87,22 @@ class Usage:
         ]
         return rows_table(rows, WORDS)
 
-    def _in_parts[Counts](self, count: Callable[..., Counts], *known: object) -> tuple[Counts, ...]:
-        total, size = len(self.messages), partition_size(len(self.messages))
-        # A slice would be sent to a worker with all the text that it is a part of.
-        parts = (
-            self.messages.take(np.arange(at, min(at + size, total))) for at in range(0, total or 1, size)
-        )
-        return dask.compute(
-            *(dask.delayed(partial(count, part, self.language, *known), pure=False)() for part in parts)
-        )
+    def _count_marks(self, part: Part) -> None:
+        counted = [
+            (number, *mark) for number, own in part.marks.items() if part.counted[number] for mark in own
+        ]
+        if counted:
+            numbers, starts, ends, item_ids = zip(*counted, strict=True)
+            runs = (part.words.first_from(np.array(numbers), np.array(edge)) for edge in (starts, ends))
+            before, after = part.words.neighbours(*runs)
+            self.marks.update(item_ids)
+            self.before_mark.update(before)
+            self.after_mark.update(after)
 
 
-def _tally(messages: pa.Array, language: Language, finder: MarkFinder) -> Tallies:
-    """Text is cut at spaces first, since each distinct piece then has to be read only once."""
-    found = Tallies(*(Counter() for _ in Tallies._fields))
-    pieces, before, after = Counter[str](), Counter[str](), Counter[str]()
-    for batch in batched(messages.to_pylist(), FEWEST_MESSAGES, strict=False):
-        # A piece that follows punctuation, or starts a message, is given a leading line break.
-        pieces.update(_SPACE_AFTER_PUNCTUATION.sub(" \n", "\n " + "\n ".join(batch)).split(" "))
-        for message in batch:
-            for start, end, item_id in finder.find(message) if MARK in message else ():
-                found.marks[item_id] += 1
-                before[message[message.rfind(" ", 0, max(0, start - 1)) + 1 : start][-MAX_NEIGHBOUR:]] += 1
-                after[message[end : end + 1] + message[end + 1 : end + MAX_NEIGHBOUR].partition(" ")[0]] += 1
-    for piece, count in pieces.items():
-        text = language.read(piece)
-        for word in text.dictionary_words():
-            found.words[word] += count
-        if text.typed and not text.gap(0):
-            found.inside[text.typed[0]] += count
-    for piece, count in before.items():
-        text = language.read(f"{piece}{MARK}0")
-        found.before_mark[text.neighbours(len(text.words) - 1, len(text.words))[0]] += count
-    for piece, count in after.items():
-        found.after_mark[language.read(f"{MARK}0{piece}").neighbours(0, 1)[1]] += count
-    del found.before_mark[""], found.after_mark[""]
-    return found
-
-
-def _count_shapes(
-    messages: pa.Array, language: Language, keys: Container[str], prefixes: Container[str]
-) -> Counter[tuple[str, int]]:
-    found: Counter[tuple[str, int]] = Counter()
-    for message in messages.to_pylist():
-        text = language.read(message)
-        longest = {at: (at + 1, word) for at, word in enumerate(text.words) if word in keys}
-        longest |= {start: (end, key) for start, end, key in text.phrases(keys, prefixes)}
-        covered = 0
-        for start, (end, key) in sorted(longest.items()):
-            if end > covered:
-                found[key, text.shape(start, end)] += 1
-                covered = end
-    return found
+def _outermost(runs: Runs, words: int) -> Runs:
+    """Those that lie within no other."""
+    reach = np.zeros(words + 1, runs.ends.dtype)  # at a word, the last end of the runs that start before it
+    np.maximum.at(reach, runs.starts + 1, runs.ends)
+    np.maximum.accumulate(reach, out=reach)
+    return runs.where((runs.ends > reach[runs.starts]) & (runs.ends == reach[runs.starts + 1]))

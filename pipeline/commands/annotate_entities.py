@@ -64,8 +64,8 @@ def load_answerer(folder: Path) -> Callable[[Sequence[LinkRequest]], list[Answer
 
     linker = Linker.load(folder)
 
-    def answer(request: LinkRequest) -> Answer:
-        mentions = linker.link_dialog([*request.context, request.text])[-1]
-        return {"mentions": [mention._asdict() for mention in mentions]}
+    def answer(requests: Sequence[LinkRequest]) -> list[Answer]:
+        dialogs = linker.link_dialogs([[*request.context, request.text] for request in requests])
+        return [{"mentions": [mention._asdict() for mention in dialog[-1]]} for dialog in dialogs]
 
-    return lambda requests: list(map(answer, requests))
+    return answer

@@ -68,7 +68,7 @@ def run(
     corrected = [correction._replace(text=text) for correction, text in zip(corrected, texts, strict=True)]
     with (
         stage_output(out, "link-entities", settings, reads=[dialogs, graph]) as folder,
-        dask_scheduler(parameters, "Linking", python_bound=True),
+        dask_scheduler(parameters, "Linking"),
     ):
         links = build_links(
             catalogue,
@@ -80,7 +80,7 @@ def run(
             annotations=annotations,
             settings=settings,
         )
-        mentions = link_messages(links.linker, messages, links.annotated)
+        mentions = link_messages(links.linker, links.corpus, links.annotated)
         links.linker.lexicon.save(folder)
         pq.write_table(mentions, folder / "mentions.parquet", compression="zstd")
         write_triples(links.facts, folder / "facts.parquet")
@@ -117,7 +117,7 @@ def _write_metrics(
     lexicon = links.linker.lexicon
     statuses = Counter(lexicon.tables["item_links"]["status"].to_pylist())
     typed = Counter(mentions.filter(~pc.field("marked"))["kind"].to_pylist())
-    unknown, items = count_unknown_marks(links.linker, messages), statuses.total()
+    unknown, items = count_unknown_marks(links.linker, links.corpus), statuses.total()
     write_metrics(
         folder,
         items,

@@ -3,7 +3,8 @@
 import pyarrow as pa
 
 from kg.iri import DBR, expand_iri, resource_iri
-from kg.linking.build import build_links
+from kg.linking.build import build_links, link_messages
+from kg.linking.corpus import read_corpus
 from kg.linking.domain import load_domain
 from kg.sources.store import TripleStore, triples_table, write_triples
 
@@ -40,6 +41,10 @@ def make_linker(folder, facts, items, messages=None, **options):
     rows = [{"item_id": str(n), "title": title, "year": year} for n, (title, year) in enumerate(items, 1)]
     messages = messages or messages_table([["hello"]])
     return build_links(pa.Table.from_pylist(rows), messages, TripleStore(folder), FILMS, **options).linker
+
+
+def mentions_in(linker, messages, annotated=None):
+    return link_messages(linker, read_corpus(messages, linker.language, linker.marks), annotated)
 
 
 def page(iri):

@@ -1,6 +1,7 @@
 import random
 import sys
 
+import numpy as np
 import pyarrow as pa
 import pytest
 import spacy
@@ -10,14 +11,18 @@ from spacy.tokens import Span
 
 from dialoom.core.errors import InputError
 from kg.iri import DBR
+from kg.languages.chinese import CHINESE
 from kg.languages.english import ENGLISH
-from kg.linking import build, usage
+from kg.languages.language import key_of
+from kg.linking.index import NameIndex
+from kg.linking import build, corpus
 from kg.linking.additions import add_names
 from kg.linking.linker import Linker
+from kg.linking.marks import MarkFinder
 from kg.linking.settings import LinkSettings
 from kg.linking.usage import Usage
 from tests.conftest import run
-from tests.kg.film_world import film, make_linker, messages_table, page
+from tests.kg.film_world import mentions_in, film, make_linker, messages_table, page
 
 FACTS = [
     *film("Up (2009 film)", "Ed Asner"),
@@ -162,8 +167,9 @@ def test_added_names_are_found_at_once(tmp_path, linker):
 
 def test_the_tail_of_a_mark_is_no_title(tmp_path):
     linker = make_linker(tmp_path, FACTS, ITEMS)
-    linker.lexicon.item_iris["a-king-kong"] = None
-    assert [m.item_id for m in Linker(linker.lexicon).link("see @a-king-kong")] == ["a-king-kong"]
+    linker.lexicon.save(tmp_path)
+    add_names(tmp_path, [("a-king-kong", "Another", None, None)])
+    assert [m.item_id for m in Linker.load(tmp_path).link("see @a-king-kong")] == ["a-king-kong"]
 
 
 def test_a_title_before_its_year_wins_over_any_other_meaning(tmp_path):
@@ -234,9 +240,9 @@ def test_offsets_index_the_text_as_given(linker, before, after, name):
 
 def test_partitions_keep_dialogs_whole(linker, monkeypatch):
     messages = messages_table([["Peter Jackson", "hm", "jackson and @2"], ["jackson"], ["no", "horror"]])
-    whole = build.link_messages(linker, messages)
-    monkeypatch.setattr(usage, "FEWEST_MESSAGES", 1)
-    assert build.link_messages(linker, messages) == whole
+    whole = mentions_in(linker, messages)
+    monkeypatch.setattr(corpus, "PART_BYTES", 1)
+    assert mentions_in(linker, messages) == whole
     assert [(row["dialog_id"], row["position"], row["start"], row["kind"]) for row in whole.to_pylist()] == [
         ("train0", 0, 0, "person"),
         ("train0", 2, 0, "person"),
@@ -246,17 +252,17 @@ def test_partitions_keep_dialogs_whole(linker, monkeypatch):
 
 
 def test_partitions_do_not_change_what_is_learnt(monkeypatch):
-    messages = pa.chunked_array([["I like @1 and Heat", "see @1", "see @1"], ["the heat", "In Heat, see @2"]])
+    messages = messages_table([["I like @1 and Heat", "see @1"], ["see @1"], ["the heat", "In Heat, see @2"]])
     for size in (1, 100):
-        monkeypatch.setattr(usage, "FEWEST_MESSAGES", size)
-        learnt = Usage(messages, {"1"}, ENGLISH)
+        monkeypatch.setattr(corpus, "PART_BYTES", size)
+        learnt = Usage(corpus.read_corpus(messages, ENGLISH, MarkFinder({"1"})), ENGLISH)
         assert (learnt.marks, learnt.before_mark) == ({"1": 2}, {"like": 1, "see": 1})
-        assert (learnt.counts["heat"], learnt.shapes({"heat"}, set())) == (3, {"heat": [1, 0, 2]})
+        assert (learnt.counts["heat"], learnt.shapes(["heat"])) == (3, {"heat": [1, 0, 2]})
 
 
 def test_marks_outside_the_catalogue_are_counted(linker):
-    messages = messages_table([["@1 and @77", "@bob, @88 or horror @77.50"]])
-    assert build.count_unknown_marks(linker, messages) == 2
+    messages = messages_table([["@1 and @77", "@bob, @88 or horror @77.50"], ["@1 and @77"]])
+    assert build.count_unknown_marks(linker, corpus.read_corpus(messages, ENGLISH, linker.marks)) == 3
 
 
 def test_the_order_of_the_triples_does_not_reach_the_files(tmp_path, folder):
@@ -268,7 +274,7 @@ def test_the_order_of_the_triples_does_not_reach_the_files(tmp_path, folder):
 def test_annotate_answers_each_line_and_stays_light(folder):
     script = (
         "import sys; from pathlib import Path; from pipeline.commands.annotate_entities import run;"
-        "run(links=Path(sys.argv[1]), jsonl=True); print({'spacy', 'dask', 'rdflib', 'pandas'} & set(sys.modules))"
+        "run(links=Path(sys.argv[1]), jsonl=True); print({'spacy', 'dask', 'rdflib', 'pandas', 'polars'} & set(sys.modules))"
     )
     lines = '{"text": "@12"}\n{}\n{"text": "Jackson", "context": ["Peter Jackson"]}\n'
     first, bad, last, heavy = run(sys.executable, "-c", script, folder, stdin=lines).stdout.splitlines()
@@ -300,8 +306,42 @@ def test_the_spacy_component_keeps_other_entities_and_travels_with_its_pipeline(
     ]
 
 
-def test_a_message_has_the_same_words_whether_or_not_it_is_plain_ascii():
+@pytest.mark.parametrize("language", [ENGLISH, CHINESE])
+def test_messages_read_together_have_the_words_and_gaps_that_each_has_alone(language):
     rng = random.Random(0)
-    for _ in range(2_000):
-        message = "".join(rng.choices("aB7'@_ .-", k=10))
-        assert ENGLISH.read(f"{message} é").typed[:-1] == ENGLISH.read(message).typed
+    messages = ["".join(rng.choices("aB7'@_  .-é你\n\0", k=rng.randrange(9))) for _ in range(1_000)]
+    words = language.read_all(messages)
+    at = words.ids.nonzero()[0]
+    numbers, starts, ends = words.spans(at, at + 1)
+    found = zip(numbers, starts, ends, words.joined(at, at + 1, ""), words.adjoins[at], strict=True)
+    assert list(found) == [
+        (number, *text.offsets()[2 * place : 2 * place + 2], word, text.adjoins(place))
+        for number, text in enumerate(map(language.read, messages))
+        for place, word in enumerate(text.words)
+    ]
+
+
+def test_the_index_finds_what_trying_every_run_finds():
+    rng = random.Random(0)
+    vocabulary = ["a", "b", "ab", "ba", "你"]
+    names = [" ".join(rng.choices(vocabulary, k=rng.randint(1, 4))) for _ in range(40)]
+    messages = [rng.choices(vocabulary, k=rng.randrange(8)) for _ in range(200)]
+    keys, words = list(map(key_of, names)), ENGLISH.read_all(list(map(" ".join, messages)))
+    runs = NameIndex(names, np.ones(len(names), bool)).runs(words)
+    flat = [word for message in messages for word in (*message, "|")]
+    assert sorted(zip(*runs, strict=True)) == [
+        (start, end, keys.index(key))
+        for start in range(len(flat))
+        for end in range(start + 1, min(start + 9, len(flat)))
+        if (key := "".join(flat[start:end])) in keys
+    ]
+
+
+def test_a_dialog_has_the_same_mentions_among_others_as_alone(folder):
+    rng = random.Random(0)
+    phrases = ["Peter Jackson", "jackson", "Jack", "Black", "UP", "Up", "true", "Grit", "(1969)", "@3", ".", '"']
+    phrases += ["scary", "movies", "Charlise Theron", "I", "saw", "Jakie Brown", ""]
+    dialogs = [[" ".join(rng.choices(phrases, k=rng.randrange(5))) for _ in range(4)] for _ in range(150)]
+    together = Linker.load(folder).link_dialogs(dialogs)
+    assert together == list(map(Linker.load(folder).link_dialog, dialogs))
+    assert sum(len(mentions) for dialog in together for mentions in dialog) > 300

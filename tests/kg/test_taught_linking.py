@@ -8,12 +8,12 @@ import pytest
 
 from dialoom.core.errors import InputError
 from kg.iri import DBR
-from kg.linking.build import build_links, link_messages
+from kg.linking.build import build_links
 from kg.linking.linker import Linker
 from kg.linking.overrides import load_corrections
 from kg.sources.store import TripleStore, triples_table, write_triples
 from pipeline.stages import import_dialogs, link_entities
-from tests.kg.film_world import film, messages_table, triple
+from tests.kg.film_world import mentions_in, film, messages_table, triple
 
 ITEMS = [
     ("Velvet Sunday", 1990),
@@ -47,7 +47,7 @@ def rows(links, messages):
     texts = {(row["dialog_id"], row["position"]): row["text"] for row in messages.to_pylist()}
     return [
         (texts[row["dialog_id"], row["position"]][row["start"] : row["end"]], row["item_id"], row["source"])
-        for row in link_messages(links.linker, messages, links.annotated).to_pylist()
+        for row in mentions_in(links.linker, messages, links.annotated).to_pylist()
     ]
 
 

@@ -14,7 +14,6 @@ import pytest
 from distributed import Client, WorkerPlugin
 
 from dialoom.core.errors import InputError
-from kg.linking import usage
 from pipeline.execution import cluster
 from pipeline.execution.cluster import dask_scheduler
 from pipeline.stages import import_dialogs
@@ -171,8 +170,7 @@ def test_an_unreachable_scheduler_is_named(tmp_path, monkeypatch):
             pass
 
 
-def test_local_processes_write_the_same_bytes(local_files, tmp_path, monkeypatch):
-    monkeypatch.setattr(usage, "FEWEST_MESSAGES", 100)
+def test_local_processes_write_the_same_bytes(local_files, tmp_path):
     assert build(tmp_path, "workers: 3") == local_files
 
 

@@ -104,9 +104,9 @@ class Spotter:
         key = ""
         for end in range(start, min(start + LONGEST_TITLE, len(text.words))):
             key += text.words[end]
-            if key not in self.lexicon.prefixes:
+            if not self.lexicon.begins_name(key):
                 return
-            items = [self.catalogue.index[str(entry.item_id)] for entry in self.lexicon.titles.get(key, ())]
+            items = [self.catalogue.index[str(entry.item_id)] for entry in self.lexicon.titled(key)]
             if items := [i for i in items if key_of(self.language.fold_name(self.catalogue.names[i])) == key]:
                 yield end + 1, items
 
@@ -114,7 +114,7 @@ class Spotter:
         """The facets that a name means, as a value's own or as another name that the linker has for it."""
         if key := self.facts.key_named(name):
             return [key]
-        entry = self.lexicon.entries.get(key_of(self.language.fold_name(name)))
+        entry = self.lexicon.entry(key_of(self.language.fold_name(name)))
         return self.facts.keys_linked(entry.iri) if entry and entry.iri and not entry.item_id else []
 
     def is_ordinary(self, words: Sequence[str]) -> bool:

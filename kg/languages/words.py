@@ -1,0 +1,155 @@
+"""The words of many messages as arrays, so that a question about a million of them is one NumPy call."""
+
+from abc import ABC, abstractmethod
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
+from itertools import count
+
+import numpy as np
+
+# The shapes of a phrase: written as other words are, in a way that says little, or as names are.
+PLAIN, UNCLEAR, NAME_LIKE = range(3)
+# The ids of the empty word that ends each message, and of the two commonest gaps.
+END, NO_GAP, SPACE = 0, 0, 1
+
+
+class Words(ABC):
+    """Word `at` is `typed[ids[at]]`, and `gaps[gap_ids[at]]` stands before it. A run is words `start` to `end`.
+
+    An empty word ends each message, so the word before or after a run always exists. A gap at a message's edge
+    has one space more than was typed.
+    """
+
+    def __init__(
+        self, messages: Sequence[str], split: Callable[[str], list[str]], fold: Callable[[str], str]
+    ) -> None:
+        """`split` gives a text's gaps and words in turn. It is given each distinct piece between spaces only once."""
+        text = "  ".join([*messages, ""])
+        distinct, pieces = _numbered(text.split(" ")[:-1])
+        sizes = lengths_of([*distinct, ""]) + 1
+        piece_starts = _edges(sizes[pieces])[:-1]
+        self.message_starts = _edges(lengths_of(messages) + 2)
+        pieces[piece_starts.searchsorted(self.message_starts[1:] - 1)] = len(distinct)
+
+        parts = [*split(" ".join([*distinct, ""])), ""]
+        self.typed, ids = _numbered(parts[1::2], "")
+        self.folded = ["", *map(fold, self.typed[1:])]
+        self.lengths = lengths_of(self.typed)
+        places, bounds = _edges(lengths_of(parts))[1::2], _edges(sizes)
+        firsts = places.searchsorted(bounds)
+        counts = firsts[1:] - firsts[:-1]
+        offsets = places - bounds[:-1].repeat(counts)
+
+        counts = counts[pieces]
+        sources = places_in(firsts[pieces], firsts[1:][pieces])
+        self.ids, offsets = ids[sources], offsets[sources]
+        self.starts = (piece_starts.repeat(counts) + offsets).astype(np.int32)
+        self.lasts = (self.ids == END).nonzero()[0]
+        self.gaps, self.gap_ids = self._gaps(text, offsets == 0)
+
+    def _gaps(self, text: str, follows_space: np.ndarray) -> tuple[list[str], np.ndarray]:
+        gap_starts = np.concatenate([[0], self.starts + self.lengths[self.ids]])[:-1]
+        sizes = self.starts - gap_starts
+        gap_ids = np.minimum(sizes, SPACE).astype(np.int32)
+        other = (sizes > follows_space).nonzero()[0]
+        cuts = map(slice, gap_starts[other].tolist(), self.starts[other].tolist(), strict=True)
+        gaps, gap_ids[other] = _numbered(list(map(text.__getitem__, cuts)), "", " ")
+        return gaps, gap_ids
+
+    def spans(self, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each run's message, and its start and end in that message's characters."""
+        messages = self.lasts.searchsorted(starts)
+        origins = self.message_starts[messages]
+        stops = self.starts[ends - 1] + self.lengths[self.ids[ends - 1]]
+        return messages, self.starts[starts] - origins, stops - origins
+
+    def first_from(self, messages: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+        """The first word that starts at or after each character."""
+        return self.starts.searchsorted((self.message_starts[messages] + offsets).astype(np.int32))
+
+    def of_messages(self, values: np.ndarray) -> np.ndarray:
+        """A value for each message, as one for each word."""
+        return values.repeat(np.diff(self.lasts, prepend=-1))
+
+    def joined(self, starts: np.ndarray, ends: np.ndarray, separator: str) -> list[str]:
+        """Each run's folded words."""
+        edges = _edges(ends - starts)
+        words = list(map(self.folded.__getitem__, self.ids[places_in(starts, ends)].tolist()))
+        runs = map(slice, edges[:-1].tolist(), edges[1:].tolist(), strict=True)
+        return list(map(separator.join, map(words.__getitem__, runs)))
+
+    def count_typed(self, counted: np.ndarray) -> list[int]:
+        """How often each of `typed` is among the counted words."""
+        return np.bincount(self.ids[counted], minlength=len(self.typed)).tolist()
+
+    def count(self, counted: np.ndarray) -> Counter[str]:
+        """The dictionary words among those counted."""
+        counts: Counter[str] = Counter()
+        for word, number in zip(self.folded, self.count_typed(counted), strict=True):
+            if word and number:
+                counts[word] += number
+        return counts
+
+    @cached_property
+    def capitals(self) -> np.ndarray:
+        """Whether each of `typed` starts with one."""
+        return flags(lambda word: word[:1].isupper(), self.typed)
+
+    @cached_property
+    def adjoins(self) -> np.ndarray:
+        """For each word, whether it follows another with no punctuation between them."""
+        adjoins = flags(self.is_blank, self.gaps)[self.gap_ids]
+        adjoins[self.lasts] = adjoins[self.lasts[:-1] + 1] = adjoins[:1] = False
+        return adjoins
+
+    def neighbours(self, starts: np.ndarray, ends: np.ndarray) -> tuple[list[str], list[str]]:
+        """The dictionary words just before and after each run, or "" where punctuation stands."""
+        before, after = self.ids[starts - 1] * self.adjoins[starts], self.ids[ends] * self.adjoins[ends]
+        word = self.folded.__getitem__
+        return list(map(word, before.tolist())), list(map(word, after.tolist()))
+
+    @staticmethod
+    @abstractmethod
+    def is_blank(gap: str) -> bool: ...
+
+    @abstractmethod
+    def hold_together(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        """Whether each run can be one name."""
+
+    @abstractmethod
+    def shapes(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        """PLAIN, UNCLEAR or NAME_LIKE for each run."""
+
+    @abstractmethod
+    def are_quoted(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray: ...
+
+
+def flags(test: Callable[[str], object], texts: Collection[str]) -> np.ndarray:
+    return np.fromiter(map(test, texts), bool, len(texts))
+
+
+def lengths_of(texts: Collection[str]) -> np.ndarray:
+    return np.fromiter(map(len, texts), np.int64, len(texts))
+
+
+def places_in(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """The ranges from each start to its end, one after another."""
+    sizes = ends - starts
+    places = (ends - sizes.cumsum()).repeat(sizes)
+    places += np.arange(len(places))
+    return places
+
+
+def _edges(sizes: np.ndarray) -> np.ndarray:
+    """Where things of these sizes start when laid end to end, and where the last one ends."""
+    edges = np.zeros(len(sizes) + 1, np.int64)
+    sizes.cumsum(out=edges[1:])
+    return edges
+
+
+def _numbered(texts: list[str], *first: str) -> tuple[list[str], np.ndarray]:
+    """The distinct texts, beginning with `first`, and the place of each text among them."""
+    numbers = defaultdict(count(len(first)).__next__, {text: at for at, text in enumerate(first)})
+    places = np.fromiter(map(numbers.__getitem__, texts), np.int32, len(texts))
+    return list(numbers), places
