@@ -69,7 +69,7 @@ def names_table(names: pl.DataFrame, usage: Usage) -> pa.Table:
     expected = (
         chosen.join(winners, ["key", "kind"], "semi", maintain_order="left")
         .group_by("key")
-        .agg(total=_EXPECTED.sum())
+        .agg(total=_EXPECTED.sort().sum())
     )
     winners = with_any(winners, expected, "key")
     if language.has_capitals:

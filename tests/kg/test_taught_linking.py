@@ -13,7 +13,7 @@ from kg.linking.linker import Linker
 from kg.linking.overrides import load_corrections
 from kg.sources.store import TripleStore, triples_table, write_triples
 from pipeline.stages import import_dialogs, link_entities
-from tests.kg.film_world import mentions_in, film, messages_table, triple
+from tests.kg.film_world import film, mentions_in, messages_table, triple
 
 ITEMS = [
     ("Velvet Sunday", 1990),

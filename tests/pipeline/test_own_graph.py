@@ -89,7 +89,9 @@ def test_freeze_refuses_folders_that_are_not_the_branchs():
 def test_each_piped_line_is_read_once(monkeypatch, capsys):
     build()
     read, seen = Linker.read, []
-    monkeypatch.setattr(Linker, "read", lambda self, words, marks: seen.extend(words.lasts) or read(self, words, marks))
+    monkeypatch.setattr(
+        Linker, "read", lambda self, words, marks: seen.extend(words.lasts) or read(self, words, marks)
+    )
     monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"line {n} @1\n" for n in range(300))))
     annotate_entities.run()
     assert len(seen) == capsys.readouterr().out.count("example.org/w1") == 300
