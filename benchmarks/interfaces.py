@@ -1,4 +1,4 @@
-"""Times what users call, start-up included: each stage, each command on new text, help, and an idle `dvc repro`.
+"""Times what users call, start-up included: each stage, help, and an idle `dvc repro`.
 
     python -m benchmarks.interfaces WORKSPACE
 
@@ -19,14 +19,6 @@ from pathlib import Path
 from benchmarks.harness import Result, command_cost, seconds
 from dialoom.core.yaml_files import read_yaml
 from pipeline.stages import table
-
-NEW_TEXT = {
-    "link-entities": ["annotate", "entities", "Anything with Tom Hanks?"],
-    "label-positions": ["annotate", "profiles", "你是哪里人", "我是苏州人"],
-    "train-recommender": ["recommend", "I loved Alien"],
-    "train-responder": ["chat", "kbrd", "Can you recommend a comedy?"],
-    "train-profile": ["chat", "profile", "你是哪里人"],
-}
 
 
 def time_workspace(folder: Path) -> Iterator[Result]:
@@ -49,9 +41,6 @@ def time_workspace(folder: Path) -> Iterator[Result]:
             yield Result(f"{stage.name}, from Python", "s", seconds(function, repeats=2))
     subprocess.run(["dvc", "commit", "--force", "--quiet"], cwd=folder, check=True)
     yield Result("dvc repro with nothing to do", "s", quickest("dvc", "repro"))
-    for name, words in NEW_TEXT.items():
-        if name in names:
-            yield Result(" ".join(words), "s", quickest("dialoom", *words))
     for words in (["check"], ["verify"], ["--help"], ["chat", "kbrd", "--help"]):
         yield Result(" ".join(words), "s", quickest("dialoom", *words))
 
