@@ -1,91 +1,150 @@
-"""Runs the manual's commands. The pages about one library are run by that library's tests."""
+"""The manual's examples work, its generated parts are current, and its links lead somewhere."""
 
 import re
-import shutil
-import sys
+from pathlib import Path
 
+import datasets
+import pyarrow.parquet as pq
 import pytest
 
+from docs.generate import current_pages
 from pipeline.release.manifest import find_releases, read_manifest
-from pipeline.release.metadata import column_table
 from pipeline.workspace import layout
 from pipeline.workspace.fingerprint import ROOT
-from pipeline.workspace.params import Params, section_model
 from tests.conftest import run
-from tests.pipeline.test_dvc import GIT_USER
+from tests.pipeline.reader import BLOCK, Reader
 from tests.pipeline.workspaces import copy_workspace
+from tests.server.conftest import serving
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def blocks(page, language):
-    found = re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.S | re.M)
-    assert found, f"{page} has no {language} block"
-    return found
-
-
-def run_shell(script, folder):
-    return run("bash", "-euo", "pipefail", "-c", script, cwd=folder, env=GIT_USER).stdout
+def page(name):
+    return (ROOT / "docs" / f"{name}.md").read_text("utf-8")
 
 
 @pytest.fixture
-def folder(sample_workspace, tmp_path):
-    return copy_workspace(sample_workspace, tmp_path / "workspace")
+def reader(sample_workspace, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "datasets")
+    monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
+    return Reader(sample_workspace, capsys)
 
 
-def test_the_readmes_chat_commands(sample_workspace):
-    commands = [line for block in blocks("README.md", "sh") for line in block.split("\n") if " chat " in line]
-    assert "泉州" in run_shell("\n".join(commands), sample_workspace)
+@pytest.fixture
+def in_sample(reader, sample_workspace, tmp_path, monkeypatch):
+    monkeypatch.chdir(copy_workspace(sample_workspace, tmp_path / "sample"))
+    return reader
 
 
-def test_the_stages_page(folder):
-    output = run_shell("".join(blocks("docs/stages.md", "sh")), folder)
-    assert "Tom_Hanks" in output
-    assert (folder / "scratch/mined/triples.parquet").exists()
+def test_the_readme(in_sample):
+    printed = in_sample.follow(PAGES[0].read_text("utf-8"))
+    assert "Steven Spielberg" in printed and "泉州" in printed
 
 
-def test_the_api_page(folder):
-    output = run(sys.executable, "-c", "".join(blocks("docs/api.md", "python")), cwd=folder).stdout
-    assert "Tom_Hanks" in output and "泉州" in output
-    assert (folder / "mined/triples.parquet").exists()
+def test_the_tutorial(reader):
+    printed = reader.follow(page("tutorial"))
+    assert re.search(r"1\. .* \(199\d\)", printed) and printed.count("泉州") == 2
 
 
-def test_the_releases_page(folder, tmp_path):
-    assert "No differences." in run_shell("".join(blocks("docs/releases.md", "sh")), folder)
-    assert (tmp_path / "retrained/release/profiles/manifest.json").exists()
-    script = blocks("docs/releases.md", "python")[0] + "assert len(triples) and len(test_messages) and items"
-    run(sys.executable, "-c", script, cwd=folder, env={"HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "1"})
-    (tmp_path / "params.yaml").write_text(blocks("docs/releases.md", "yaml")[0])
-    params = Params(tmp_path / "params.yaml")
-    assert [params.section(name, section_model(name)) for name in params.values]
+def test_the_bookshop(reader):
+    assert "Dune" in reader.follow(page("chat-logs")).splitlines()[-1]
+    assert [path.name for path in find_releases(Path())] == ["knowledge"]
+    reader.follow(page("catalogue-and-graph"))
+    assert "Persuasion" in reader.command("dialoom recommend 'Anything by Jane Austen?'")
+    reader.follow(page("correct-links"))
+    assert pq.read_table("artifacts/dialogs/annotations.parquet")["item_id"].to_pylist() == ["3"]
+    assert sum(pq.read_table("artifacts/links/item_links.parquet")["overridden"].to_pylist()) == 2
 
 
-def test_the_page_on_your_own_data(tmp_path):
-    pairs = (layout.SAMPLE / "pairs/chat.tsv").read_text("utf-8")
-    (tmp_path / "chats.csv").write_text(
-        pairs.replace(";", "；").replace("\t", ";"), "gb18030", newline="\r\n"
-    )
-    for name in ("dialogs", "graph"):
-        shutil.copytree(layout.SAMPLE / name, tmp_path / name)
-    chinese, films = blocks("docs/your-data.md", "sh")
-    assert "泉州" in run_shell(chinese, tmp_path).splitlines()[-1]
-    run_shell(films, tmp_path)
-    assert [path.name for path in find_releases(tmp_path / "films")] == ["knowledge"]
-    run(sys.executable, "-c", blocks("docs/your-data.md", "python")[0], cwd=tmp_path)
-    assert (tmp_path / "pairs/pairs.parquet").read_bytes() == (
-        tmp_path / "zh/release/profiles/pairs.parquet"
-    ).read_bytes()
+def test_a_profile_bot_from_a_table_as_excel_saves_it(reader):
+    pairs = (layout.SAMPLE / "pairs/chat.tsv").read_text("utf-8").replace(",", "，").replace("\t", ",")
+    Path("pairs.csv").write_text(f"post,response\n{pairs}", "gb18030", newline="\r\n")
+    printed = reader.follow(page("profile-bot"))
+    assert "排球" in printed and "我养了一只【猫】" in printed
+    assert len(pq.read_table("artifacts/mined/labelled_pairs.parquet")) == 2
+    assert '"system"' in Path("train.jsonl").read_text("utf-8")
 
 
-def test_the_schemas_page_has_every_table_as_released(sample_workspace):
-    page = (ROOT / "docs/schemas.md").read_text("utf-8")
+@pytest.mark.parametrize(
+    ("name", "printed", "written"),
+    [
+        ("releases", "intact", "../retrained/release/profiles/manifest.json"),
+        ("compare", "recall@10", "unicrs/entity2id.json"),
+        ("stages", "Mined", "scratch/mined/triples.parquet"),
+        ("api", "Tom_Hanks", "mined/triples.parquet"),
+        ("requests", '"title"', None),
+    ],
+)
+def test_a_page_on_the_sample(in_sample, name, printed, written):
+    assert printed in in_sample.follow(page(name))
+    assert written is None or Path(written).exists()
+
+
+def test_the_serving_page(reader, sample_workspace, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with serving(sample_workspace) as client:
+        assert "泉州" in reader.follow(page("serving").replace("http://127.0.0.1:8000", client.address))
+
+
+def test_the_documented_help_line_is_given(in_sample):
+    in_sample.follow(page("safety"))
+    assert "Samaritans" in in_sample.command("dialoom chat kbrd 'I want to end my life'")
+
+
+def test_the_documented_settings_read_their_file(reader):
+    reader.follow(page("clusters") + page("formats"))
+    Path("chats.csv").write_text("tweet,retort\n在吗,在\n", "utf-8")
+    reader.command("dialoom import-pairs --pairs chats.csv --params shown.yaml --out pairs")
+    assert pq.read_table("pairs/pairs.parquet")["response"].to_pylist() == ["在"]
+
+
+def test_the_programs_of_the_first_manual_still_work(in_sample):
+    Path("chats.csv").write_text("post,response\n在吗,在\n", "utf-8")
+    printed = in_sample.follow((ROOT / "tests/api/manual-0.1.0.md").read_text("utf-8"))
+    names = in_sample.names
+    assert "泉州" in printed and names["reply"].text and names["items"] and len(names["test_messages"])
+    assert sum(matrix.nnz for matrix in names["matrices"].values()) == len(names["graph"].edges)
+    starring = "http://dbpedia.org/ontology/starring"
+    assert (names["matrices"][starring, True] != names["matrices"][starring, False].T).nnz == 0
+
+
+def test_the_generated_parts_are_current(sample_workspace):
+    for path, text in current_pages(sample_workspace).items():
+        assert path.read_text("utf-8") == text, f"{path.name} is stale: run `make workspace`"
+
+
+def test_every_released_column_is_described(sample_workspace):
     for release in find_releases(sample_workspace):
         for name, table in read_manifest(release)[0].tables.items():
             assert all(column.description for column in table.columns), name
-            assert f"### {name}\n\n{column_table(table)}\n" in page
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text("utf-8"))
-    assert not [link for link in links if not (page.parent / link).exists()]
+def resolves(folder, link):
+    file, _, anchor = link.partition("#")
+    if not (folder / file).exists():
+        return False
+    headings = re.findall(r"(?m)^#+ (.*)", (folder / file).read_text("utf-8")) if anchor else []
+    return not anchor or anchor in [
+        re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings
+    ]
+
+
+@pytest.mark.parametrize("path", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda path: path.name)
+def test_links_and_source_paths_lead_somewhere(path):
+    text = BLOCK.sub("", path.read_text("utf-8")).replace("](#", f"]({path.name}#")
+    assert not [
+        link for link in re.findall(r"\]\((?!http)([^)]+)\)", text) if not resolves(path.parent, link)
+    ]
+    sources = re.findall(r"`((?:pipeline|train|kg|corpus|tests|benchmarks)/[\w/.-]+)`", text)
+    assert not [source for source in sources if not resolves(ROOT, source)]
+
+
+def test_the_codes_pointers_to_the_manual_lead_somewhere():
+    pointers = run("git", "grep", "-IhoE", r"docs/[a-z-]+\.md(#[a-z-]+)?", cwd=ROOT).stdout.split()
+    assert not [pointer for pointer in pointers if not resolves(ROOT, pointer)]
+
+
+def test_the_readme_lists_every_page():
+    listed = PAGES[0].read_text("utf-8").partition("## Manual")[2]
+    assert not [path.name for path in PAGES[1:] if f"docs/{path.name}" not in listed]
