@@ -33,9 +33,10 @@ bench-scale: .venv/.dev
 	$(BIN)/python -m benchmarks.scale_graph
 	$(BIN)/python -m benchmarks.scale_pairs
 
-# Rewrites dvc.yaml and params.yaml after a change to the stages or their defaults.
+# Rewrites dvc.yaml, params.yaml and the generated parts of the manual after a change to the code.
 workspace: .venv/.run
 	$(BIN)/python -m pipeline.workspace.scaffold
+	$(BIN)/python -m docs.generate
 
 # An environment of another Python is made anew.
 ifneq ($(shell $(BIN)/python $(HAS_VERSION) && echo right),right)

@@ -6,7 +6,7 @@
 #     answers: [我养了一只<value>, 我家有<value>]
 #     negatives: [他养什么宠物, 养宠物好麻烦]
 #
-# `questions` and `values` are required. The patterns (topic, asks, ...) are optional: see docs/mining.md.
+# `questions` and `values` are required. The patterns (topic, asks, ...) are optional: see docs/parameters.md.
 
 keys:
   name:

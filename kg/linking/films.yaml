@@ -1,4 +1,4 @@
-# What the linker knows about films in DBpedia. Model-written; docs/linking.md explains each key.
+# What the linker knows about films in DBpedia. Model-written; docs/parameters.md explains each key.
 namespace: http://dbpedia.org/resource/
 language: en
 label_predicates: [rdfs:label]
