@@ -1,4 +1,4 @@
-# English cue words and replies, for any domain. Model-written; docs/conversation.md explains each key.
+# English cue words and replies, for any domain. Model-written.
 code: en
 
 # The longest phrase wins, and a phrase may have several tags. A tag that begins with then_ follows what it bears on.
