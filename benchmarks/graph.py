@@ -1,10 +1,11 @@
-"""Dump to Parquet, beside DuckDB and Polars, and beside the parsers that people use today.
+"""Dump to Parquet, beside DuckDB and Polars, and beside rdflib, which people use today.
 
-DuckDB and Polars only split each line in three. They don't validate it, normalise its IRIs or undo escapes.
+DuckDB and Polars write our five columns with our compression: terms without brackets, a literal's text with its
+escapes undone, its language, and no comments. Their rows are checked against ours. Unlike us they don't validate a
+line, report a bad one or normalise an IRI. The row "split only" is the least that Polars can do: three fields a line.
 """
 
 import bz2
-from collections import deque
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
@@ -12,7 +13,6 @@ from pathlib import Path
 
 import duckdb
 import polars as pl
-import pyoxigraph
 import rdflib
 
 from benchmarks.generated_graph import write_dump
@@ -20,9 +20,10 @@ from benchmarks.harness import Result, main, seconds
 from kg.sources.dumps import import_dumps
 from kg.sources.settings import GraphSettings
 
-PLAIN_TRIPLES = 2_000_000
+TRIPLES = 3_000_000
 PACKED_TRIPLES = 500_000
 RDFLIB_TRIPLES = 50_000
+COMPRESSION = "snappy"
 UNIT = "million triples/s"
 
 
@@ -30,25 +31,30 @@ def run(data: Path | None, scratch: Path) -> Iterator[Result]:
     plain, packed, piece = scratch / "dump.nt", scratch / "dump.nt.bz2", scratch / "piece.nt"
     if data:
         packed = min((data / "dbpedia").glob("*.bz2"))
-        plain.write_bytes(bz2.decompress(packed.read_bytes()))
+        content = bz2.decompress(packed.read_bytes())
+        # Copies make it long enough to time. No page or row group is long enough to gain from them.
+        plain.write_bytes(content * -(-TRIPLES // content.count(b"\n")))
     else:
-        write_dump(plain, PLAIN_TRIPLES)
+        write_dump(plain, TRIPLES)
         packed.write_bytes(bz2.compress(_first_lines(plain, PACKED_TRIPLES)))
     piece.write_bytes(_first_lines(plain, RDFLIB_TRIPLES))
 
     millions, ours = _import_rate(plain, scratch / "plain")
-    for name, convert in ("DuckDB", _convert_with_duckdb), ("Polars", _convert_with_polars):
+    peers = {"Polars": _with_polars, "DuckDB": _with_duckdb, "Polars, split only": _split_with_polars}
+    for name, convert in peers.items():
         peer = millions / seconds(partial(convert, plain, scratch / "peer.parquet"), 3)
+        if convert is not _split_with_polars:
+            _require_same_rows(scratch / "plain", scratch / "peer.parquet")
         yield Result("Plain dump to Parquet", UNIT, ours, name, peer, False)
-    peer = millions / seconds(lambda: _stream_with_pyoxigraph(plain), 3)
-    yield Result("Plain dump to Parquet", UNIT, ours, "pyoxigraph streaming to strings", peer, False)
-    peer = RDFLIB_TRIPLES / 1e6 / seconds(lambda: rdflib.Graph().parse(piece, format="nt"), 2)
+    peer = RDFLIB_TRIPLES / 1e6 / seconds(lambda: rdflib.Graph().parse(piece, format="nt"))
     name = f"rdflib Graph.parse, first {RDFLIB_TRIPLES:,} lines"
     yield Result("Plain dump to Parquet", UNIT, ours, name, peer, False)
 
     millions, ours = _import_rate(packed, scratch / "packed")
-    peer = millions / seconds(lambda: _split_lines(packed), 3)
-    yield Result(".bz2 dump to Parquet", UNIT, ours, "bz2.open and str.split", peer, False)
+    peer = millions / seconds(
+        lambda: _with_polars(bz2.decompress(packed.read_bytes()), scratch / "peer.parquet"), 2
+    )
+    yield Result(".bz2 dump to Parquet", UNIT, ours, "bz2, then Polars", peer, False)
 
 
 def _first_lines(path: Path, count: int) -> bytes:
@@ -63,31 +69,66 @@ def _import_rate(path: Path, out: Path) -> tuple[float, float]:
     return millions, millions / seconds(lambda: import_dumps([path], out, GraphSettings()), 3)
 
 
-def _convert_with_duckdb(path: Path, out: Path) -> None:
-    lines = duckdb.read_csv(
-        str(path), header=False, sep="\x01", quotechar="", escapechar="", columns={"line": "VARCHAR"}
+def _require_same_rows(ours: Path, peer: Path) -> None:
+    digests = [
+        pl.scan_parquet(files).select(pl.len(), (pl.struct(pl.all()).hash() // 2**32).sum()).collect()
+        for files in (ours / "triples/*.parquet", peer)
+    ]
+    if not digests[0].equals(digests[1]):
+        raise RuntimeError("The peer wrote other rows, so it didn't do the same job.")
+
+
+def _with_polars(source: Path | bytes, out: Path) -> None:
+    line, rest = pl.col("line"), pl.col("field_2")
+    terms = (
+        pl.scan_lines(source)
+        .filter(line.str.starts_with("<"))
+        .select(line.str.splitn("> ", 3).struct.unnest())
     )
-    parts = lines.select("line, string_split(line, ' ') AS parts")
-    rest = "line[length(parts[1]) + length(parts[2]) + 3 : -3]"
-    parts.select(f"parts[1][2:-2] AS subject, parts[2][2:-2] AS predicate, {rest} AS object").write_parquet(
-        str(out)
+    terms = terms.with_columns(literal=rest.str.starts_with('"'))
+    # Null for a link, so that the costly steps see literals alone.
+    terms = terms.with_columns(
+        pl.when("literal").then(rest).str.extract_groups(r'^(?<quoted>".*")(?:@(?<tag>\S+))?').struct.unnest()
     )
+    quoted = pl.col("quoted")
+    unescaped = pl.when(quoted.str.contains("\\", literal=True)).then(quoted).str.json_decode(pl.String)
+    link = rest.str.strip_prefix("<").str.strip_suffix("> .")
+    terms.select(
+        subject=pl.col("field_0").str.strip_prefix("<"),
+        predicate=pl.col("field_1").str.strip_prefix("<"),
+        object=pl.coalesce(unescaped, quoted.str.strip_prefix('"').str.strip_suffix('"'), link),
+        literal="literal",
+        language="tag",
+    ).sink_parquet(out, compression=COMPRESSION, statistics=False, maintain_order=False)
 
 
-def _convert_with_polars(path: Path, out: Path) -> None:
-    lines = pl.scan_csv(path, has_header=False, separator="\x01", quote_char=None, schema={"line": pl.String})
-    terms = pl.col("line").str.strip_suffix(" .").str.splitn(" ", 3).struct.unnest()
-    lines.select(terms).select(pl.all().str.strip_chars("<>")).sink_parquet(out, compression="snappy")
+def _split_with_polars(path: Path, out: Path) -> None:
+    terms = pl.scan_lines(path).select(pl.col("line").str.splitn(" ", 3).struct.unnest())
+    terms.sink_parquet(out, compression=COMPRESSION, statistics=False, maintain_order=False)
 
 
-def _stream_with_pyoxigraph(path: Path) -> None:
-    quads = pyoxigraph.parse(path=path, format=pyoxigraph.RdfFormat.N_TRIPLES)
-    deque(((quad.subject.value, quad.predicate.value, quad.object.value) for quad in quads), maxlen=0)
-
-
-def _split_lines(path: Path) -> None:
-    with bz2.open(path, "rt", encoding="utf-8") as lines:
-        deque((line.split() for line in lines), maxlen=0)
+def _with_duckdb(path: Path, out: Path) -> None:
+    query = rf"""
+        COPY (
+            SELECT parts[1][2:] AS subject, parts[2][2:] AS predicate,
+                CASE
+                    WHEN NOT literal THEN parts[3][2:]
+                    WHEN contains(line, '\') THEN regexp_extract(line, '".*"')::JSON ->> '$'
+                    ELSE split_part(line, '"', 2)
+                END AS object,
+                literal,
+                CASE WHEN literal THEN nullif(split_part(split_part(split_part(line, '"', -1), '@', 2), ' ', 1), '')
+                END AS language
+            FROM (
+                SELECT line, string_split(line, '> ') AS parts, starts_with(parts[3], '"') AS literal
+                FROM read_csv($path, header = false, auto_detect = false, sep = chr(1), quote = '', escape = '',
+                              columns = {{'line': 'VARCHAR'}})
+                WHERE starts_with(line, '<')
+            )
+        ) TO $out (FORMAT parquet, COMPRESSION {COMPRESSION})
+    """
+    with duckdb.connect(config={"preserve_insertion_order": False}) as database:
+        database.execute(query, {"path": str(path), "out": str(out)})
 
 
 if __name__ == "__main__":

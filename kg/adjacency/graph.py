@@ -41,7 +41,9 @@ class AdjacencySettings(BaseModel, extra="forbid", frozen=True):
     backward: tuple[Predicate, ...] = Field(
         (), description="Predicates that are also followed from object to subject."
     )
-    min_relation_edges: int = Field(1, ge=1, description="Drop relations with fewer edges.")
+    min_relation_edges: int = Field(
+        1, ge=1, description="Drop relations with fewer edges. KBRD keeps those with over 1,000."
+    )
     max_relations: int = Field(48, ge=1, description="Keep at most this many relations, the commonest.")
     max_fan_out: int = Field(500, ge=1, description="Skip a relation of which one entity has more edges.")
     max_hub_edges: int = Field(

@@ -3,9 +3,9 @@
 import ast
 import json
 import re
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -13,8 +13,9 @@ import pyarrow.compute as pc
 
 from dialoom.core.records import cell_text
 from kg.iri import NAME_NAMESPACE, PREFIXES, RDFS_LABEL, expand_iri, name_iri, readable, relation_iri
-from kg.sources.lines import NORMAL_IRI, matching
+from kg.numbering import numbered, ranked, sorted_distinct
 from kg.sources.store import FACTS, TRIPLES
+from kg.sources.terms import NORMAL_IRI, matching
 
 LONG_TEXT_BYTES = 120
 
@@ -47,7 +48,10 @@ _LIST_SEPARATOR = re.compile(r"[、；，/](?![^（(]*[）)])")  # not within br
 _QUOTED_TITLE = re.compile("《([^《》]+)》")
 
 
-SAMPLE_CELLS = 2000
+BATCH_ROWS = 100_000
+# How many of a column's cells decide its kind, and how many its separator.
+SAMPLE_CELLS, SPLITTER_CELLS = 2000, 50_000
+_TEXT_LIST = pa.list_(pa.string())
 # A name is seldom longer, in words or in Chinese characters.
 NAME_WORDS, NAME_CHARACTERS = 6, 20
 
@@ -107,9 +111,7 @@ class Namer:
         if is_list.any():
             is_list &= _are_bare(tails)
             is_list &= ~pc.is_in(tails, heads).to_numpy(zero_copy_only=False)  # a title may have a comma
-            lists = pa.array(
-                map(split_chinese_list, tails.filter(is_list).to_pylist()), pa.list_(pa.string())
-            )
+            lists = pa.array(map(split_chinese_list, tails.filter(is_list).to_pylist()), _TEXT_LIST)
             member_rows = np.flatnonzero(is_list)[pc.list_parent_indices(lists).to_numpy()]
             rows = np.concatenate([np.flatnonzero(~is_list), member_rows])
             tails = pa.concat_arrays([tails.filter(~is_list), lists.flatten()])
@@ -150,7 +152,7 @@ def _entity_iris(texts: pa.Array) -> pa.Array:
     if is_plain.all():
         return iris
     bare = pc.utf8_trim(texts, "<>")
-    is_normal = matching(pc.binary_join_element_wise("<", bare, ">", ""), NORMAL_IRI)
+    is_normal = matching(bare, NORMAL_IRI)
     iris, unusual = pc.if_else(is_normal, bare, iris), pa.array(~is_plain & ~is_normal)
     spelt = pa.array(map(entity_iri, texts.filter(unusual).to_pylist()), pa.string())
     return pc.replace_with_mask(iris, unusual, spelt)
@@ -192,24 +194,35 @@ def facts_of(cells: pa.Table, kinds: Mapping[str, str]) -> pa.Table:
     found = _kinds(columns, kinds)
     facts = [FACTS.empty_table()]
     for name, rows in columns.items():
-        kind, (items, values) = found[name], map(list, zip(*rows, strict=True))
-        if kind == "list":
-            facts.append(_members(name, items, values))
-        elif kind != "skip":
-            relation = kind if kind in ("description", "year") else name
-            facts.append(
-                pa.table([items, [relation] * len(rows), values, [kind != "name"] * len(rows)], schema=FACTS)
-            )
-    distinct = pa.concat_tables(facts).group_by(FACTS.names, use_threads=False).aggregate([])
-    return distinct.cast(FACTS)
+        if (kind := found[name]) == "list":
+            rows = _parted(rows, partial(_members, _splitter(_sample(rows, SPLITTER_CELLS))))
+        if kind != "skip":
+            relation = pa.repeat(kind if kind in ("description", "year") else name, len(rows))
+            is_literal = pa.repeat(kind not in ("list", "name"), len(rows))
+            facts.append(pa.table([rows["item_id"], relation, rows["value"], is_literal], schema=FACTS))
+    table = pa.concat_tables(facts)
+    numbers = [numbered(table[name])[1][0] for name in ("item_id", "relation", "value")]
+    is_first = np.zeros(len(table), bool)
+    is_first[sorted_distinct(*numbers, table["literal"].to_numpy())] = True
+    return table.filter(is_first)
 
 
-def _members(relation: str, items: list[str], cells: list[str]) -> pa.Table:
-    lists = pa.array(map(_splitter(cells), cells), pa.list_(pa.string()))
-    names = pc.utf8_trim_whitespace(lists.flatten())
-    columns = [pa.array(items).take(pc.list_parent_indices(lists)), pa.repeat(relation, len(names)), names]
-    facts = pa.table([*columns, pa.repeat(False, len(names))], schema=FACTS)
-    return facts.filter(pc.invert(pc.is_in(pc.utf8_lower(names), pa.array(_NOTHING))))
+def _members(split: Callable[[str], list[str]], cell: str) -> list[str]:
+    return [name for name in map(str.strip, split(cell)) if name.lower() not in _NOTHING]
+
+
+def _parted(rows: pa.Table, split: Callable[[str], list[str]]) -> pa.Table:
+    """A row of item_id and value for each part of a value."""
+    found = []
+    for batch in rows.to_batches(BATCH_ROWS):
+        lists = _mapped(batch["value"], lambda cells: pa.array(map(split, cells.to_pylist()), _TEXT_LIST))
+        items = batch["item_id"].take(pc.list_parent_indices(lists))
+        found.append(pa.table({"item_id": items, "value": lists.flatten()}))
+    return pa.concat_tables(found)
+
+
+def _sample(rows: pa.Table, most: int) -> list[str]:
+    return rows["value"].take(np.arange(0, len(rows), len(rows) // most + 1)).to_pylist()
 
 
 def column_kinds(cells: pa.Table, kinds: Mapping[str, str]) -> dict[str, str]:
@@ -217,26 +230,26 @@ def column_kinds(cells: pa.Table, kinds: Mapping[str, str]) -> dict[str, str]:
     return _kinds(_by_column(cells), kinds)
 
 
-def _kinds(columns: Mapping[str, list[tuple[str, str]]], kinds: Mapping[str, str]) -> dict[str, str]:
+def _kinds(columns: Mapping[str, pa.Table], kinds: Mapping[str, str]) -> dict[str, str]:
     given = {readable(column): kind for column, kind in kinds.items()}
-    found = {
-        name: given.get(name) or _kind(name, [cell for _, cell in rows]) for name, rows in columns.items()
-    }
+    found = {name: given.get(name) or _kind(name, rows) for name, rows in columns.items()}
     texts = [name for name, kind in found.items() if kind == "text" and name not in given]
     if texts and "description" not in found.values():
-        found[max(texts, key=lambda name: sum(len(cell) for _, cell in columns[name]))] = "description"
+        found[max(texts, key=lambda name: pc.sum(pc.utf8_length(columns[name]["value"])).as_py())] = (
+            "description"
+        )
     return found
 
 
-def _kind(name: str, cells: list[str]) -> str:
+def _kind(name: str, rows: pa.Table) -> str:
     if name in _TITLES or _ROW_NUMBERS.fullmatch(name):
         return "skip"
-    sample = cells[:: len(cells) // SAMPLE_CELLS + 1]
+    sample = _sample(rows, SAMPLE_CELLS)
     if DESCRIPTION_NAME.fullmatch(name):
         return "description"
     if YEAR_NAME.fullmatch(name) or 2 * sum(bool(_LINK.match(cell)) for cell in sample) > len(sample):
         return "value"
-    split = _splitter(cells)
+    split = _splitter(_sample(rows, SPLITTER_CELLS))
     longest = [max(split(cell), key=len) for cell in sample]
     if 2 * sum(map(_is_prose, longest)) > len(longest):
         return "text"
@@ -249,13 +262,15 @@ def _is_prose(text: str) -> bool:
     )
 
 
-def _by_column(cells: pa.Table) -> dict[str, list[tuple[str, str]]]:
+def _by_column(cells: pa.Table) -> dict[str, pa.Table]:
     """The item ids and values of each column, under its readable name."""
-    names = {column: readable(column) for column in pc.unique(cells["column"]).to_pylist()}
-    rows: dict[str, list[tuple[str, str]]] = defaultdict(list)
-    for item, column, cell in zip(*cells.to_pydict().values(), strict=True):
-        rows[names[column]] += [(item, value) for value in values_of(cell)]
-    return {name: rows[name] for name in sorted(rows) if rows[name]}
+    headers, (numbers,) = numbered(cells["column"])
+    names, (name_of,) = ranked(pa.array(map(readable, headers.to_pylist()), pa.string()))
+    cells, numbers = cells.select(["item_id", "value"]), name_of[numbers]
+    columns = {
+        name: _parted(cells.filter(numbers == at), values_of) for at, name in enumerate(names.to_pylist())
+    }
+    return {name: rows for name, rows in columns.items() if len(rows)}
 
 
 def _splitter(cells: list[str]) -> Callable[[str], list[str]]:

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 from xml.etree import ElementTree
@@ -26,7 +26,7 @@ from kg.sources.lines import BAD_SYNTAX, Tally
 from kg.sources.store import Triple, triples_table
 
 HEAD_BYTES = 2**16
-BLOCK_BYTES = 2**21
+BLOCK_BYTES = 2**23
 QUADS_PER_BLOCK = 20_000
 MAX_LINE_BYTES = 2**23
 # RDF/XML and JSON-LD are held in memory. The other syntaxes are streamed.
@@ -66,15 +66,24 @@ class Document:
         start, self.head = self.head[:size], self.head[size:]
         return start + self.stream.read(size - len(start))
 
-    def blocks(self, end: int | None = None) -> Iterator[bytes]:
-        """Whole lines, a few megabytes at a time. With `end`, the lines that start before that byte."""
-        start = self.head
-        while True:
-            size = BLOCK_BYTES if end is None else max(0, min(BLOCK_BYTES, end - self.stream.tell()))
-            block, start = start + self.stream.read(size), b""
-            if not block:
-                return
+    def blocks(self) -> Iterator[bytes]:
+        """Whole lines, a few megabytes at a time."""
+        while block := self.read(max(BLOCK_BYTES, len(self.head))):
             yield block if block.endswith(b"\n") else block + self.rest_of_line()
+
+    def blocks_between(self, start: int, end: int) -> Iterator[bytes]:
+        """Like `blocks`, the lines that start in this range of a plain file. Seeking their ends saves a copy."""
+        for first, last in pairwise(map(self._line_start, [*range(start, end, BLOCK_BYTES), end])):
+            self.stream.seek(first)
+            if block := self.stream.read(last - first):
+                yield block if block.endswith(b"\n") else block + b"\n"
+
+    def _line_start(self, least: int) -> int:
+        if not least:
+            return 0
+        self.stream.seek(least - 1)
+        self.rest_of_line()
+        return self.stream.tell()
 
     def rest_of_line(self) -> bytes:
         rest = self.stream.readline(MAX_LINE_BYTES)

@@ -29,9 +29,9 @@ from kg.sources.store import PARTS_FOLDER, parts_writer
 from kg.sources.tables import Blocks, find_graphs
 
 # A plain file is cut into ranges by its size alone, so the output does not depend on the workers.
-MIN_RANGE_BYTES = 2**22
+MIN_RANGE_BYTES = 2**23
 MAX_RANGES = 128
-BLOCKS_PER_PART = 32
+BLOCKS_PER_PART = 8
 BLOCKS_AHEAD = 2
 # With this many bad lines, and more bad than good, a task stops without reading on.
 _HOPELESS_LINES = 10_000
@@ -54,7 +54,9 @@ def import_dumps(
         return partial(_write, folder.absolute() / PARTS_FOLDER / stem, settings, on_triples)
 
     tasks: list[Callable[[], list[Piece]]] = []
-    for number, path in enumerate(sorted({path.absolute() for path in paths}, key=lambda p: (p.name, p))):
+    for number, path in enumerate(
+        sorted({path.absolute() for path in paths}, key=lambda p: (p.name, p.parts))
+    ):
         write = writer(f"{number:04}")
         ranges = [partial(_read_range, path, write, index, *span) for index, span in enumerate(_ranges(path))]
         tasks += ranges or [partial(_read_file, path, write)]
@@ -102,17 +104,14 @@ def _ranges(path: Path) -> list[tuple[int, int]]:
         if not (stream and stream.seekable()) or syntax_of(next(documents(path))) != LINES:
             return []
     size = path.stat().st_size
-    step = max(MIN_RANGE_BYTES, -(-size // MAX_RANGES))
+    step = MIN_RANGE_BYTES * (size // (MIN_RANGE_BYTES * MAX_RANGES) + 1)
     return [(start, start + step) for start in range(0, size, step)]
 
 
 def _read_range(path: Path, consume: Consume, number: int, start: int, end: int) -> list[Piece]:
     with path.open("rb") as stream:
         document = Document(f"{path}, counting from byte {start}" if start else str(path), b"", stream)
-        if start:
-            stream.seek(start - 1)
-            document.rest_of_line()
-        tally = consume(document.name, number, map(parse_block, document.blocks(end)))
+        tally = consume(document.name, number, map(parse_block, document.blocks_between(start, end)))
     return [Imported(str(path), LINES, tally)]
 
 
@@ -142,7 +141,7 @@ def _write(
     for part, first in enumerate(blocks):
         with parts_writer(Path(f"{stem}-{number:04}-{part:04}.parquet")) as writer:
             for table, tally in chain([first], islice(blocks, BLOCKS_PER_PART - 1)):
-                writer.write_table(table)
+                writer.write_table(table if table.schema == writer.schema else table.cast(writer.schema))
                 total.extend(tally)
                 if total.bad > _HOPELESS_LINES:
                     _check_bad_share(name, total, max(0.5, settings.max_bad_share))

@@ -1,4 +1,11 @@
-"""Fetches from a SPARQL endpoint the part of its graph that the linker and the adjacency read."""
+"""Fetches from a SPARQL endpoint the part of its graph that the linker and the adjacency read.
+
+The links and the adjacency are the same as from a dump of the graph, as long as:
+- endpoint_hops is more than build_adjacency.hops, and endpoint_backward holds build_adjacency.backward;
+- the adjacency uses no predicate in endpoint_skip and no label outside endpoint_language;
+- in a large graph, each candidate has an item type or predicate, or is spelt like its title;
+- the endpoint spells an IRI in one way, or in that way and the stored one.
+"""
 
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress

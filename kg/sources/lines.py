@@ -1,49 +1,41 @@
 """Parses a block of N-Triples or N-Quads.
 
-Nearly every line of a dump is already in normal form. Those lines are recognised by one regular expression
-and cut into columns by position, with no Python per line. The others go through pyoxigraph one by one.
+Nearly every line of a dump has its terms parted by single spaces. Those lines are cut into columns by position,
+with no Python per line, and the columns are then checked. The others, and those that fail a check, go through
+pyoxigraph one by one, which also says what is wrong with them.
 """
 
-import json
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyoxigraph as ox
 
-from kg.iri import normalise_iri
-from kg.sources.store import TRIPLES, Triple, triples_table
+from kg.sources.store import ENCODED_TRIPLES, TRIPLES, Triple, triples_table
+from kg.sources.terms import (
+    bytes_of,
+    languages_in,
+    matching,
+    normalised,
+    offsets_of,
+    stored_iris,
+    stored_texts,
+)
 
 BLANK_NODE = "blank_node"
 BAD_SYNTAX = "bad_syntax"
 NOT_UTF8 = "not_utf8"
 EXAMPLES = 5
 
-# Letters that Unicode normalisation never changes, whatever stands beside them.
-_STABLE = r"\x{A0}-\x{2FF}\x{391}-\x{3CE}\x{400}-\x{482}\x{1E00}-\x{1EFF}\x{2010}-\x{2027}\x{4E00}-\x{9FFF}"
-_NAME = rf"A-Za-z0-9_.~!$&'()*+,;=:@/\-{_STABLE}"
-_RESOURCE = (
-    rf"http://(?:[a-z]{{2}}\.)?dbpedia\.org/resource/(?:[{_NAME}]|%(?:2[23]|3[CEF]|5[B-E]|60|7[B-D]))*"
-)
-_PATH = rf"[{_NAME}?]*(?:#[{_NAME}?]*)?"
-# RE2 has no look-ahead, so "any path but DBpedia's resources" is spelt out.
-_VOCABULARY = rf"http://dbpedia\.org/(?:ontology|property|datatype)/{_PATH}"
-_HOST = r"(?:[a-z0-9-]+\.)*(?:(?:[a-ce-z0-9][a-z0-9-]*|d[ac-z0-9][a-z0-9-]*)\.org|[a-z0-9-]+\.[a-np-z][a-z]+)"
-_IRI = rf"<(?:{_RESOURCE}|{_VOCABULARY}|https?://{_HOST}(?:/{_PATH})?)>"
-_CHARACTER = r"[\x00-\x09\x0B\x0C\x0E-!#-\[\]-\x{D7FF}\x{E000}-\x{10FFFF}]"
-# The escapes that JSON has too, less the halves of surrogate pairs.
-_ESCAPE = r'\\(?:["\\tbnrf]|u(?:[0-9A-CEFa-cef][0-9A-Fa-f]|[Dd][0-7])[0-9A-Fa-f]{2})'
-_TEXT = f"(?:{_CHARACTER}|{_ESCAPE})*"
-_LITERAL = rf'"{_TEXT}"(?:@[a-z]{{2,8}}(?:-[a-z0-9]{{1,8}})*|\^\^{_IRI})?'
-_GRAPH = rf"<https?://[a-z0-9.-]+/(?:[{_NAME}?#]|%[0-9A-F]{{2}})*>"
-_NORMAL_LINE = rf"^{_IRI} {_IRI} (?:{_IRI}|{_LITERAL})(?: {_GRAPH})? \.\r?\n$"
-NORMAL_IRI = f"^{_IRI}$"  # in angle brackets
 _NO_STATEMENT = r"^[ \t\r]*[#\n]"
+_WORD = 4
+_SCAN = 2**19  # bytes that stay in the processor's cache from one comparison to the next
 
-_normalised = lru_cache(maxsize=4096)(normalise_iri)
+# glibc hands large arrays back to the system, and takes a page fault for every 4 kB of the next one, until it
+# has freed a block of about this size. That was a quarter of an import's time.
+np.empty(30 * 2**20, np.uint8)
 
 
 @dataclass
@@ -88,22 +80,17 @@ class Imported:
 
 
 def parse_block(block: bytes, lenient: bool = False) -> tuple[pa.Table, Tally]:
-    """The triples of whole lines, the last one ending in a newline. Unusual lines come after the others."""
-    data = np.frombuffer(block, np.uint8)
-    newlines, spaces, quotes = _positions(data, '\n "')
-    bounds = np.concatenate([[0], newlines + 1])
-    starts, ends = bounds[:-1], bounds[1:]
-    lines = _between(data, bounds)
-    normal = matching(lines, _NORMAL_LINE)
-    table = _cut_normal_lines(data, spaces, quotes, starts[normal], ends[normal])
-    if b"\\" in block:
-        table = table.set_column(2, TRIPLES.field("object"), _unescaped(table["object"].combine_chunks()))
+    """The ENCODED_TRIPLES of whole lines, the last one ending in a newline: links, literals, then unusual lines."""
+    data = np.frombuffer(block.ljust(_WORD), np.uint8)
+    bounds, shaped, is_text, places = _find_terms(data)
+    table, is_good = _cut_lines(data, is_text, *places)
 
-    tally, rows = Tally(lines=len(starts)), []
-    unusual = np.flatnonzero(~normal)
-    for index in unusual[~matching(lines.take(unusual), _NO_STATEMENT)].tolist():
-        rows += _parse_line(block[starts[index] : ends[index]], index + 1, tally, lenient)
-    table = pa.concat_tables([table, triples_table(rows)]) if rows else table
+    tally, rows = Tally(lines=len(bounds) - 1), []
+    if len(table) < tally.lines:
+        unusual = np.delete(np.arange(tally.lines), shaped[is_good])
+        for index in unusual[~matching(_between(data, bounds).take(unusual), _NO_STATEMENT)].tolist():
+            rows += _parse_line(block[bounds[index] : bounds[index + 1]], index + 1, tally, lenient)
+    table = pa.concat_tables([table, triples_table(rows).cast(ENCODED_TRIPLES)]) if rows else table
     tally.kept = len(table)
     return table, tally
 
@@ -116,58 +103,96 @@ def parse_converted(block: bytes) -> tuple[pa.Table, Tally]:
     return table, tally
 
 
-def matching(lines: pa.Array, pattern: str) -> np.ndarray:
-    return pc.match_substring_regex(lines, pattern).to_numpy(zero_copy_only=False)
+def _find_terms(data: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[np.ndarray]]:
+    """The bounds of all lines, the lines shaped `<…> <…> <…>…` or `<…> <…> "…"…`, and which of those have a literal.
+
+    For each such line come five places: its start, the character that closes each term, and its newline.
+    """
+    marks = np.concatenate(
+        [start + _marks(data[start : start + _SCAN]) for start in range(0, len(data), _SCAN)]
+    )
+    lasts = np.flatnonzero(data.take(marks) == ord("\n"))
+    firsts = np.concatenate([[0], lasts[:-1] + 1])
+    newlines = marks.take(lasts)
+    bounds = np.concatenate([[0], newlines + 1])
+
+    subject_ends, predicate_ends, object_ends = (marks.take(firsts + term, mode="clip") for term in range(3))
+    is_shaped = (predicate_ends < newlines) & (data.take(bounds[:-1]) == ord("<"))
+    is_shaped &= _begin_with(_words_at(data, subject_ends), b"> <")
+    before_objects = _words_at(data, predicate_ends)
+    is_link = is_shaped & _begin_with(before_objects, b"> <") & (object_ends < newlines)
+    is_text = is_shaped & _begin_with(before_objects, b'> "')
+
+    # No IRI holds a quote, so a line's last quote closes its literal.
+    rows = np.flatnonzero(is_text)
+    rests = _cut(data, predicate_ends[rows] + len("> "), newlines[rows])
+    quotes, ends = np.flatnonzero(bytes_of(rests) == ord('"')), offsets_of(rests)[1:]
+    object_ends[rows] = newlines[rows] - ends + quotes[np.searchsorted(quotes, ends) - 1]
+
+    shaped = np.flatnonzero(is_link | is_text & (object_ends > predicate_ends + len("> ")))
+    places = [at.take(shaped) for at in (bounds, subject_ends, predicate_ends, object_ends, newlines)]
+    return bounds, shaped, is_text.take(shaped), places
 
 
-def _positions(data: np.ndarray, characters: str) -> list[np.ndarray]:
-    """Where each character stands. All have low codes, so one pass over the data finds them."""
-    low = np.flatnonzero(data <= ord(max(characters)))
-    found = data[low]
-    return [low.compress(found == ord(character)) for character in characters]
+def _marks(data: np.ndarray) -> np.ndarray:
+    is_mark = data == ord("\n")
+    is_mark |= data == ord(">")
+    return np.flatnonzero(is_mark)
+
+
+def _words_at(data: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """The four bytes from each place on, as one number. Too near the end, the last four."""
+    words = np.ndarray(len(data) - _WORD + 1, "<u4", data, strides=(1,))
+    return words[np.minimum(places, len(words) - 1)]
+
+
+def _begin_with(words: np.ndarray, text: bytes) -> np.ndarray:
+    return words & (256 ** len(text) - 1) == int.from_bytes(text, "little")
+
+
+def _cut_lines(data: np.ndarray, is_text: np.ndarray, *places: np.ndarray) -> tuple[pa.Table, np.ndarray]:
+    """The triples of the lines whose terms are all good, and which lines those are."""
+    starts, subject_ends, predicate_ends, object_ends, newlines = places
+    subjects, is_good = stored_iris(_cut(data, starts + len("<"), subject_ends))
+    predicates, good_predicates = stored_iris(_cut(data, subject_ends + len("> <"), predicate_ends))
+    is_good &= good_predicates
+
+    objects, groups = [], (np.flatnonzero(~is_text), np.flatnonzero(is_text))
+    for rows, stored in zip(groups, (stored_iris, stored_texts), strict=True):
+        values, are_good = stored(_cut(data, predicate_ends.take(rows) + len("> <"), object_ends.take(rows)))
+        is_good[rows[~are_good]] = False
+        objects.append(values)
+
+    longer = np.flatnonzero(~_begin_with(_words_at(data, object_ends), b"> .\n"))
+    languages, are_good = languages_in(_cut(data, object_ends.take(longer), newlines.take(longer)))
+    is_good[longer[~are_good]] = False
+    languages = (
+        languages.take(pc.inverse_permutation(longer, max_index=len(starts) - 1))
+        if len(starts)
+        else languages
+    )
+
+    order = np.concatenate(groups)
+    subjects, predicates, languages = (
+        pc.take(column, order, boundscheck=False) for column in (subjects, predicates, languages)
+    )
+    columns = [subjects, predicates, pa.chunked_array(objects), is_text.take(order), languages]
+    table = pa.table(columns, schema=ENCODED_TRIPLES)
+    if not is_good.all():  # encoded anew, so that no dictionary keeps a dropped line's terms
+        table = table.filter(is_good.take(order)).cast(TRIPLES).cast(ENCODED_TRIPLES)
+    return table, is_good
 
 
 def _between(data: np.ndarray, bounds: np.ndarray) -> pa.Array:
-    """The strings from each bound to the next, without a copy."""
-    offsets = pa.py_buffer(bounds.astype(np.int32))
+    """The strings from each bound to the next, without a copy. They are not yet known to be UTF-8."""
+    offsets = pa.py_buffer(bounds.astype(np.int32, copy=False))
     return pa.Array.from_buffers(pa.string(), len(bounds) - 1, [None, offsets, pa.py_buffer(data)])
 
 
 def _cut(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> pa.Array:
-    spans_and_gaps = _between(data, np.column_stack([starts, ends]).ravel())
-    return spans_and_gaps.take(np.arange(0, len(spans_and_gaps), 2))
-
-
-def _cut_normal_lines(
-    data: np.ndarray, spaces: np.ndarray, quotes: np.ndarray, starts: np.ndarray, ends: np.ndarray
-) -> pa.Table:
-    if not len(starts):
-        return TRIPLES.empty_table()
-    first = np.searchsorted(spaces, starts)
-    after_subject, after_predicate, after_iri = (spaces[first + term] for term in range(3))
-    object_starts, object_ends = after_predicate + len(" <"), after_iri - len(">")
-    literal = data[after_predicate + 1] == ord('"')
-    languages = pa.nulls(len(starts), pa.string())
-    if literal.any():
-        # No IRI holds a quote, so a line's last quote closes its literal.
-        object_ends[literal] = quotes[np.searchsorted(quotes, ends[literal]) - 1]
-        tagged = data[object_ends + 1] == ord("@")
-        if tagged.any():
-            tag_starts = object_ends[tagged] + len('"@')
-            tags = _cut(data, tag_starts, spaces[np.searchsorted(spaces, tag_starts)])
-            languages = tags.take(pa.array(np.cumsum(tagged) - 1, mask=~tagged))
-    objects = _cut(data, object_starts, object_ends)
-    subjects = _cut(data, starts + len("<"), after_subject - len(">"))
-    predicates = _cut(data, after_subject + len(" <"), after_predicate - len(">"))
-    return pa.table([subjects, predicates, objects, literal, languages], schema=TRIPLES)
-
-
-def _unescaped(texts: pa.Array) -> pa.Array:
-    escaped = pc.match_substring(texts, "\\")
-    if not escaped.true_count:
-        return texts
-    as_json = '["' + '","'.join(texts.filter(escaped).to_pylist()) + '"]'
-    return pc.replace_with_mask(texts, escaped, pa.array(json.loads(as_json, strict=False)))
+    bounds = np.zeros(2 * len(starts) + 1, np.int32)
+    bounds[1::2], bounds[2::2] = starts, ends
+    return pc.take(_between(data, bounds), np.arange(1, 2 * len(starts), 2, np.int32), boundscheck=False)
 
 
 def _parse_line(line: bytes, number: int, tally: Tally, lenient: bool) -> list[Triple]:
@@ -185,11 +210,11 @@ def _parse_line(line: bytes, number: int, tally: Tally, lenient: bool) -> list[T
         if not isinstance(subject, ox.NamedNode) or not isinstance(value, ox.NamedNode | ox.Literal):
             tally.drop(BLANK_NODE, number, _excerpt(line))
             continue
-        start = _normalised(subject.value), _normalised(predicate.value)
+        start = normalised(subject.value), normalised(predicate.value)
         if isinstance(value, ox.Literal):
             rows.append((*start, value.value, True, value.language))
         else:
-            rows.append((*start, _normalised(value.value), False, None))
+            rows.append((*start, normalised(value.value), False, None))
     return rows
 
 

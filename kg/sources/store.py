@@ -4,6 +4,7 @@ import copy
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import dask
@@ -22,6 +23,12 @@ TRIPLES = described_schema(
     ("object", pa.string(), "Normalised IRI, or a literal's text."),
     ("literal", pa.bool_(), "Whether the object is a literal."),
     ("language", pa.string(), "A literal's language tag in lower case, if it has one."),
+)
+# A dump repeats its terms. The files that such tables are written to read back as TRIPLES.
+_ENCODED = pa.dictionary(pa.int32(), pa.string())
+ENCODED_TRIPLES = pa.schema(
+    pa.field(name, pa.bool_() if name == "literal" else _ENCODED, nullable=name == "language")
+    for name in TRIPLES.names
 )
 FACTS = described_schema(
     ("item_id", pa.string(), "The catalogue item."),
@@ -59,29 +66,32 @@ def sorted_table(rows: set[Triple]) -> pa.Table:
     return triples_table(rows).sort_by([(name, "ascending") for name in TRIPLES.names])
 
 
-def parts_writer(path: Path) -> pq.ParquetWriter:
+def parts_writer(path: Path, schema: pa.Schema = ENCODED_TRIPLES) -> pq.ParquetWriter:
     path.parent.mkdir(parents=True, exist_ok=True)
     return pq.ParquetWriter(
         path,
-        TRIPLES,
+        schema,
+        store_schema=schema is TRIPLES,
         compression="snappy",
-        use_dictionary=["subject", "predicate", "language"],
+        dictionary_pagesize_limit=2**24,
+        write_batch_size=2**14,
         write_statistics=False,
     )
 
 
 def write_triples(table: pa.Table, path: Path) -> None:
-    with parts_writer(path) as writer:
+    with parts_writer(path, TRIPLES) as writer:
         writer.write_table(table, row_group_size=65_536)
 
 
 def note_catalogue(folder: Path, catalogue: pa.Table) -> None:
     """An endpoint gives only what is around the items that it was asked about."""
-    (folder / _CATALOGUE_FILE).write_text(_digest(catalogue))
+    (folder / _CATALOGUE_FILE).write_text(_digest(catalogue), "utf-8")
 
 
 def require_same_catalogue(folder: Path, catalogue: pa.Table) -> None:
-    if (folder / _CATALOGUE_FILE).exists() and (folder / _CATALOGUE_FILE).read_text() != _digest(catalogue):
+    noted = folder / _CATALOGUE_FILE
+    if noted.exists() and noted.read_text("utf-8") != _digest(catalogue):
         raise InputError(f"{folder}: was fetched for another catalogue. Run `dialoom import-graph` again.")
 
 
@@ -92,18 +102,29 @@ def _digest(catalogue: pa.Table) -> str:
 class TripleStore:
     """The folder that `import-graph` writes. A triple that the sources repeat is stored repeatedly."""
 
-    def __init__(self, folder: Path | None = None) -> None:
-        """Without a folder, the store is empty."""
+    def __init__(self, folder: Path | None = None, *more_parts: Path) -> None:
+        """Without a folder or other Parquet files of TRIPLES, the store is empty."""
         self.parts = sorted((folder / PARTS_FOLDER).resolve().glob("*.parquet")) if folder else []
         if folder and not self.parts and not (folder / CELLS_FILE).exists():
             raise InputError(f"{folder}: no imported triples here. Run `dialoom import-graph` first.")
+        self.parts += [part.resolve() for part in more_parts]
         self.facts = FACTS.empty_table()  # about items, and not among the triples until they are merged
         self._added = TRIPLES.empty_table()
+        self._added_predicates: set[str] = set()
+
+    @cached_property
+    def _part_predicates(self) -> Sequence[set[str]]:
+        """A dump's files are mostly parted by predicate, so this lets a search pass most of them over."""
+        return dask.compute(*map(dask.delayed(_predicates_in, pure=False), self.parts))
+
+    def predicates(self) -> list[str]:
+        return sorted(self._added_predicates.union(*self._part_predicates))
 
     def plus(self, triples: pa.Table) -> TripleStore:
         """A store in which `select` also finds these triples."""
         larger = copy.copy(self)
         larger._added = pa.concat_tables([self._added, triples.cast(TRIPLES)])
+        larger._added_predicates = set(pc.unique(larger._added["predicate"]).to_pylist())
         return larger
 
     def select(
@@ -116,15 +137,27 @@ class TripleStore:
         refine: pc.Expression | None = None,
     ) -> pa.Table:
         """The triples that meet every condition given. `refine` is tried last, so it may be a costly one."""
+        names, parts, added = list(columns or TRIPLES.names), self.parts, self._added
+        if predicates is not None:
+            predicates = set(predicates)
+            held = zip(parts, self._part_predicates, strict=True)
+            parts = [part for part, own in held if not predicates.isdisjoint(own)]
+            added = added[:0] if predicates.isdisjoint(self._added_predicates) else added
+        size = -(-len(parts) // _SEARCH_TASKS) or 1
+        groups = [parts[start : start + size] for start in range(0, len(parts), size)]
+        if not groups and not len(added):
+            return added.select(names)
+
         wanted = pc.scalar(True) if literal is None else pc.field("literal") == literal
         for column, values in (("predicate", predicates), ("subject", subjects), ("object", objects)):
             if values is not None:
                 wanted &= pc.field(column).isin(pa.array(values, pa.string()))
-        size = -(-len(self.parts) // _SEARCH_TASKS) or 1
-        groups = [self.parts[start : start + size] for start in range(0, len(self.parts), size)]
-        names = list(columns or TRIPLES.names)
-        tasks = [dask.delayed(_search, pure=False)(parts, wanted, refine, names) for parts in groups]
-        return pa.concat_tables([*dask.compute(*tasks), _search(self._added, wanted, refine, names)])
+        found = list(
+            dask.compute(
+                *(dask.delayed(_search, pure=False)(group, wanted, refine, names) for group in groups)
+            )
+        )
+        return pa.concat_tables([*found, _search(added, wanted, refine, names)] if len(added) else found)
 
     def labels(self, iris: Sequence[str], predicates: Sequence[str], language: str) -> list[str]:
         """Each IRI's label, else the name that it spells.
@@ -151,6 +184,12 @@ class TripleStore:
         wanted = set(iris)
         found = self.select(wanted, columns=["subject"])["subject"].to_pylist() if wanted else []
         return sorted(wanted.difference(found))
+
+
+def _predicates_in(part: Path) -> set[str]:
+    with pq.ParquetFile(part, read_dictionary=["predicate"]) as file:
+        chunks = file.read(["predicate"], use_threads=False)["predicate"].chunks
+    return set(pc.unique(pa.chunked_array([chunk.dictionary for chunk in chunks], pa.string())).to_pylist())
 
 
 def _search(

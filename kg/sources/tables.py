@@ -15,14 +15,13 @@ from dialoom.core.errors import InputError
 from dialoom.core.files import InputFile
 from dialoom.core.formats import Format, Recogniser, Source
 from dialoom.core.records import Records, cell_text
-from kg.sources.cells import Namer
+from kg.sources.cells import BATCH_ROWS, Namer
 from kg.sources.lines import BAD_SYNTAX, Imported, Tally
 from kg.sources.settings import GraphSettings
 from kg.sources.store import triples_table
 
 EMPTY_CELL = "empty_cell"
 SELF_LOOP = "self_loop"
-BATCH_ROWS = 100_000
 
 COLUMNS = {
     "head": ("subject", "source", "from", "h", "s", "head_id", "head_entity", "entity", "entity1", "node1",

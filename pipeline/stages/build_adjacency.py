@@ -26,7 +26,7 @@ def run(
     from kg.adjacency.facets import describe_items
     from kg.adjacency.graph import FACET_FILES, AdjacencySettings
     from kg.iri import unmatched
-    from kg.sources.store import TripleStore, triples_table
+    from kg.sources.store import TripleStore
     from pipeline.execution.cluster import dask_scheduler
     from pipeline.execution.console import say
     from pipeline.execution.outputs import stage_output, write_metrics
@@ -38,11 +38,9 @@ def run(
         settings = settings.model_copy(update={"label_language": _linker_language(links)})
     catalogue = pq.read_table(written_by("import-dialogs", dialogs / "catalogue.parquet"))
     item_links = pq.read_table(written_by("link-entities", links / "item_links.parquet"))
-    facts = (
-        pq.read_table(links / "facts.parquet") if (links / "facts.parquet").exists() else triples_table([])
-    )
-    store = TripleStore(graph if graph.exists() or not len(facts) else None).plus(facts)
-    mentions = pq.read_table(links / "mentions.parquet")
+    facts = [path for path in [links / "facts.parquet"] if path.exists() and pq.read_metadata(path).num_rows]
+    store = TripleStore(graph if graph.exists() or not facts else None, *facts)
+    mentions = pq.read_table(links / "mentions.parquet", columns=["iri"])
     mentioned = mentions["iri"].drop_null().unique().to_pylist()
 
     with (

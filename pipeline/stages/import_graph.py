@@ -39,12 +39,14 @@ def run(
     from pipeline.execution.cluster import dask_scheduler
     from pipeline.execution.console import progress
     from pipeline.execution.outputs import stage_output
-    from pipeline.workspace.downloads import fetch_all
     from pipeline.workspace.params import Params
 
     given = Params(params)
     files, tables, settings = _sources(given, graph, facts, endpoint)
-    files += fetch_all(settings.urls)
+    if settings.urls:
+        from pipeline.workspace.downloads import fetch_all
+
+        files += fetch_all(settings.urls)
     with stage_output(out, "import-graph", settings, sources=files + tables) as folder:
         figures = _read_facts(tables, folder, settings, dialogs)
         counts: list[int] = []
@@ -106,7 +108,7 @@ def _sources(
         # Either input may be missing, but a path that the user wrote must be right.
         if not given and (place.exists() or place != getattr(Inputs(), name)):
             given = [params.data(name)]
-        return sorted(file for path in given or () for file in walk(path))
+        return sorted((file for path in given or () for file in walk(path)), key=lambda file: file.parts)
 
     settings = params.section("import_graph", GraphSettings)
     if graph or endpoint:
@@ -117,6 +119,9 @@ def _sources(
 
 def _read_facts(tables: list[Path], folder: Path, settings: GraphSettings, dialogs: Path) -> dict[str, int]:
     """Write the tables' cells. The figures, which count the catalogue's too, are empty if there are no facts."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
     from dialoom.core.files import list_files
     from dialoom.core.tables import rows_table
     from kg.sources.cells import column_kinds
@@ -129,14 +134,15 @@ def _read_facts(tables: list[Path], folder: Path, settings: GraphSettings, dialo
     if len(cells):
         from corpus.dialogs.redacting import redact_facts
 
-        cells = rows_table(redact_facts(list(zip(*cells.to_pydict().values(), strict=True))), cells.schema)
+        batches = (list(zip(*batch.to_pydict().values(), strict=True)) for batch in cells.to_batches())
+        cells = pa.concat_tables(rows_table(redact_facts(batch), cells.schema) for batch in batches)
     write_cells(cells, settings, folder)
     usable = with_catalogue(cells, dialogs)
     if not len(usable):
         return {}
     say(_columns_line(column_kinds(usable, settings.fact_columns)) + ".")
-    items = set(usable["item_id"].to_pylist())
-    if unknown := sorted(set(cells["item_id"].to_pylist()) - items):
+    items, given = pc.unique(usable["item_id"]), pc.unique(cells["item_id"])
+    if unknown := sorted(given.filter(pc.invert(pc.is_in(given, items))).to_pylist()):
         say(
             f"The facts of {len(unknown):,} ids that the catalogue lacks, such as {unknown[0]}, are not used."
         )

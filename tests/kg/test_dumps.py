@@ -185,17 +185,34 @@ lines = st.builds(
 @settings(max_examples=150)
 @given(st.lists(lines, min_size=1, max_size=12))
 def test_the_fast_path_agrees_with_a_full_parser(lines):
+    assert_agrees_with_full_parser([line.encode() for line in lines])
+
+
+@pytest.mark.parametrize("end", [f"<{DBR}B> .", '"b c"@en .', f'"1"^^<{DBO}t> <http://g.org/1> .'])
+def test_any_byte_anywhere_in_a_line_is_read_as_a_full_parser_reads_it(end):
+    line = f"<{DBR}A> <urn:a:p> {end}\n".encode()
+    odd = [b"", *(bytes([byte]) for byte in b'\0\t !"#%<>?@[\\]^_`{|}~.:/\x7f\xc3')]
+    changed = [line[:at] + byte + line[at + 1 :] for at in range(len(line) - 1) for byte in odd]
+    in_names = [line.replace(b"A>", b"A%c>" % byte) for byte in range(256) if byte not in b"\n\r"]
+    assert_agrees_with_full_parser([line] * 2 * len(changed) + changed + in_names)
+
+
+def assert_agrees_with_full_parser(lines):
     expected, bad = Counter(), 0
     for line in lines:
         try:
-            ((subject, predicate, value, _),) = ox.parse(line, ox.RdfFormat.N_QUADS)
-        except SyntaxError:
+            quads = list(ox.parse(line.decode(), ox.RdfFormat.N_QUADS))
+        except SyntaxError, UnicodeDecodeError:
             bad += 1
             continue
-        literal = isinstance(value, ox.Literal)
-        end = (value.value, True, value.language) if literal else (normalise_iri(value.value), False, None)
-        expected[normalise_iri(subject.value), normalise_iri(predicate.value), *end] += 1
-    table, tally = parse_block("".join(lines).encode())
+        for subject, predicate, value, _ in quads:
+            literal = isinstance(value, ox.Literal)
+            end = (
+                (value.value, True, value.language) if literal else (normalise_iri(value.value), False, None)
+            )
+            expected[normalise_iri(subject.value), normalise_iri(predicate.value), *end] += 1
+    table, tally = parse_block(b"".join(lines))
+    table.validate(full=True)
     assert (rows(table), tally.bad) == (expected, bad)
 
 

@@ -1,0 +1,159 @@
+"""Checks whole columns of IRIs and literals from N-Triples, and gives them as they are stored.
+
+Each step takes only what the cheaper one before it couldn't pass: a comparison of bytes, a regular expression
+for the normal form, and last Python. A column need not be UTF-8; a value that isn't is no good.
+"""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache, wraps
+from statistics import mode
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyoxigraph as ox
+
+from kg.iri import normalise_iri
+
+# Letters that Unicode normalisation never changes, whatever stands beside them.
+_STABLE = r"\x{A0}-\x{2FF}\x{391}-\x{3CE}\x{400}-\x{482}\x{1E00}-\x{1EFF}\x{2010}-\x{2027}\x{4E00}-\x{9FFF}"
+_NAME = rf"A-Za-z0-9_.~!$&'()*+,;=:@/\-{_STABLE}"
+_RESOURCE = (
+    rf"http://(?:[a-z]{{2}}\.)?dbpedia\.org/resource/(?:[{_NAME}]|%(?:2[23]|3[CEF]|5[B-E]|60|7[B-D]))*"
+)
+_PATH = rf"[{_NAME}?]*(?:#[{_NAME}?]*)?"
+# RE2 has no look-ahead, so "any path but DBpedia's resources" is spelt out.
+_VOCABULARY = rf"http://dbpedia\.org/(?:ontology|property|datatype)/{_PATH}"
+_HOST = r"(?:[a-z0-9-]+\.)*(?:(?:[a-ce-z0-9][a-z0-9-]*|d[ac-z0-9][a-z0-9-]*)\.org|[a-z0-9-]+\.[a-np-z][a-z]+)"
+_IRI = rf"(?:{_RESOURCE}|{_VOCABULARY}|https?://{_HOST}(?:/{_PATH})?|urn:[a-z0-9]+:{_PATH})"
+_CHARACTER = r"[\x00-\x09\x0B\x0C\x0E-!#-\[\]-\x{D7FF}\x{E000}-\x{10FFFF}]"
+# The escapes that JSON has too, less the halves of surrogate pairs.
+_ESCAPE = r'\\(?:["\\tbnrf]|u(?:[0-9A-CEFa-cef][0-9A-Fa-f]|[Dd][0-7])[0-9A-Fa-f]{2})'
+_GRAPH = rf"<https?://[a-z0-9.-]+/(?:[{_NAME}?#]|%[0-9A-F]{{2}})*>"
+_TEXT = f"^(?:{_CHARACTER}|{_ESCAPE})*$"
+_LANGUAGE = "(?P<language>[a-z]{2,8}(?:-[a-z0-9]{1,8})*)"
+NORMAL_IRI = f"^{_IRI}$"
+# From the character that closes the object to the newline.
+_ENDING = rf'^(?:>|"(?:@{_LANGUAGE}|\^\^<{_IRI}>)?)(?: {_GRAPH})? ?\.\r?$'
+_NAMESPACE_SAMPLE = 16
+
+type Store = Callable[[pa.Array], tuple[pa.Array, np.ndarray]]
+
+normalised = lru_cache(maxsize=4096)(normalise_iri)
+
+
+def matching(texts: pa.Array, pattern: str) -> np.ndarray:
+    if not len(texts):  # Arrow compiles the pattern at every call
+        return np.zeros(0, bool)
+    return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
+
+
+def _once_each(store: Store) -> Store:
+    """Makes `store` see each distinct value once, and give a dictionary array."""
+
+    @wraps(store)
+    def store_encoded(values: pa.Array) -> tuple[pa.Array, np.ndarray]:
+        encoded = values.dictionary_encode()
+        distinct = encoded.dictionary
+        stored, are_good = store(distinct)
+        if stored is not distinct:  # Parquet's writer needs a dictionary without repeats and nulls
+            return stored.dictionary_encode().take(encoded.indices), are_good.take(encoded.indices.to_numpy())
+        return encoded, np.ones(len(values), bool) if are_good.all() else are_good.take(
+            encoded.indices.to_numpy()
+        )
+
+    return store_encoded
+
+
+@_once_each
+def languages_in(endings: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """The language tag, if any, in what follows each object, and which of those endings are in normal form."""
+    if not len(endings):
+        return endings, np.zeros(0, bool)
+    read = pc.extract_regex(endings, _ENDING)
+    tags = pc.struct_field(read, "language")
+    return pc.if_else(pc.equal(tags, ""), None, tags), read.is_valid().to_numpy(zero_copy_only=False)
+
+
+@_once_each
+def stored_iris(iris: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """The IRIs in normal form, and which of them are valid as they stand, without escapes."""
+    is_good = np.ones(len(iris), bool)
+    suspects = np.flatnonzero(~_are_plain(iris))
+    suspects = suspects[~matching(iris.take(suspects), NORMAL_IRI)]
+    if not len(suspects):
+        return iris, is_good
+    spelt = [_valid_normalised(iri) for iri in iris.take(suspects).view(pa.binary()).to_pylist()]
+    is_good[suspects] = [bool(iri) for iri in spelt]
+    return _replaced(iris, suspects, spelt), is_good
+
+
+@_once_each
+def stored_texts(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """The literals' texts with their escapes undone, and which of them are valid and have only JSON's escapes."""
+    data, is_good = bytes_of(texts), np.ones(len(texts), bool)
+    is_escaped = _holding(texts, data == ord("\\"))
+    try:
+        texts.validate(full=True)
+        suspects = np.flatnonzero(is_escaped | _holding(texts, (data == ord('"')) | (data == ord("\r"))))
+    except pa.ArrowInvalid:
+        suspects = np.arange(len(texts))
+    is_good[suspects] = matching(texts.take(suspects), _TEXT)
+    escaped = np.flatnonzero(is_escaped & is_good)
+    if not len(escaped):
+        return texts, is_good
+    as_json = '["' + '","'.join(texts.take(escaped).to_pylist()) + '"]'
+    return _replaced(texts, escaped, json.loads(as_json, strict=False)), is_good
+
+
+def _are_plain(iris: pa.Array) -> np.ndarray:
+    """Which are in the column's usual namespace, and have only bytes that are normal wherever they stand."""
+    sample = (
+        iris.take(np.arange(0, len(iris), len(iris) // _NAMESPACE_SAMPLE + 1)).view(pa.binary()).to_pylist()
+    )
+    namespace = mode([iri[: iri.rfind(b"/") + 1] for iri in sample] or [b""])
+    if not _is_normal_namespace(namespace):
+        return np.zeros(len(iris), bool)
+    data = bytes_of(iris)
+    is_unusual = data - ord("&") > ord("z") - ord("&")  # a smaller byte wraps round
+    is_unusual |= data | 3 == ord("?")  # and < = >
+    is_unusual |= data - ord("[") <= ord("^") - ord("[")
+    is_unusual |= data == ord("`")
+    return pc.starts_with(iris, namespace).to_numpy(zero_copy_only=False) & ~_holding(iris, is_unusual)
+
+
+@lru_cache(maxsize=256)
+def _is_normal_namespace(start: bytes) -> bool:
+    is_past_host = start.count(b"/") >= 3
+    return is_past_host and bool(matching(pa.array([start]).view(pa.string()), NORMAL_IRI)[0])
+
+
+def _valid_normalised(iri: bytes) -> str:
+    with suppress(ValueError):
+        return normalised(ox.NamedNode(iri.decode()).value)
+    return ""
+
+
+def offsets_of(texts: pa.Array) -> np.ndarray:
+    return np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, 4 * texts.offset)
+
+
+def bytes_of(texts: pa.Array) -> np.ndarray:
+    return np.frombuffer(texts.buffers()[2] or b"", np.uint8, offsets_of(texts)[-1])
+
+
+def _holding(texts: pa.Array, is_wanted: np.ndarray) -> np.ndarray:
+    """Which texts hold one of the wanted bytes."""
+    holding = np.zeros(len(texts), bool)
+    holding[np.searchsorted(offsets_of(texts), np.flatnonzero(is_wanted).astype(np.int32), "right") - 1] = (
+        True
+    )
+    return holding
+
+
+def _replaced(texts: pa.Array, rows: np.ndarray, new: list[str]) -> pa.Array:
+    mask = np.zeros(len(texts), bool)
+    mask[rows] = True
+    return pc.replace_with_mask(texts, pa.array(mask), pa.array(new, pa.string()))
