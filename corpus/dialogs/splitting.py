@@ -10,6 +10,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from corpus.dialogs.records import SPLIT_ORDER, Dialog, DialogSettings
+from corpus.hashing import MIXER
 
 # A phrase that more dialogs share is a greeting or a template, and no sign of copying.
 MAX_DIALOGS_WITH_PHRASE = 10
@@ -18,7 +19,6 @@ MIN_SHARED_PART = 0.6
 
 _CHINESE = "\u3400-\u9fff"
 _WORD = re.compile(rf"[{_CHINESE}]|[^\W_{_CHINESE}]+")
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def assign_splits(
@@ -83,7 +83,7 @@ def copy_groups(dialogs: Sequence[Dialog]) -> np.ndarray:
     firsts: dict[bytes, int] = {}
     original = np.array([firsts.setdefault(wording.tobytes(), at) for at, wording in enumerate(wordings)])
 
-    phrases = ((words[:-2] * _MIXER + words[1:-1]) * _MIXER + words[2:]) * _MIXER
+    phrases = ((words[:-2] * MIXER + words[1:-1]) * MIXER + words[2:]) * MIXER
     counted = (owners[:-2] == owners[2:]) & (original[owners[2:]] == owners[2:])
     sizes, holders = _rare_phrases(phrases[counted], owners[2:][counted], len(dialogs))
     shared = sparse.triu(holders.T @ holders, k=1).tocoo()

@@ -6,8 +6,8 @@ import warnings
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-import rjieba
 from opencc import OpenCC
 
 from corpus.languages.language import Cues, Language
@@ -15,14 +15,22 @@ from corpus.languages.language import Cues, Language
 _HAN = re.compile("[㐀-鿿]")
 # Both scripts write these, and only the word tells whether they change: 乾淨 and 著急 do, 乾隆 and 著名 don't.
 _IN_BOTH_SCRIPTS = "乾著瞭藉覆徵甚彷"
-_NEEDS_ITS_WORD = re.compile(f"[{_IN_BOTH_SCRIPTS}畫]")
+_BY_WORD = f"{_IN_BOTH_SCRIPTS}畫"
+_NEEDS_ITS_WORD = re.compile(f"[{_BY_WORD}]")
 _opencc = cache(OpenCC)
+
+
+@cache
+def _rjieba() -> Any:
+    import rjieba  # loads its dictionary, which English text never needs
+
+    return rjieba
 
 
 @cache
 def segmenter(name: str) -> Callable[[str], list[str]]:
     if name == "rjieba":
-        return rjieba.cut
+        return _rjieba().cut
     with warnings.catch_warnings(action="ignore"):
         import jieba
 
@@ -34,11 +42,11 @@ def segmenter(name: str) -> Callable[[str], list[str]]:
 
 
 def dictionary_words(text: str) -> list[str]:
-    return rjieba.cut(text, False)
+    return _rjieba().cut(text, False)
 
 
 def tagged_words(text: str) -> list[tuple[str, str]]:
-    return rjieba.tag(text)
+    return _rjieba().tag(text)
 
 
 @cache
@@ -96,5 +104,13 @@ def word_list(name: str) -> list[str]:
 
 CUES = Cues(Path(__file__).with_suffix(".yaml"))
 LANGUAGE = Language(
-    CUES, segmenter, dictionary_words, tagged_words, standard_characters, fold_by_word, as_number, word_list
+    CUES,
+    segmenter,
+    dictionary_words,
+    tagged_words,
+    standard_characters,
+    _BY_WORD,
+    fold_by_word,
+    as_number,
+    word_list,
 )

@@ -50,8 +50,10 @@ class Language:
 
     standard_characters: Callable[[], dict[int, int]]
     """Code points of another script or spelling, each with its standard one."""
+    folded_by_word: str
+    """The characters that the table can't fold, because their word decides."""
     fold_by_word: Callable[[str], str]
-    """Folds the characters that the table can't, because their word decides. The length stays."""
+    """Folds those. The length stays."""
     as_number: Callable[[str], float]
     """The value of a text that the cue `number` matches."""
     word_list: Callable[[str], list[str]]

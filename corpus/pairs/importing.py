@@ -1,24 +1,25 @@
 """Imports pairs: read, screen, select and write. All but the selection are Dask tasks over files."""
 
+import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
-import dask
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from corpus.formats.conversation import Conversation
+from corpus.languages.chinese import LANGUAGE
 from corpus.pairs.reading import DETAIL_COLUMNS, PLACES_PER_SOURCE, read_part, read_parts, write_part
 from corpus.pairs.schema import PAIRS, PAIRS_FILE, SPLITS, PairSettings
 from corpus.pairs.screening import Screened, screen_part
 from corpus.pairs.selecting import select_pairs
+from corpus.tasks import run_tasks
 from corpus.text.cleaning import KINDS
 from corpus.text.preparer import TextPreparer, segment_texts
 from dialoom.core.errors import InputError
@@ -61,6 +62,7 @@ def import_pairs(
 ) -> ImportSummary:
     """Write pairs.parquet and text.json to `folder`, which a cluster's workers must be able to reach."""
     summary = ImportSummary(sources)
+    LANGUAGE.segmenter(settings.segmenter)  # loaded once here, and not by each forked worker
     with TemporaryDirectory(prefix=".parts-", dir=folder.absolute(), ignore_cleanup_errors=True) as name:
         scratch = Path(name)
         parts = _read_and_screen(scratch, settings, summary)
@@ -73,17 +75,19 @@ def import_pairs(
         paths = [part.path for part in parts]
         starts = np.cumsum([0, *(part.rows for part in parts)])[:-1]
         _select(parts, scratch / "selection", settings, summary)
+        size = _group_rows(summary.rows_out)
         tasks = [
-            partial(_build_group, scratch / "selection", first, paths, starts, settings.segmenter)
-            for first in range(0, summary.rows_out, GROUP_ROWS)
+            partial(_build_group, scratch / "selection", first, size, paths, starts, settings.segmenter)
+            for first in range(0, summary.rows_out, size)
         ]
-        _join_groups(_run(tasks), folder / PAIRS_FILE)
+        _join_groups(run_tasks(tasks), folder / PAIRS_FILE)
     TextPreparer(settings).save(folder)
     return summary
 
 
-def _run(tasks: Iterable[Callable[[], Any]]) -> tuple[Any, ...]:
-    return dask.compute(*(dask.delayed(task, pure=False)() for task in tasks))
+def _group_rows(rows: int) -> int:
+    """Equal groups, in a number that two or four workers finish together."""
+    return math.ceil(rows / (4 * math.ceil(rows / GROUP_ROWS / 4))) if rows > GROUP_ROWS else rows
 
 
 def _batches(sources: Sequence[Source[Conversation]]) -> Iterator[dict[int, Source[Conversation]]]:
@@ -100,13 +104,15 @@ def _batches(sources: Sequence[Source[Conversation]]) -> Iterator[dict[int, Sour
 def _read_and_screen(scratch: Path, settings: PairSettings, summary: ImportSummary) -> list[Screened]:
     batches = enumerate(_batches(summary.sources))
     raw_paths = []
-    for parts in _run(partial(read_parts, batch, scratch / f"part-{number}") for number, batch in batches):
+    for parts in run_tasks(
+        partial(read_parts, batch, scratch / f"part-{number}") for number, batch in batches
+    ):
         raw_paths += parts.paths
         summary.rows_in += parts.rows + len(parts.damage)
         for place, cause in parts.damage:
             summary.drop("malformed", 1, [place], f": {cause}")
 
-    screened = _run(partial(screen_part, path, settings) for path in raw_paths)
+    screened = run_tasks(partial(screen_part, path, settings) for path in raw_paths)
     for raw_path, part in zip(raw_paths, screened, strict=True):
         raw_path.unlink()
         for reason, (count, places) in part.dropped.items():
@@ -129,10 +135,10 @@ def _select(parts: Sequence[Screened], out: Path, settings: PairSettings, summar
 
 
 def _build_group(
-    selection: Path, first: int, parts: Sequence[Path], starts: np.ndarray, segmenter: str
+    selection: Path, first: int, size: int, parts: Sequence[Path], starts: np.ndarray, segmenter: str
 ) -> Path:
-    """The output rows from `first` on. Part i holds the corpus's rows from `starts[i]` on."""
-    chosen = read_part(selection).slice(first, GROUP_ROWS)
+    """`size` output rows from `first` on. Part i holds the corpus's rows from `starts[i]` on."""
+    chosen = read_part(selection).slice(first, size)
     rows = chosen["row"].to_numpy()
     by_part = np.argsort(rows)
     wanted = np.split(rows[by_part], np.searchsorted(rows[by_part], starts[1:]))

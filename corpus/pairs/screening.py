@@ -9,16 +9,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
+from corpus.hashing import MIXER, scramble
 from corpus.pairs.reading import DETAIL_COLUMNS, read_part, write_part
 from corpus.pairs.schema import PairSettings
-from corpus.pairs.selecting import scramble
 from corpus.text import filters
 from corpus.text.cleaning import clean_texts
+from corpus.text.folding import code_points
 
 MAX_RAW_CHARS = 20_000
 LONG_RESPONSE_CHARS = 8
 POST_END_LETTERS, RESPONSE_END_LETTERS = 5, 8
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
@@ -38,13 +38,13 @@ def screen_part(raw_path: Path, settings: PairSettings) -> Screened:
     posts, responses = post_column.indices.to_numpy(), raw["response_id"].to_numpy()
     oversized = pc.greater(pc.utf8_length(post_column.dictionary), MAX_RAW_CHARS)
     cleaned = clean_texts(pc.if_else(oversized, "", post_column.dictionary).to_pylist(), settings)
-    texts = pa.array(cleaned.texts, pa.string())
+    texts = cleaned.batch.strings()
     lengths = pc.utf8_length(texts).to_numpy()
 
     def either(flags: np.ndarray) -> np.ndarray:
         return flags[posts] | flags[responses]
 
-    blocked_words = [word for word in clean_texts(settings.blocked_words, settings).texts if word]
+    blocked_words = [word for word in clean_texts(settings.blocked_words, settings).batch.lines() if word]
     failures = {
         "too_long": either((lengths > settings.max_chars) | oversized.to_numpy(zero_copy_only=False)),
         "empty": either(lengths == 0),
@@ -62,7 +62,7 @@ def screen_part(raw_path: Path, settings: PairSettings) -> Screened:
             dropped[reason] = len(places), places[:3].tolist()
             kept &= np.logical_not(fails)
 
-    hashes = np.fromiter(map(xxh3_64_intdigest, map(str.encode, cleaned.texts)), np.uint64, len(texts))
+    hashes = np.fromiter(map(xxh3_64_intdigest, texts.view(pa.binary()).to_pylist()), np.uint64, len(texts))
     letters, post_ends, response_ends = _letter_hashes(texts, hashes)
     rows = np.flatnonzero(kept)
     rows = rows[np.argsort(hashes[posts[rows]], kind="stable")]
@@ -76,8 +76,8 @@ def screen_part(raw_path: Path, settings: PairSettings) -> Screened:
         "long_response": lengths[responses[rows]] >= LONG_RESPONSE_CHARS,
         "precedence": _precedence(table),
         "letters_key": letters[posts[rows]],
-        "start_key": post_ends[0][posts[rows]] * _MIXER + response_ends[0][responses[rows]],
-        "end_key": post_ends[1][posts[rows]] * _MIXER + response_ends[1][responses[rows]],
+        "start_key": post_ends[0][posts[rows]] * MIXER + response_ends[0][responses[rows]],
+        "end_key": post_ends[1][posts[rows]] * MIXER + response_ends[1][responses[rows]],
     }
     path = raw_path.with_suffix(".clean")
     write_part(pa.table(columns | dict(zip(table.column_names, table.columns, strict=True))), path)
@@ -90,7 +90,7 @@ def _letter_hashes(texts: pa.Array, fallback: np.ndarray) -> tuple[np.ndarray, n
     Case, punctuation and emoticons don't count. A text that has nothing else gets its `fallback`.
     """
     bare = pc.replace_substring_regex(texts, r"\[[^\[\]]{1,8}\]", "")
-    points = np.frombuffer("".join(bare.to_pylist()).encode("utf-32-le"), np.uint32)
+    points = code_points("".join(bare.to_pylist()))
     values = _letter_values().take(points, mode="clip")
     letters = np.flatnonzero(values)
     ends = np.searchsorted(letters, np.cumsum(pc.utf8_length(bare).to_numpy()))

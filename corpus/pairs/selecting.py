@@ -1,10 +1,15 @@
-"""Step 3 of the import: the choices that need the whole corpus, made on hashes and never on input order."""
+"""Step 3 of the import: the choices that need the whole corpus, made on hashes and never on input order.
+
+Two pairs are near copies if their posts differ only in case, punctuation or emoticons, or if both their posts and
+their responses begin alike or end alike. A corpus's own splits are ignored, since they may share posts.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from corpus.hashing import scramble
 from corpus.pairs.schema import PairSettings
 
 # A group this large would swamp a held-out split. Short posts such as 哈哈 chain many dialogs into one.
@@ -68,14 +73,13 @@ def _links(post_ids: np.ndarray, keys: np.ndarray, most_posts: float = np.inf) -
 
 def _first_connected_post(links: np.ndarray, count: int) -> np.ndarray:
     """For each post, the lowest post that a chain of links reaches."""
-    if not links.size:
-        return np.arange(count)
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    graph = coo_array((np.ones(links.shape[1], bool), tuple(links)), (count, count))
-    components = connected_components(graph, directed=False)[1]
-    return np.unique(components, return_index=True)[1][components]
+    lowest = np.arange(count)
+    while (apart := lowest[links[0]] != lowest[links[1]]).any():
+        links = lowest[links[:, apart]]
+        np.minimum.at(lowest, links.max(axis=0), links.min(axis=0))
+        while ((further := lowest[lowest]) != lowest).any():
+            lowest = further
+    return lowest
 
 
 def _order_by(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
@@ -97,11 +101,3 @@ def _starts_run(values: np.ndarray) -> np.ndarray:
 def _rank_in_run(values: np.ndarray) -> np.ndarray:
     positions = np.arange(len(values))
     return positions - np.maximum.accumulate(np.where(_starts_run(values), positions, 0))
-
-
-def scramble(values: np.ndarray) -> np.ndarray:
-    """SplitMix64: hashes that are next to each other come out unrelated."""
-    values = values + np.uint64(0x9E3779B97F4A7C15)
-    values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return values ^ (values >> np.uint64(31))

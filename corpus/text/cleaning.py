@@ -1,4 +1,9 @@
-"""Cleans Chinese microblog text, and remembers where each remaining character came from."""
+"""Cleans Chinese microblog text, and remembers where each remaining character came from.
+
+Raw text and text with spaces between its words or characters give the same result, except where segmenting lost
+information: English words spelt out letter by letter, the end of a handle that no colon follows, and a text of
+nothing but a few digits.
+"""
 
 import html
 import re
@@ -10,7 +15,8 @@ import numpy as np
 
 from corpus.languages.chinese import CUES
 from corpus.text.folding import BREAK, INVISIBLE, SPACE, TextBatch, code_points, fold_table
-from corpus.text.personal import DETAILS, EMAIL, Removal
+from corpus.text.personal import DETAILS, EMAIL
+from corpus.text.removals import Removal, hinted_lines
 from corpus.text.settings import TextSettings
 
 # The patterns of what is removed see folded text: half-width, and one kind of space.
@@ -72,16 +78,16 @@ MARKUP = (
     replace(_LINK_WORDS, hint=CUES.fill("link_word")),
 )
 HANDLES = (
-    Removal("handle", None, CUES.fill("reply_to") + rf"(?=@(?!{_TAGGING}))"),
+    Removal("handle", CUES.fill("reply_to") + "@", CUES.fill("reply_to") + rf"(?=@(?!{_TAGGING}))"),
     Removal("handle", "via|Via|VIA", r"(?<![a-z])via[ .:]{0,3}(?=@)"),
-    Removal("handle", None, rf"@(?!{_TAGGING}|{_PRICE_OR_TIME})(?:{_HANDLE})"),
+    Removal("handle", "@", rf"@(?!{_TAGGING}|{_PRICE_OR_TIME})(?:{_HANDLE})"),
 )
 
 UNSPACED = (
     Removal("url", "://|http|HTTP", rf"{_LOCATION}(?:https?(?::?/+|:)|(?:ftp|h?ttps?)?://)(?:{_URL_REST})?"),
     Removal("url", r"\.[A-Za-z]|:\d+/", rf"(?<![a-z0-9#-])(?:{_BARE_ADDRESS})(?:{_URL_REST})?"),
     _LINK_WORDS,
-    Removal("template_mark", None, r"\{(?:face:\d+|r[+-]|br)\}"),
+    Removal("template_mark", r"\{", r"\{(?:face:\d+|r[+-]|br)\}"),
     Removal(
         "boilerplate",
         CUES.fill("site_hint") + "|Repost|repost",
@@ -91,14 +97,16 @@ UNSPACED = (
 
 # What the removals above leave behind, and rows of one emoticon.
 LEFTOVERS = (
-    Removal("markup", None, r"\(\)|【】"),
-    Removal("repeated_emoticon", None, r"\[(\w{1,10}\])(?=\[\1)"),
+    Removal("markup", r"\(\)|【】", r"\(\)|【】"),
+    Removal("repeated_emoticon", r"\]\[", r"\[(\w{1,10}\])(?=\[\1)"),
 )
 
 
 LONGEST_RUN = 3
 _ENTITY = re.compile(r"& ?(?:amp ?; ?){0,3}(# ?[0-9]{1,7}|# ?[xX][0-9A-Fa-f]{1,6}|[A-Za-z]{2,8}) ?;")
-_SPELT_OUT = re.compile(r"\n(?=[^\n]{0,3} )(?:\[\w{1,10}\]|\w(?!\w)|[^\w\n])++(?=\n)")
+_SPELT_OUT = re.compile(r"(?=.{0,3} )(?:\[\w{1,10}\]|\w(?!\w)|\W)++")
+# `3 2 1` is no more than that, and `3:2 1:0` is two scores.
+_SEPARATE_NUMBERS = re.compile(r"\A[\d ]{1,10}\Z|\d[:/-]\d")
 _ALPHANUMERIC = np.array([chr(code).isalnum() for code in range(128)] + [False])
 
 
@@ -110,9 +118,8 @@ class Cleaned:
     HTML entity to its end, since that is the one case where several characters give one.
     """
 
-    texts: list[str]
+    batch: TextBatch
     removed: np.ndarray
-    origins: np.ndarray
     entity_ends: dict[int, int]
 
 
@@ -120,7 +127,7 @@ def clean_texts(texts: Sequence[str], settings: TextSettings) -> Cleaned:
     table = fold_table(settings.simplify)
     removed = np.zeros((len(texts), len(KINDS)), bool)
     if not texts:
-        return Cleaned([], removed, np.zeros(0, np.int32), {})
+        return Cleaned(TextBatch(code_points(""), np.zeros(0, np.int32)), removed, {})
 
     def remove(batch: TextBatch, removals: Sequence[Removal]) -> TextBatch:
         wanted = [r for r in removals if settings.remove_personal_details or r.kind not in PERSONAL]
@@ -129,22 +136,24 @@ def clean_texts(texts: Sequence[str], settings: TextSettings) -> Cleaned:
     batch, entity_ends = _decode_entities(_join_spelt_out(TextBatch.folded(texts, settings.simplify)), table)
     for removals in ((*MARKUP, EMAIL, *HANDLES), (*UNSPACED, *DETAILS), LEFTOVERS):
         batch = _drop_spaces(remove(batch, removals))
-    batch = _shorten_runs(batch)
-    return Cleaned(batch.lines(), removed, batch.origins, entity_ends)
+    return Cleaned(_shorten_runs(batch), removed, entity_ends)
 
 
 def _remove(batch: TextBatch, removals: Sequence[Removal], removed: np.ndarray) -> TextBatch:
     """Spaces take the place of what is removed, so that the numbers or words on its two sides stay apart."""
-    unwanted = bytearray(len(batch.codes))
+    hinted = hinted_lines(batch, removals)
+    unwanted = bytearray(len(hinted.codes))
     for removal in removals:
         starts = defaultdict(list)
-        for kind, start, end in removal.find(batch.text, labels=True):
+        for kind, start, end in removal.find(hinted.text, labels=True):
             if not unwanted[start]:  # a handle inside a repost chain counts as the chain
                 starts[kind].append(start)
             unwanted[start:end] = b"\1" * (end - start)
         for kind, places in starts.items():
-            removed[batch.line_numbers(places), KINDS.index(kind)] = True
-    return TextBatch(np.where(np.frombuffer(unwanted, bool), SPACE, batch.codes), batch.origins)
+            removed[batch.line_numbers(hinted.origins[places]), KINDS.index(kind)] = True
+    codes = batch.codes.copy()
+    codes[hinted.origins[np.frombuffer(unwanted, bool)]] = SPACE
+    return TextBatch(codes, batch.origins)
 
 
 def _decode_entities(batch: TextBatch, table: np.ndarray) -> tuple[TextBatch, dict[int, int]]:
@@ -169,14 +178,14 @@ def _alphanumeric(codes: np.ndarray) -> np.ndarray:
 
 def _join_spelt_out(batch: TextBatch) -> TextBatch:
     """Join `1 8` and `q q . c o m`, but only in texts that keep all their characters apart."""
-    spelt_out = np.zeros(len(batch.codes), bool)
-    for line in _SPELT_OUT.finditer("\n" + batch.text):
-        # `3 2 1` is no more than that, and `3:2 1:0` is two scores.
-        if not re.search(r"\A[\d\s]{1,11}\Z|\d[:/-]\d", line[0]):
-            spelt_out[line.start() : line.end() - 1] = True
-    spaces = np.flatnonzero((batch.codes == SPACE) & spelt_out)
-    before, after = batch.around(spaces, -1), batch.around(spaces, 1)
-    return batch.without(spaces[(np.minimum(before, after) > SPACE) & (np.maximum(before, after) < 128)])
+    visible_ascii = (batch.codes > SPACE) & (batch.codes < 128)
+    spaces = np.flatnonzero(visible_ascii[:-2] & (batch.codes[1:-1] == SPACE) & visible_ascii[2:]) + 1
+    lines, line_of_space = np.unique(batch.line_numbers(spaces), return_inverse=True)
+    spelt_out = [
+        bool(_SPELT_OUT.fullmatch(line)) and not _SEPARATE_NUMBERS.search(line)
+        for line in batch.lines_at(lines).lines()
+    ]
+    return batch.without(spaces[np.array(spelt_out, bool)[line_of_space]])
 
 
 def _drop_spaces(batch: TextBatch) -> TextBatch:

@@ -54,10 +54,14 @@ def is_obscene(text: str) -> bool:
 
 def obscene(texts: pa.Array) -> np.ndarray:
     """For many cleaned texts. Arrow, which has no look-arounds, picks the few that are worth segmenting."""
-    loose = re.sub(r"\(\?<?[=!][^()]*\)", "", _terms().pattern)
-    flags = _matching(texts, loose)
+    flags = _matching(texts, loosely_obscene())
     flags[flags] = [_holds_obscene_word(text) for text in texts.filter(flags).to_pylist()]
     return flags
+
+
+def loosely_obscene() -> str:
+    """The terms without their look-arounds."""
+    return re.sub(r"\(\?<?[=!][^()]*\)", "", _terms().pattern)
 
 
 def _holds_obscene_word(text: str) -> bool:

@@ -5,10 +5,14 @@ import unicodedata
 from collections.abc import Sequence
 from functools import cache, cached_property
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from corpus.languages.chinese import LANGUAGE
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 INVISIBLE = 0
 SPACE = ord(" ")
@@ -19,6 +23,7 @@ _STYLED = (range(0xFF01, 0xFF5F), range(0x24B6, 0x24EA), range(0x1D400, 0x1D800)
 # Raised and circled digits mean something else in 10² and ①10元, but a long run of them disguises a number.
 _ORNATE_DIGIT = "²³¹⁰⁴-⁹₀-₉①-⑨⓪"
 _HAS_ORNATE_DIGIT = re.compile(f"[{_ORNATE_DIGIT}]")
+_NEEDS_CONTEXT = re.compile(f"[{_ORNATE_DIGIT}{LANGUAGE.folded_by_word}]")
 _DISGUISED_NUMBER = re.compile(rf"[\d{_ORNATE_DIGIT}]{{7,}}")
 _SPACES = (range(9, 14), range(0x2000, 0x200B), (0x85, 0xA0, 0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000))
 _INVISIBLE = (
@@ -66,6 +71,12 @@ def code_points(text: str) -> np.ndarray:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 
+def ranges(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """The indices of all the ranges, one after another."""
+    lengths = ends - starts
+    return np.repeat(ends - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
+
+
 class TextBatch:
     """Many texts as one array of code points, a line each, so that an edit is one pass over all.
 
@@ -79,9 +90,13 @@ class TextBatch:
     @classmethod
     def folded(cls, texts: Sequence[str], simplify: bool) -> TextBatch:
         """The texts' own line breaks become spaces, and invisible characters go."""
-        joined = "\n".join([_in_context(text, simplify) for text in texts]) + "\n"
-        codes = fold_table(simplify).take(code_points(joined))
-        codes[np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1) - 1] = BREAK
+        joined, table = "\n".join(texts) + "\n", fold_table(simplify)
+        codes = table.take(code_points(joined))
+        ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1) - 1
+        codes[ends] = BREAK
+        for line in set(ends.searchsorted([found.start() for found in _NEEDS_CONTEXT.finditer(joined)])):
+            text = _in_context(texts[line], simplify)
+            codes[ends[line] - len(text) : ends[line]] = table.take(code_points(text))
         return cls(codes, np.arange(len(codes), dtype=np.int32)).without(codes == INVISIBLE)
 
     @cached_property
@@ -95,7 +110,22 @@ class TextBatch:
     def lines(self) -> list[str]:
         return self.text.split("\n")[:-1]
 
-    def line_numbers(self, positions: Sequence[int]) -> np.ndarray:
+    def strings(self) -> pa.StringArray:
+        """The lines in Arrow, without a Python string for each."""
+        import pyarrow as pa
+
+        data = self.text.encode()
+        ends = np.flatnonzero(np.frombuffer(data, np.uint8) == BREAK)
+        offsets = np.append(0, ends - np.arange(len(ends))).astype(np.int32)
+        return pa.StringArray.from_buffers(len(ends), *map(pa.py_buffer, (offsets, data.replace(b"\n", b""))))
+
+    def lines_at(self, lines: np.ndarray) -> TextBatch:
+        """A batch of these lines, whose origins are positions in this one."""
+        starts = np.append(0, self._line_ends + 1)
+        places = ranges(starts[lines], starts[lines + 1])
+        return TextBatch(self.codes[places], places)
+
+    def line_numbers(self, positions: Sequence[int] | np.ndarray) -> np.ndarray:
         return np.searchsorted(self._line_ends, positions)
 
     def around(self, positions: np.ndarray, distance: int) -> np.ndarray:

@@ -1,14 +1,14 @@
 """Finds phone, card, account and id numbers, e-mail addresses and secrets, in any language."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 from itertools import batched, groupby, pairwise
 
 import numpy as np
 
 from corpus.text.folding import TextBatch
+from corpus.text.numbers import NUMBERS
+from corpus.text.removals import Removal, Span, hinted_lines
 
 PLACEHOLDERS = {
     "email": "[email]",
@@ -18,43 +18,6 @@ PLACEHOLDERS = {
     "secret": "[secret]",
 }
 _TEXTS_PER_BATCH = 20_000
-
-
-@dataclass(frozen=True)
-class Removal:
-    """`pattern` is tried only on lines that hold `hint`, which is far quicker to look for.
-
-    A pattern that begins with a fixed character is as quick as any hint, and needs none.
-    """
-
-    kind: str
-    hint: str | None
-    pattern: str
-    judge: Callable[[re.Match[str]], Iterator[tuple[str, int, int]]] | None = None
-
-    def find(self, text: str, labels: bool = False) -> Iterator[tuple[str, int, int]]:
-        """Kind, start and end of each match, or of its group `detail`; with `labels`, from its group `label` on.
-
-        Every line of `text` ends in a line break.
-        """
-        groups = self._pattern.groupindex
-        last = "detail" if "detail" in groups else 0
-        first = "label" if labels and "label" in groups else last
-        for match in self._matches(text):
-            yield from self.judge(match) if self.judge else [(self.kind, match.start(first), match.end(last))]
-
-    def _matches(self, text: str) -> Iterator[re.Match[str]]:
-        if self.hint is None:
-            yield from self._pattern.finditer(text)
-            return
-        hint, end = re.compile(self.hint), 0
-        while found := hint.search(text, end):
-            start, end = text.rfind("\n", 0, found.start()) + 1, text.index("\n", found.start())
-            yield from self._pattern.finditer(text, start, end)
-
-    @cached_property
-    def _pattern(self) -> re.Pattern[str]:
-        return re.compile(self.pattern, re.IGNORECASE | re.MULTILINE)
 
 
 def redact(texts: Sequence[str]) -> list[str]:
@@ -71,14 +34,19 @@ def has_personal_detail(text: str) -> bool:
 
 def _redacted(texts: Sequence[str]) -> list[str]:
     batch = TextBatch.folded(texts, simplify=False)
-    found = [(start, end, kind) for rule in DETAILS for kind, start, end in rule.find(batch.text)]
+    hinted = hinted_lines(batch, DETAILS)
+    found = [
+        (hinted.origins[start], hinted.origins[end - 1], kind)
+        for rule in DETAILS
+        for kind, start, end in rule.find(hinted.text)
+    ]
     found.sort(key=lambda detail: (detail[0], -detail[1]))
     text_starts = np.cumsum([0, *(len(text) + 1 for text in texts)])
     redacted = list(texts)
     for line, details in groupby(found, lambda detail: int(batch.line_numbers([detail[0]])[0])):
         pieces, done = [], 0
-        for start, end, kind in details:
-            first, last = batch.origins[[start, end - 1]] - text_starts[line]
+        for *span, kind in details:
+            first, last = batch.origins[span] - text_starts[line]
             if first >= done:
                 pieces += [texts[line][done:first], PLACEHOLDERS[kind]]
             done = max(done, last + 1)
@@ -86,59 +54,123 @@ def _redacted(texts: Sequence[str]) -> list[str]:
     return redacted
 
 
+# Words that are nobody's mailbox or password, as in `look at yahoo.com` and `my password is too short`.
+_FUNCTION_WORD = (
+    r"an?|the|this|that|these|those|my|your|his|her|its|our|their|i|me|you|him|it|us|them|one|some|any|all|"
+    r"no|not|none|nothing|something|what|whatever|where|which|how|is|isn|are|am|was|were|be|been|being|"
+    r"in|on|at|to|of|by|up|out|over|for|from|with|like|as|and|or|but|so|too|very|more|less|only|here|there|now"
+)
+
 # E-mail addresses. Scripts that put no spaces between words start at U+0E00, and end an address.
 _LETTER = r"[0-9a-zÀ-ÖØ-öø-\u058f]"
 DOMAINS = "com|cn|net|org|edu|gov|cc|tv|io|info|hk|tw|co|uk|de|fr|es|ru|jp|kr|br|ca|au|nl|ch|se|pl|eu|biz"
-_MAILBOX = rf"(?<!{_LETTER})(?:{_LETTER}{{1,64}}+(?:[._+'%-]{{1,2}}| [._+-] )){{0,5}}{_LETTER}{{1,64}}+[_-]?"
+_JOINT = r"(?:[._+'%-]{1,2}| (?:[._+-]|dot|underscore|dash) )"
+_MAILBOX = rf"(?<!{_LETTER})(?:{_LETTER}{{1,64}}+{_JOINT}){{0,5}}{_LETTER}{{1,64}}+[_-]?"
 _LABEL = rf"{_LETTER}{{1,63}}+(?:(?:-| - ){_LETTER}{{1,63}}+){{0,4}}"
-_DOT = r"(?: ?[.。点] ?| dot | ?[\[(]dot[\])] ?)"
-_KNOWN_HOST = rf"(?:{_LABEL}{_DOT}){{1,5}}(?:{DOMAINS})(?![a-z])(?:\.[a-z]{{2}}\b)?"
+_DOT = r"(?: ?[.。点點] ?|[ _-](?:dot|point|punto|punkt)[ _-]| ?[\[({<] ?(?:dot|\.) ?[\])}>] ?)"
+_DOMAIN = rf"(?:{DOMAINS})(?![a-z])(?:\.[a-z]{{2}}\b)?"
+_KNOWN_HOST = rf"(?:{_LABEL}{_DOT}){{1,5}}{_DOMAIN}"
 _ANY_HOST = rf"(?!\d+\.)(?:{_LABEL}\.){{1,5}}{_LETTER}{{2,63}}"
+# These names mean nothing but mail, so they need no domain.
+_ONLY_MAIL = "gmail|googlemail|hotmail|icloud|protonmail|foxmail"
+_MAIL_SERVICE = rf"{_ONLY_MAIL}|outlook|yahoo|aol|live|msn|gmx|yandex|proton|qq|163|126|sina"
+_SERVICE_HOST = rf"(?:(?:{_MAIL_SERVICE})(?:{_DOT}| ?, ?| )(?:co{_DOT})?{_DOMAIN}|(?:{_ONLY_MAIL})(?![a-z]))"
+_AT_HINT = r"[\[({<_-] ?(?:at|AT|At|@) ?[\])}>_-]|艾特"
 # `loved @123. De Niro` holds an item's mark and no address.
-_AT = r"(?:@| @ | ?[\[(]at[\])] ?| @(?!\d+ ?\. (?!com\b)))"
+_AT = r"(?:@| @ | ?[\[({<] ?(?:at|@) ?[\])}>] ?|_at_|-at-| ?艾特 ?| @(?!\d+ ?\. (?!com\b)))"
 EMAIL = Removal(
     "email",
-    r"@ ?(?:[^\W\d]|\d++(?: ?[.。点] ?[cnCN]|[^\W\d]|-))|[\[(]at[\])]",
-    rf"{_MAILBOX}(?:@{_ANY_HOST}|{_AT}{_KNOWN_HOST})|(?<=[^\W_])@{_KNOWN_HOST}",
+    rf"@ ?(?:[A-Za-zÀ-֏]|\d+(?: ?[.。点點,] ?[cnCN]|[A-Za-zÀ-֏-]))|{_AT_HINT}",
+    rf"{_MAILBOX}(?:@{_ANY_HOST}|{_AT}{_KNOWN_HOST}|@{_SERVICE_HOST})|(?<=[^\W_])@{_KNOWN_HOST}",
 )
-_SPACED_EMAIL = Removal(
-    "email", " @ ", rf"(?=\S*[\d_]|\S+ [._] ){_MAILBOX} @ (?:{_LABEL} \. ){{1,4}}[a-z]{{2,12}}\b"
+_BEFORE_A_SITE = "(?:look|work|start)(?:s|ed|ing)?|accounts?|address|e?-?mails?|available|online|found"
+_NO_MAILBOX = rf"(?!(?:{_FUNCTION_WORD}|{_BEFORE_A_SITE}) (?:at|arroba|@) )"
+_MAIL_CUE = (
+    r"\b(?:e?-?mail(?: address| id)?(?: is|'s| ?:)|(?:e?-?mail|write|contact|reach|message)(?: to)? (?:me|us)"
+    r"(?: at| on|[:,])|(?:e?-?mail|write|send \w+) to) "
 )
-_MAIL_SERVICE = r"(?:gmail|hotmail|outlook|icloud|yahoo|protonmail)\."
-_DISGUISED_EMAIL = Removal(
-    "email",
-    "#| dot |%40|@ | at [GgHhOoIiYyPp]",
-    rf"{_MAILBOX}(?:#|%40| at (?=\S+ dot )|(?:@ |(?<=[\d_]) at )(?={_MAIL_SERVICE})){_KNOWN_HOST}",
+_SPELT_AT_HINT = rf"(?i: (?:at|arroba) (?:{_MAIL_SERVICE}|\S+(?: ?\. ?| dot | punto )[a-z]))"
+_EMAILS = (
+    EMAIL,
+    Removal("email", " @ ", rf"(?=\S*[\d_]|\S+ [._] ){_MAILBOX} @ (?:{_LABEL} \. ){{1,4}}[a-z]{{2,12}}\b"),
+    Removal("email", "#|%40", rf"{_MAILBOX}(?:#|%40){_KNOWN_HOST}"),
+    Removal(
+        "email",
+        rf"{_SPELT_AT_HINT}|@ ",
+        rf"(?<![@-]){_NO_MAILBOX}{_MAILBOX}(?:(?: at | arroba | ?@ ){_SERVICE_HOST}"
+        rf"| (?:at(?= \S+ dot )|arroba) {_KNOWN_HOST})",
+    ),
+    # `reviews at example.com` is a site. An address has a word before it, or a mailbox that is no plain word.
+    Removal(
+        "email",
+        _SPELT_AT_HINT,
+        rf"(?:{_MAIL_CUE}|(?<![@.])(?=[a-z]+(?:[\d_]|(?:\.| \. )[a-z]+\d* at )))"
+        rf"(?P<detail>{_NO_MAILBOX}{_MAILBOX} at {_KNOWN_HOST})",
+    ),
 )
 
 # Secrets
 _SECRET_NAME = (
     r"token|key|secret|pass(?:word|wd|code)?|pwd?|auth|sig(?:nature)?|session|sid|code|otp|jwt|ticket"
 )
+_PASSWORD_HINT = "(?i:pass ?(?:wor[dt]|wd|code|phrase)|pw)"
+_PASSWORD = r"\b(?:pass ?(?:wor[dt]|wd|code|phrase)|pwd?)\b"
+# What people say about a password is a short list. Any other word in its place is taken for the password.
+_SAID_OF_PASSWORDS = (
+    rf"(?:{_FUNCTION_WORD}|wrong|right|(?:in)?correct|(?:in)?valid|weak|strong|(?:un)?safe|(?:in)?secure|long|short|"
+    r"easy|hard|simple|good|bad|fine|ok|okay|old|new|same|different|empty|blank|gone|lost|stolen|forgotten|"
+    r"unknown|hidden|broken|private|reset|set|sent|case|expired|required|needed|changed|saved|locked|blocked|"
+    r"rejected|accepted|hacked|leaked|compromised|protected|missing|working|never|always|way|pretty|quite|"
+    r"also|still|just|really|actually|simply|falsch)(?![\w@#$%&*+=])"
+    r"|[a-z]+(?:ed|ing|ly|ble|er) (?:to|by|in|on|for|me|than|too|again|anymore)\b"
+)
+_QUOTED = r"""(?<=["'“‘「«])[^"'”’」»\n]{3,64}(?=["'”’」»])"""
+_WORD = rf"""(?![\["'“‘「«@])(?!{_SAID_OF_PASSWORDS})[^\s,;。]{{2,63}}[^\s,;.!?)。]"""
+_TYPED = rf"""["'“‘「«]?(?P<detail>{_QUOTED}|{_WORD})"""
 _SECRETS = (
     Removal("secret", "://", r"://(?P<detail>[^\s/@:]{0,100}:[^\s/]{1,200}|[^\s/@]{16,200})@"),
     Removal(
         "secret",
-        "=|%3[Dd]",
+        "=[!-~]|%3[Dd]",
         rf"(?:[?&#;]|%3f|%26)[\w.-]{{0,30}}?(?:{_SECRET_NAME}|credential)(?:[_-]?id)?(?:=|%3d)"
         r"(?P<detail>[\w%+/=~.!*$:|-]*[\w=])",
     ),
     Removal(
         "secret",
-        r"[Pp](?:ass|ASS|IN|in\b)|CV[VC]|cv[vc]|密[码碼]|[验驗][证證][码碼]",
-        r"(?:\b(?:pass(?:word|code|wort)|pin(?: code| number)?|cv[vc]2?)\b|密[码碼]|[验驗][证證][码碼])"
+        rf"{_PASSWORD_HINT}|[Pp](?:IN|in\b)|CV[VC]|cv[vc]|密[码碼]|[验驗][证證][码碼]",
+        rf"(?:{_PASSWORD}|\b(?:pin(?: code| number)?|cv[vc]2?)\b|密[码碼]|[验驗][证證][码碼])"
         r"(?: is| ist|是|为|為)?[ :=]{0,3}(?!@)(?P<detail>(?=[!-~]*\d)[!-~]{2,63}[a-z0-9])",
     ),
     Removal(
         "secret",
-        "[Cc](?:ode|ODE)|otp|OTP",
+        _PASSWORD_HINT,
+        rf"(?<![?&])(?:{_PASSWORD}(?: (?:for|to|on|of)(?: [\w.-]{{1,20}}){{1,3}}?)?"
+        r"(?:(?: is| was| ist| will be|['’]s)(?: (?:also|still|just|really|actually|simply|now))?(?: ?:| ) ?| ?[:=] ?)"
+        rf"|{_PASSWORD} (?:(?=[\"'“‘])|to (?=\S+(?:$|[,;]| and | but )|\S+[.!] ))"
+        rf"|\b(?:user ?(?:name)?|login):? \S{{1,64}} (?:and |with )?{_PASSWORD} ){_TYPED}",
+    ),
+    Removal(
+        "secret",
+        "密[码碼]",
+        r"""密[码碼](?:[就还]?是|[改设]?[为為成]了?)?[ :=]{0,3}["'“‘「]?"""
+        rf"(?P<detail>{_QUOTED}|(?!{_SAID_OF_PASSWORDS})[a-z][!-~]{{2,62}}[a-z])",
+    ),
+    Removal(
+        "secret",
+        "密[码碼]",
+        r"(?:我的?|wi-?fi|登[录錄陆]|[开開][机機])密[码碼][是为為]:?"
+        r"(?P<detail>(?:(?![什甚啥多几幾谁誰哪吗嗎你我他她的不了个個这這那错錯秘])[一-鿿]){2,10})(?![一-鿿])",
+    ),
+    Removal(
+        "secret",
+        " [Cc](?:ode|ODE)|otp|OTP",
         r"\b(?:(?:security|verification|confirmation|access|login|one.time|2fa|sms) code|otp)"
         r"(?: is| was)?[ :=]{1,3}(?P<detail>\d{3}[ -]\d{3}|\d{3,8})(?![ .-]?\d)",
     ),
 )
 
 
-def _random_token(match: re.Match[str]) -> Iterator[tuple[str, int, int]]:
+def _random_token(match: re.Match[str]) -> Iterator[Span]:
     """A key changes between letters and digits far more often than the words of a link do."""
     if len(re.findall(r"[a-z]\d|\d[a-z]|[a-z][A-Z](?![a-z]{2})|[A-Z]\d|\d[A-Z]", match[0])) >= 4:
         yield "secret", *match.span()
@@ -146,191 +178,70 @@ def _random_token(match: re.Match[str]) -> Iterator[tuple[str, int, int]]:
 
 _TOKEN = Removal("secret", "[A-Za-z0-9_-]{16}", r"(?<![@a-z0-9_-])[a-z0-9_-]{16,}", _random_token)
 
-# Numbers and ids that a word before them names.
-_PHONE_WORD = (
-    r"\b(?:(?:tele|cell)?phone|tel|t[eé]l[eé](?:fono?|fone|phone)|mobile?|cell|fax|whatsapp|handy|"
-    r"(?:call|text|reach) (?:me|us|him|her)|call|(?:my|his|her|our|your) number|тел(?:ефон)?)\b|"
-    r"[电電][话話]|手[机機]|[热熱][线線]|座机|[号號][码碼]|전화(?:번호)?"
-)
-_ID_WORD = (
-    r"\b(?:account|acct|card|passport|licen[cs]e|ssn|social security|insurance|policy|member(?:ship)?|"
-    r"customer|routing|sort code|iban|id|dni|nie|cpf|konto(?:nummer)?|compte|cuenta)\b|"
-    r"\b(?:order|booking|reservation|confirmation|invoice|tracking)"
-    r"(?: (?:number|no|nr|reference|ref|code)\b|(?= ?[#:]))|"
-    r"身份[证證]|[护護]照|[银銀]行卡|[订訂运運][单單]|[单單][号號]"
-)
-_HANDLE_WORD = (
-    r"(?<![a-z])(?:qq|vx|wx|weixin|wechat|uid|user_?id|id)|扣扣|企鹅|q号|q群|群号|加q|[微威薇v]信|"
-    r"[账帐帳][号號]|(?:学|工|卡|抖音|快手|小红书|陌陌)[号號]"
-)
-_LINK = r"(?:[ .]{0,2}(?:number|no|nr|is|at|on|ist|es|est)\b|[号號][码碼]?|群|是|为|為){0,3}[ .:=#]{0,3}"
-_AFTER_PHONE_WORD = re.compile(rf"(?:{_PHONE_WORD}){_LINK}$", re.IGNORECASE)
-_AFTER_ID_WORD = re.compile(rf"(?:{_ID_WORD}){_LINK}$", re.IGNORECASE)
-_NAMED_IDS = (
-    Removal(
-        "user_id",
-        r"[0-9](?<![@0-9][0-9])[0-9]{4}",
-        rf"(?P<label>(?:{_HANDLE_WORD}|(?:手机)?用户){_LINK})"
-        r"(?![1-9]\d{0,2}000(?!\d))(?P<detail>[a-z_]{0,20}\d{5,}+[a-z0-9_]*+)(?![元块步人个条次万])",
-    ),
-    Removal(
-        "user_id",
-        r"[信号號是为為:] ?[A-Za-z][A-Za-z0-9_-]{4}|wxid_",
-        rf"(?P<label>(?:{_HANDLE_WORD})(?:(?:号码|号)?[是为:]{{1,2}}|号| ?(?=[a-z-]{{1,20}}[\d_]))"
-        r"|(?:(?<=加)|(?<=加我))[微威薇v]信|(?=wxid_)) ?(?P<detail>[a-z][a-z0-9_-]{4,30})",
-    ),
-    Removal(
-        "id_number",
-        r"[A-Za-z][ -]?[0-9]{2}|[0-9][A-Za-z]",
-        rf"(?:{_ID_WORD}){_LINK}(?P<detail>(?=(?:[a-z-]{{0,5}}\d){{4}}|(?-i:[A-Z]*\d+[A-Z]+\d))"
-        r"(?=[\d-]*[a-z])[a-z0-9-]{6,30})(?<!-)",
-    ),
-    Removal(
-        "id_number",
-        " (?:end|End|END|last|Last)|尾[号號]",
-        r"(?:\b(?:card|visa|mastercard|amex|account) (?:ending|ends|last (?:4|four)(?: digits)?)"
-        r"(?: in| with| are| is)?|尾[号號][是为為]?)[ :]{0,2}(?P<detail>\d{4})(?!\d)",
-    ),
-)
-_IBAN = (
-    r"[a-z]{2}\d\d(?: ?[a-z]{4})?"
-    r"(?:(?: (?-i:[A-Z]{4}))? ?(?=[a-z]{0,3}\d)[a-z0-9]{4}){2,7}(?: ?(?=[a-z]{0,2}\d)[a-z0-9]{1,3})?"
-)
-_BRITISH_INSURANCE_NUMBER = r"(?-i:[A-Z]{2}(?: ?\d\d){3} ?[A-D])|[a-z]{2}\d{6}[a-d]"
-# Singapore's and Hong Kong's cards, and India's tax number
-_ASIAN_ID = r"[stfgm]\d{7}[a-z]|[a-z]{1,2}\d{6} ?\([\da]\)|(?-i:[A-Z]{5}\d{4}[A-Z])"
-_LETTERED_NUMBER = Removal(
-    "id_number",
-    r"[A-Z] [0-9][0-9] |[A-Za-z][0-9][0-9]",
-    rf"(?<![@a-z0-9-])(?:{_IBAN}|{_BRITISH_INSURANCE_NUMBER}|{_ASIAN_ID})(?![a-z0-9])",
-)
-
-# Any other long number is personal, unless it reads as something else.
-_YEAR = r"(?:1[89]|20)\d\d"
-_MONTH, _DAY = r"(?:0?[1-9]|1[0-2])", r"(?:0?[1-9]|[12]\d|3[01])"
-_DATE = re.compile(
-    rf"(?<![\d./])(?:{_YEAR} ?[./-] ?{_MONTH} ?[./-] ?{_DAY}|{_DAY} ?[./-] ?{_DAY} ?[./-] ?{_YEAR}"
-    rf"|{_DAY} ?/ ?{_DAY} ?/ ?\d\d|{_YEAR}(?:0[1-9]|1[0-2])[0-3]\d|{_YEAR} {_MONTH} {_DAY})(?![./]?\d)"
-)
-_DECIMAL = re.compile(r"(?<![\d.])(?:0|[1-9]\d*)\.(?!1[35-9]\d{9}(?!\d))\d+(?!\.?\d)")
-_ROUND = re.compile(r"[1-9]\d?0+|[1-9]\d{0,3}000+|[1-9]\d\d00")
-_LAUGHTER = re.compile(r"2?(\d)\1+")  # 2333333, 6666666
-_CURRENCY = re.compile(r"(?:[$€£¥￥₹]|\b(?:usd|eur|rmb|gbp)) ?$", re.IGNORECASE)
-# The sign in `$20` belongs to the next number, and `%20` is a link's space.
-_UNIT = re.compile(
-    r" ?(?:[%$€£](?!\d)|[元块万亿円원]|美[元金]|(?:dollars|euros?|usd|eur|pounds|yuan)\b)", re.IGNORECASE
-)
-_SCORES = re.compile(r"(?:[1-9]?\d-[1-9]?\d {1,2})+[1-9]?\d-[1-9]?\d|(?:[\d.]{1,3}/(?:5|10|100)\b *)+")
-_HOURS = re.compile(r"(?:[01]\d|2[0-4])[03]0 ?[-–] ?(?:[01]\d|2[0-4])[03]0")
-_EXTENSION = re.compile(r",? ?(?:x|ext(?:ension|\.)? ?|[转轉]|分[机機])\d{1,5}(?!\d)", re.IGNORECASE)
-_NORTH_AMERICAN = re.compile(r"(?:1[ .-]*)?(?:\(\d{3}\) ?|\d{3} ?[.-] ?)\d{3} ?[.-] ?\d{4}")
-_CHINESE_MOBILE = re.compile(r"(?:86)?1[3-9]\d{9}")
+# Numbers said in words are written in digits, and then judged as any other number is.
+_ONES = "zero one two three four five six seven eight nine"
+_TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_HAN = "零〇 一幺壹 二贰貳 三叁參 四肆 五伍 六陆陸 七柒 八捌 九玖"
+_HAN_DIGITS = {
+    character: str(value) for value, spellings in enumerate(_HAN.split()) for character in spellings
+}
+_DIGITS = {word: str(value) for value, word in enumerate(f"{_ONES} {_TEENS}".split())}
+_DIGITS |= {word: f"{value}0" for value, word in enumerate(_TENS.split(), 2)}
+_DIGITS |= {"oh": "0", "o": "0", "hundred": "00"}
+_REPEATS = {"double": 2, "triple": 3, "treble": 3}
+_NUMBER_WORD = "|".join([*_DIGITS, *_REPEATS])
+_SAID = re.compile(rf"(?<![a-z'])(?:{_NUMBER_WORD})(?![a-z'])|[{''.join(_HAN_DIGITS)}]", re.IGNORECASE)
+_FEWEST_SAID, _SHORTEST_PHONE = 3, 7
 
 
-def _is_ordinary(number: str) -> bool:
-    """Dates, years, decimals, round amounts, counting and laughter, alone or in a list or range."""
-    if _LAUGHTER.fullmatch(number) or re.fullmatch(r"[1-9]\d{0,2}(?:[ .]\d{3})*[ .]000", number):
-        return True
-    if _SCORES.fullmatch(number) or _HOURS.fullmatch(number):
-        return True
-    span = re.fullmatch(r"(1\d{3}) ?[-–] ?(1\d{3})", number)  # of years, pages or prices
-    if span and span[1] < span[2]:
-        return True
-    rest, dates = _DATE.subn(" ", number)
-    groups = re.findall(r"\d+", _DECIMAL.sub(" ", rest))
-    years = [group for group in groups if re.fullmatch(_YEAR, group)]
-    others = [group for group in groups if group not in years and not _ROUND.fullmatch(group)]
-    if (years or dates) and not number.startswith("0") and all(len(group) <= 2 for group in others):
-        return len(others) <= 2 * (len(years) + dates)
-    if len(groups) == 2 and years and max(map(len, groups)) <= 4 and not number.startswith("0"):
-        return "-" not in number  # a title and its year
-    values = [int(group[:20]) for group in groups]
-    rising = all(a < b for a, b in pairwise(values)) and not any(group[0] == "0" for group in groups)
-    if rising and len(groups) > 2 and len({b - a for a, b in pairwise(values)}) == 1:
-        return True
-    return not others or (rising and len(groups) > 2 and values[-1] < 20)
+def _in_digits(said: str) -> str:
+    """`four fifteen, double five` gives `415 55`."""
+    digits, times, last = "", 1, ""
+    for piece in re.findall(r"[a-z]+|\d+|[^ ]", said.lower()):
+        if piece in _REPEATS:
+            times = _REPEATS[piece]
+        elif piece in _DIGITS:
+            continues_tens = last in _TENS.split() and piece in _ONES.split()[1:]
+            digits, times = digits[: -1 if continues_tens else None] + _DIGITS[piece] * times, 1
+        elif piece.isdecimal():
+            digits += " " * last.isdecimal() + piece
+        elif piece != "-":
+            digits += _HAN_DIGITS.get(piece, " ")
+        last = last if piece == "-" else piece
+    return digits
 
 
-def _is_isbn(digits: str, before: str) -> bool:
-    if re.search(r"isbn(?:-1[03])?(?: is)?[ :#]*$", before, re.IGNORECASE):
-        return len(digits) in (9, 10, 13)  # the last of ten may be an X
-    check = sum(map(int, digits[::2])) + 3 * sum(map(int, digits[1::2]))
-    return len(digits) == 13 and digits.startswith(("978", "979")) and check % 10 == 0
+def _kind_in_digits(before: str, digits: str, after: str) -> str | None:
+    text = f"{before}{digits}{after}\n"
+    spans = (span for rule in (*_SECRETS, *NUMBERS) for span in rule.find(text))
+    return next(
+        (kind for kind, start, end in spans if start < len(before + digits) and end > len(before)), None
+    )
 
 
-def _kind_of_number(number: str, before: str, after: str) -> str | None:
-    digits = "".join(str(int(digit)) for digit in re.findall(r"\d", number))
-    if _CURRENCY.search(before) or (_UNIT.match(after) and len(digits) < 15):
-        return None
-    international = number[0] == "+" and len(digits) >= 8 and not _ROUND.fullmatch(digits)
-    if international or _NORTH_AMERICAN.fullmatch(number):
-        return "phone"
-    if len(digits) == 11 and _CHINESE_MOBILE.fullmatch(digits) and not _ROUND.fullmatch(number):
-        return "phone"
-    named_phone = len(digits) >= 7 and _AFTER_PHONE_WORD.search(before)
-    named_id = _AFTER_ID_WORD.search(before)
-    if not (named_phone or named_id) and (_is_isbn(digits, before) or before.endswith("/title/tt")):
-        return None
-    if _is_ordinary(number.lstrip("+( ")):
-        # 电话 5555 0000 is a phone, and 手机1000-2000 a price.
-        dialled = re.search(r"\D0\d|^\d{4} [2-9][1-9]\d[1-9]$", number) or _SCORES.fullmatch(number)
-        return "phone" if named_phone and dialled and not _DATE.search(number) else None
-    if named_phone or named_id:
-        return "phone" if named_phone else "id_number"
-    if re.fullmatch(r"[2-9]\d\d ?- ?\d{3}[1-9]", number):
-        return "phone"
-    if len(digits) < 8:
-        return None
-    if len(digits) > 13 or re.fullmatch(r"\d{3}\D+\d\d\D+\d{4}", number):
-        return "id_number"
-    return "user_id" if number.isdigit() and digits[0] != "0" else "phone"
-
-
-def _personal_numbers(match: re.Match[str]) -> Iterator[tuple[str, int, int]]:
-    if not match["number"]:
+def _said_number(match: re.Match[str]) -> Iterator[Span]:
+    words = [word.lower() for word in _SAID.findall(match[0])]
+    if len(words) < _FEWEST_SAID:
         return
-    text, spans = match.string, [match.span("number")]
-    if match["number"][0] not in "+(0" and re.search(r"(?:\d[.-]?){10}", match["number"]):
-        # A number that is whole without spaces doesn't take its neighbours with it.
-        spans = [piece.span() for piece in re.compile(r"\d\S*(?:(?<=\d) [(-]\S*)*").finditer(text, *spans[0])]
-    for start, end in spans:
-        before = text[max(0, start - 40) : start].rpartition("\n")[2]
-        if sum(map(str.isdigit, text[start:end])) < 6:
-            continue
-        if kind := _kind_of_number(text[start:end], before, text[end : end + 10]):
-            tail = _EXTENSION.match(text, end) or re.compile(r"[A-Zx](?![A-Za-z0-9])").match(text, end)
-            series = re.search(r"(?<![A-Za-z])[A-Z]{1,2}$", before) if text[start:end].isdigit() else None
-            yield kind, start - len(series[0] if series else ""), tail.end() if tail else end
+    text, digits = match.string, _in_digits(match[0])
+    before = text[max(0, match.start() - 40) : match.start()].rpartition("\n")[2]
+    kind = _kind_in_digits(before, digits, text[match.end() : match.end() + 10].partition("\n")[0])
+    steps = [abs(int(a) - int(b)) for a, b in pairwise(digits.replace(" ", "").removesuffix("10"))]
+    if steps.count(1) >= 0.7 * len(steps):  # counting, unless the words before it say otherwise
+        kind = None if kind == _kind_in_digits("", digits, "") else kind
+    elif not kind and len(steps) + 1 == _SHORTEST_PHONE and len(words) > 4 and len(set(digits)) > 2:
+        kind = "phone"  # nobody reads out an amount digit by digit
+    if kind:
+        yield "phone" if kind == "user_id" and words[0].isascii() else kind, *match.span()
 
 
-_GAP = r"(?:[./‐-―−-]| [./] | ?[‐-―−-] ?| ?\) ?[‐-―−-]? ?| ?\( ?(?!" + _YEAR + r" ?\))| {1,2})"
-_ITEM_MARK = r"@(?!\d{3}-\d{3}-\d{4})[a-z0-9]+(?:[_-][a-z0-9]+)*"
-_TIME = r"\d\d?:\d\d(?::\d\d)?(?!\d)"
-_NUMBER = Removal(
-    "id_number",
-    r"\d(?<![@\d]\d)(?:[ ()./‐-―−-]{0,3}\d){5}|@\d{3}-",
-    rf"{_ITEM_MARK}|{_TIME}|\d{{1,3}}(?:,\d{{3}})+(?!\d)"
-    rf"|(?P<number>(?:\( ?(?=\+?\d{{1,5}} ?\) ?-?\d))?(?:\+ ?)?\d++(?:{_GAP}(?!{_TIME})\d++)*)",
-    _personal_numbers,
-)
-
-
-def _oddly_grouped(match: re.Match[str]) -> Iterator[tuple[str, int, int]]:
-    """Commas, stars and tildes also make lists, sizes and ranges, so they count only in a card or a mobile."""
-    groups = match[0].split(match["gap"])
-    is_card = len(groups) == 4 and all(len(group) == 4 for group in groups) and groups[0][0] in "3456"
-    is_mobile = len(groups[0]) == 3 and _CHINESE_MOBILE.fullmatch("".join(groups))
-    if (is_card or is_mobile or match["gap"] not in ",*~") and not _is_ordinary("-".join(groups)):
-        yield "id_number" if is_card else "phone", *match.span()
-
-
-_ODD_GAP = r"[·•・ー_,*~]| {3,8}"
-_ODDLY_GROUPED = Removal(
+_PIECE = rf"(?:{_SAID.pattern}|(?<![@\d])\d{{1,4}}(?!\d))"
+_SAID_NUMBER = Removal(
     "phone",
-    rf"\d\d\d(?:{_ODD_GAP})\d{{4}}",
-    rf"(?<![@\da-z_-])\d{{2,4}}(?P<gap>{_ODD_GAP})\d{{3,4}}(?:(?P=gap)\d{{4}}){{1,2}}(?!\d)",
-    _oddly_grouped,
+    rf"(?i:\b(?:{_NUMBER_WORD})[ ,.-]{{1,3}}(?:{_NUMBER_WORD})\b)|(?:[{''.join(_HAN_DIGITS)}][,-]?){{3}}",
+    rf"{_PIECE}(?:[ ,.-]{{0,3}}(?:dash )?{_PIECE}){{2,40}}",
+    _said_number,
 )
 
-_EMAILS = (EMAIL, _SPACED_EMAIL, _DISGUISED_EMAIL)
-DETAILS = (*_SECRETS, *_EMAILS, _LETTERED_NUMBER, _NUMBER, _ODDLY_GROUPED, *_NAMED_IDS, _TOKEN)
+DETAILS = (*_SECRETS, *_EMAILS, *NUMBERS, _SAID_NUMBER, _TOKEN)

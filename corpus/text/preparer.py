@@ -46,7 +46,7 @@ class TextPreparer:
         (folder / self.FILES[0]).write_bytes(text.encode() + b"\n")
 
     def clean(self, texts: Sequence[str]) -> list[str]:
-        return clean_texts(texts, self.settings).texts
+        return clean_texts(texts, self.settings).batch.lines()
 
     def segment(self, cleaned: Sequence[str]) -> list[list[str]]:
         return segment_texts(cleaned, self.settings.segmenter).to_pylist()
@@ -54,9 +54,9 @@ class TextPreparer:
     def prepare(self, text: str) -> Prepared:
         """Clean and segment one text, keeping its offsets. `clean` and `segment` are faster for many."""
         cleaned = clean_texts([text], self.settings)
-        starts = cleaned.origins[:-1].tolist()
+        lines, starts = cleaned.batch.lines(), cleaned.batch.origins[:-1].tolist()
         ends = [cleaned.entity_ends.get(start, start + 1) for start in starts]
-        return Prepared(cleaned.texts[0], self.segment(cleaned.texts)[0], starts, ends)
+        return Prepared(lines[0], self.segment(lines)[0], starts, ends)
 
 
 def segment_texts(texts: Sequence[str], segmenter: str) -> pa.ListArray:

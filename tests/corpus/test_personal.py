@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from corpus.text.personal import has_personal_detail, redact
 from corpus.text.preparer import TextPreparer
+from corpus.text.removals import SCREENED_CHARACTERS
 
 DETAILS = {
     "[phone]": [
@@ -13,7 +14,10 @@ DETAILS = {
         "06 12 34 56 78", "06.12.34.56.78", "030/1234567", "+91 98765 43210", "98765 43210", "090-1234-5678",
         "9123 4567", "555-0132", "13800001111", "１３８ ００００ １１１１", "(11) 91234-5678", "8 (495) 123-45-67",
         "800-500-2000", "٠٥٠١٢٣٤٥٦٧", "07700900123", "415-555-0132x204", "415-555-0132 ext. 204", "415·555·0132",
-        "０９０ー１２３４ー５６７８", "138~1234~5678",
+        "０９０ー１２３４ー５６７８", "138~1234~5678", "four one five five five five zero one three two",
+        "Four-One-Five, five fifty-five, oh one thirty-two", "415 triple five oh one 32",
+        "five five five oh one three two",
+        "一三八零零零零一一一一", "幺三八 〇〇〇〇 壹壹壹壹",
     ],
     "[number]": [
         "4111 1111 1111 1111", "5500-0000-0000-0004", "4111 2012 1999 0000", "3782 822463 10005", "078-05-1120",
@@ -23,7 +27,11 @@ DETAILS = {
     "[id]": ["4155550132", "E12345678", "12345678Z"],
     "[email]": [
         "ann.lee+films@example.co.uk", "josé@correo.example", "rain_88@163.com", "ann (at) example (dot) org",
-        "ann at example dot com",
+        "ann at example dot com", "ann at gmail.com", "Ann dot Lee AT hotmail DOT co DOT uk", "ann at gmail",
+        "ann@gmail",
+        "ann88 at example.org", "ann.lee at example.org", "ann{at}example{dot}org", "ann_at_example.org",
+        "ann@yahoo,com",
+        "5550001艾特qq点com", "ana arroba correo punto es",
     ],
 }  # fmt: skip
 IN_CONTEXT = {
@@ -42,6 +50,19 @@ IN_CONTEXT = {
     "https://example.com/u?to=ann%40example.com or ann@ gmail.com": "https://example.com/u?to=[email] or [email]",
     "https://example.com/?next=%2Fa%3Ftoken%3Dab!cd*ef": "https://example.com/?next=%2Fa%3Ftoken%3D[secret]",
     "call me on 5550132": "call me on [phone]",
+    "text me @4155550132, @415 555 0132 or @13800001111": "text me @[id], @[phone] or @[phone]",
+    "My email is ann at example.org, thanks": "My email is [email], thanks",
+    "my password is sunflower.": "my password is [secret].",
+    "The password for the wifi is just Tulips! Try it": "The password for the wifi is just [secret]! Try it",
+    'Passphrase: "blue horse battery"': 'Passphrase: "[secret]"',
+    "I changed my password to marigold, ok": "I changed my password to [secret], ok",
+    "username ann password darling": "username ann password [secret]",
+    "密码是sunflower哦，我的密码是芝麻开门": "密码是[secret]哦，我的密码是[secret]",
+    "my account number is 48291, acct 70512": "my account number is [number], acct [number]",
+    "member no. 2000": "member no. [number]",
+    "the pin is one two three four": "the pin is [secret]",
+    "account number four eight two nine one": "account number [number]",
+    "验证码是四八二九": "验证码是[secret]",
     "book 2 415-555-0132 3 times\nthanks": "book 2 [phone] 3 times\nthanks",
     "我的微信号是rain_2020，電話：5555 0000": "我的微信号是[id]，電話：[phone]",
 }
@@ -53,6 +74,15 @@ ORDINARY = [
     "try@111776.It is good", "ISBN 0-306-40615-2", "978-0-306-40615-7", "9780306406157", "ISBN: 080442957X",
     "21-19 18-21 21-15", "7/10 8/10 9/10", "open 0900-1700", "1492-1776", "https://www.imdb.com/title/tt10872600/",
     "720,1080,1440", "1999·2001·2003", "125*345*1250", "Law & Order 1990-2010", "look at yahoo.com", "Source Code 2011",
+    "4090 4080 3090", "4090 3080", "4090,4080,3090,3080", "4090/4080/3090", "737 747 787 777", "168 172 175 171",
+    "128 256 512 1024", "read the reviews at imdb.com", "I saw @111776 at amazon.com", "sign up at gmail.com",
+    "my password is too short", "the password is wrong", "My password is still not working", "I forgot my password",
+    "the password is supposed to be long", "reset your password to log in again", "我的密码是什么",
+    "my password is [secret]",
+    "my account is 15000 dollars short", "I opened the account 2012",
+    "one two three four five six seven eight nine ten",
+    "nineteen eighty four, nineteen eighty five", "Ocean's eleven, twelve, thirteen", "一二三四二二三四",
+    "二零一三零一零四",
     "1 2 3 4 5 6 7 8 9 10", "10 20 30 40 50", "https://www.youtube.com/watch?v=dQw4w9WgXcQ", "meet @ home. It is near",
     "https://example.com/m/2001_a_space_odyssey_1968", "23333333333", "call 911", "in 19 1999 2000 2001", "",
 ]  # fmt: skip
@@ -77,6 +107,13 @@ def test_years_dates_prices_marks_and_titles_stay():
 @given(st.lists(st.text("019 -.@a(\n+") | st.sampled_from([*ORDINARY, *IN_CONTEXT]), max_size=5))
 def test_texts_do_not_affect_each_other(texts):
     assert redact(texts) == [redact([text])[0] for text in texts]
+
+
+def test_the_screen_of_large_batches_loses_no_detail():
+    texts = [*IN_CONTEXT, *ORDINARY, *(detail for details in DETAILS.values() for detail in details)]
+    padding = ["x " * SCREENED_CHARACTERS]
+    assert redact(texts + padding)[:-1] == redact(texts)
+    assert TextPreparer().clean(texts + padding)[:-1] == TextPreparer().clean(texts)
 
 
 def test_cleaning_keeps_scores_apart_and_takes_no_time_for_a_handle():

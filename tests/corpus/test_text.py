@@ -87,6 +87,10 @@ def test_cleaning(raw, clean):
     assert PREPARER.clean([raw]) == [clean]
 
 
+def test_a_large_batch_is_cleaned_as_single_texts_are():
+    assert PREPARER.clean([*CLEANED, *UNTOUCHED] * 40) == [*CLEANED.values(), *UNTOUCHED] * 40
+
+
 @pytest.mark.parametrize(
     "raw",
     [
