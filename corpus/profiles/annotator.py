@@ -8,7 +8,7 @@ from typing import Any, Self
 import pyarrow as pa
 from pydantic import BaseModel
 
-from corpus.profiles.miner import Finding, Miner
+from corpus.profiles.miner import Case, Finding, Miner
 from corpus.profiles.personas import Personas
 from corpus.profiles.positions import COLUMNS, PositionLabeller
 from corpus.profiles.questions import Question, Reading
@@ -51,17 +51,20 @@ class ProfileAnnotator:
                 )
         posts = self.preparer.clean([pair.post for pair in pairs])
         readings = self.miner.read_posts(pa.array(posts, pa.string()))
-        responses = [self.preparer.prepare(pair.response) for pair in pairs]
-        findings = [
-            self._answer(pair.key, posts[row], response.text)
-            if pair.key
-            else self.miner.find(posts[row], readings.get(row), response.text)
-            for row, (pair, response) in enumerate(zip(pairs, responses, strict=True))
-        ]
+        cleaned = self.preparer.clean([pair.response for pair in pairs])
+        cases = [Case(post, readings.get(row), cleaned[row]) for row, post in enumerate(posts)]
+        given = {row: _asking(pair.key, cases[row]) for row, pair in enumerate(pairs) if pair.key}
+        others = {row: case for row, case in enumerate(cases) if row not in given}
+        findings = dict(zip(others, self.miner.find([*others.values()]), strict=True))
+        for row, ranked in zip(given, self.miner.ranked([*given.values()]), strict=True):
+            findings[row] = ranked[0] if ranked else None
+        responses = {
+            row: self.preparer.prepare(pair.response)
+            for row, pair in enumerate(pairs)
+            if pair.key or findings[row]
+        }
         triples = [
-            _triple(row, pair.key, finding, response)
-            for row, (pair, finding, response) in enumerate(zip(pairs, findings, responses, strict=True))
-            if pair.key or finding
+            _triple(row, pairs[row].key, findings[row], response) for row, response in responses.items()
         ]
         labels = self.labeller.label(pa.Table.from_pylist(triples, LABELLER_INPUT)).to_pylist()
 
@@ -87,9 +90,9 @@ class ProfileAnnotator:
             answers[row] |= {"statement": labelled} if finding and finding.origin == "statement" else labelled
         return answers
 
-    def _answer(self, key: str, post: str, response: str) -> Finding | None:
-        ranked = self.miner.ranked(post, Reading(key, [Question(key)], True, "given"), response)
-        return next((finding for finding in ranked if finding.claim.key == key), None)
+
+def _asking(key: str, case: Case) -> Case:
+    return case._replace(reading=Reading(key, [Question(key)], True, "given"), keys=())
 
 
 def _triple(row: int, key: str | None, finding: Finding | None, response: Prepared) -> dict[str, Any]:

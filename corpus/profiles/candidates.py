@@ -1,59 +1,81 @@
 """Proposes the spans of a response that could be a profile value, and describes each for the learnt model."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from corpus.languages.chinese import CUES, LANGUAGE
 from corpus.languages.language import any_of, either
+from corpus.profiles.features import SHORT_POST, Context, context_of
+from corpus.profiles.matching import KeyScreen, rows_with
 from corpus.profiles.questions import QuestionFinder, Reading, about_another
-from corpus.profiles.spec import KeySpec
+from corpus.profiles.spec import KeySpec, ProfileSpec
 from corpus.profiles.values import Claim, Evidence, KeyValues, blank_emoticons
 
-LONGEST_CONTEXT = 5
-SHORT_POST = 12
 # A bare number this far outside the key's listed values is something else, as 95 is a year and no age.
 LOWEST, HIGHEST = 0.4, 1.3
 MAX_RESPONSE_CHARACTERS = 1000
+
+Taught = tuple[tuple[str, tuple[str, ...]], ...]
 
 
 class Candidate(NamedTuple):
     claim: Claim
     asked: bool
     vote: bool | None  # the patterns' verdict, which is a weak label; None where they have none
-    features: list[str]
+    context: Context
 
 
 class Proposer:
-    """Takes cleaned text. `taught` holds further values of each key, from the user's labels."""
+    """Takes cleaned text. Its patterns are slow to compile, so a process makes each proposer once: use `of`."""
 
-    def __init__(self, finder: QuestionFinder, taught: dict[str, list[str]]) -> None:
-        self.finder = finder
-        self.keys = {
-            name: _KeyProposer(name, key.model_copy(update={"values": key.values + taught.get(name, [])}))
-            for name, key in finder.spec.keys.items()
-        }
+    def __init__(self, spec_json: str, taught: Taught) -> None:
+        self.finder, self.made_of = _finder(spec_json), (spec_json, taught)
+        self.keys, more = {}, dict(taught)
+        for name, key in self.finder.spec.keys.items():
+            values = self.finder.values.keys[name]
+            if name in more:
+                key = key.model_copy(update={"values": [*key.values, *more[name]]})
+                values = KeyValues(name, key)
+            self.keys[name] = _KeyProposer(key, values)
+        measured = {name: either(key.measured) for name, key in self.keys.items() if key.measured}
+        self.triggers = KeyScreen({name: key.words for name, key in self.keys.items()}, measured)
+        all_values = {name: key.values for name, key in self.keys.items()}
+        claims = {name: one.unlisted_claim() for name, one in all_values.items() if one.unlisted or one.tags}
+        self.claims = KeyScreen({}, claims, at_once=1)
 
-    def may_hold_value(self, responses: pa.Array | pa.ChunkedArray) -> np.ndarray:
-        """False for the responses that have no candidate unless their post asks for one."""
-        # RE2 is many times slower on one pattern of them all.
-        patterns = [
-            one for key in self.keys.values() for one in (key.trigger.pattern, key.values.unlisted_claim())
-        ]
-        return np.any([pc.match_substring_regex(responses, pattern) for pattern in patterns], axis=0)
+    @staticmethod
+    def of(spec: ProfileSpec, taught: Mapping[str, Sequence[str]]) -> Proposer:
+        """`taught` holds further values of each key, from the user's labels."""
+        return _proposer(spec.model_dump_json(), tuple((key, tuple(taught[key])) for key in sorted(taught)))
 
-    def candidates(self, post: str, reading: Reading | None, response: str) -> list[Candidate]:
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _proposer, self.made_of
+
+    def possible_keys(self, responses: pa.Array) -> dict[int, list[str]]:
+        """By row, the keys that a response may have a candidate for, though its post asks for none."""
+        found = self.triggers.keys_by_row(responses, np.arange(len(responses)))
+        for row, keys in self.claims.keys_by_row(
+            responses, rows_with(responses, CUES.speaker.pattern)
+        ).items():
+            found.setdefault(row, []).extend(keys)
+        return found
+
+    def candidates(
+        self, post: str, reading: Reading | None, response: str, keys: Collection[str] | None = None
+    ) -> list[Candidate]:
+        """For all keys, or for `keys` and those that the post asks for."""
         response = blank_emoticons(response[:MAX_RESPONSE_CHARACTERS])
-        stated = self.finder.values.claims(response)
         questions = {question.key: question for question in (reading.questions if reading else ())}
+        names = [name for name in self.keys if keys is None or name in keys or name in questions]
+        stated = self.finder.values.claims(response, keys=names)
         found: list[Candidate] = []
-        for name, key in self.keys.items():
-            voted = [claim for claim in stated if claim.key == name]
+        for name in names:
+            key, voted = self.keys[name], [claim for claim in stated if claim.key == name]
             if name in questions:
                 asking = "clear" if questions[name].needs == Evidence.MENTIONED else "guess"
                 answer = self.finder.values.answer(name, response, questions[name].needs)
@@ -78,16 +100,26 @@ class Proposer:
         )
 
 
+@lru_cache(3)
+def _proposer(spec_json: str, taught: Taught) -> Proposer:
+    return Proposer(spec_json, taught)
+
+
+@lru_cache(2)
+def _finder(spec_json: str) -> QuestionFinder:
+    return QuestionFinder(ProfileSpec.model_validate_json(spec_json))
+
+
 class _KeyProposer:
-    def __init__(self, name: str, key: KeySpec) -> None:
-        self.name, self.values = name, KeyValues(name, key)
+    def __init__(self, key: KeySpec, values: KeyValues) -> None:
+        self.values = values
         self.is_place = any(map(CUES.place_tag.fullmatch, key.value_tags))
         numbers = [LANGUAGE.as_number(value) for value in key.values if LANGUAGE.is_number(value)]
         self.range = (min(numbers) * LOWEST, max(numbers) * HIGHEST) if numbers and key.units else None
-        words = any_of(value for value in key.listed_values if not LANGUAGE.is_number(value))
+        self.words = [value for value in key.listed_values if not LANGUAGE.is_number(value)]
         number = CUES.fill("number")
-        measured = [number + any_of(key.units), CUES.fill("claim_start") + number] if numbers else []
-        self.trigger = re.compile(either([words, *measured]))
+        self.measured = [number + any_of(key.units), CUES.fill("claim_start") + number] if numbers else []
+        self.trigger = re.compile(either([any_of(self.words), *self.measured]))
 
     def candidates(
         self, post: str, asking: str, response: str, voted: Sequence[Claim]
@@ -100,9 +132,9 @@ class _KeyProposer:
             if wanted and not self._is_another_quantity(claim, response, post):
                 vote = self._vote(claim, response, claim in voted)
                 echo = "same" if claim.value in post else "other" if self.trigger.search(post) else "none"
-                facts = [f"kind={self._kind(claim.value)}", f"echo={echo}", f"ruled_out={vote is False}"]
-                features = _features(claim, post, response, asking, facts)
-                yield Candidate(claim, asked or asking in ("hint", "short"), vote, features)
+                facts = f"kind={self._kind(claim.value)}", f"echo={echo}", f"ruled_out={vote is False}"
+                context = context_of(claim, post, response, asking, facts)
+                yield Candidate(claim, asked or asking in ("hint", "short"), vote, context)
 
     def _vote(self, claim: Claim, response: str, chosen: bool) -> bool | None:
         visiting = self.is_place and CUES.visiting.match(response, claim.end)
@@ -124,65 +156,3 @@ class _KeyProposer:
             CUES.date_unit.match(response, claim.end) or CUES.asks_year.search(post) or claim.value[0] == "0"
         )
         return bool(dated) or not lowest <= number <= highest
-
-
-def _features(claim: Claim, post: str, response: str, asking: str, facts: list[str]) -> list[str]:
-    """The value itself is left out, so that what is learnt holds for any other. Most features come twice: for
-    all keys, which lets a new key borrow from the rest, and for this one."""
-    before = _plain(CUES.gap.split(response[: claim.start])[-1])
-    after = CUES.gap.split(response[claim.end :], maxsplit=1)[0]
-    words = _neighbouring_words(before, claim.value, after)
-    asks = CUES.questioned.match(response, claim.end) is not None
-    before, after = f"^{before}", f"{_plain(after)}$"
-    lefts = [before[-size:] for size in range(1, min(len(before), LONGEST_CONTEXT) + 1)]
-    rights = [after[:size] for size in range(1, min(len(after), LONGEST_CONTEXT - 1) + 1)]
-    subject = re.findall(f"I|{CUES.other_person.pattern}", before)[-1:]
-    shared = [
-        "bias",
-        *facts,
-        f"asks={asks}",
-        *words,
-        f"since_I={min(len(before) - before.rfind('I'), 7) if 'I' in before else None}",
-        f"subject={subject and subject[0] == 'I'}",
-        *(f"{left}_" for left in lefts),
-        *(f"_{right}" for right in rights),
-        *(f"{left}_{right}" for left in lefts[:3] for right in rights[:2]),
-        *(f"post={asking} {fact}" for fact in ["", *facts, f"{lefts[0]}_", f"_{rights[0]}"]),
-    ]
-    own = [
-        *(f"before:{gram}" for gram in _ngrams(before[-8:])),
-        *(f"after:{gram}" for gram in _ngrams(after[:8])),
-        *(f"post:{gram}" for gram in _ngrams(_plain(post)[-SHORT_POST:]) if asking not in ("none", "clear")),
-        *(
-            f"reply:{gram}"
-            for gram in _ngrams(response[: claim.start][-20:] + "_" + response[claim.end :][:20])
-        ),
-        f"value:{claim.value}",
-    ]
-    return [*shared, *(f"{claim.key} {feature}" for feature in shared + own)]
-
-
-def _neighbouring_words(before: str, value: str, after: str) -> list[str]:
-    """The parts of speech on both sides, and whether the value is only a piece of a longer word."""
-    before, after = before[-8:], after[:6]
-    start, end, place = len(before), len(before) + len(value), 0
-    left, right, pieces = "^", "$", []
-    for word, tag in LANGUAGE.tagged_words(before + value + after):
-        first, place = place, place + len(word)
-        if first < start < place or first < end < place:
-            pieces.append("joined_left" if first < start else "joined_right")
-        if place <= start:
-            left = tag
-        elif first >= end:
-            right = tag
-            break
-    return [f"tag {left}_", f"tag _{right}", *pieces]
-
-
-def _plain(clause: str) -> str:
-    """With one word for "I", and without adverbs and final particles."""
-    return CUES.filler.sub("", CUES.speaker.sub("I", clause))
-
-
-def _ngrams(text: str) -> list[str]:
-    return list(dict.fromkeys([*text, *map("".join, pairwise(text))]))

@@ -1,10 +1,7 @@
-"""The miner's two logistic regressions. scikit-learn fits them; applying them needs only their weights."""
+"""The miner's two logistic regressions."""
 
-import math
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, repeat
 from pathlib import Path
 from typing import Self
 
@@ -13,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from scipy import sparse
-from threadpoolctl import threadpool_limits
 
+from corpus.profiles.regression import fit_regression
 from corpus.profiles.schemas import CLASSIFIER, CLASSIFIER_FILE, VALUE_CLASSIFIER, VALUE_CLASSIFIER_FILE
 
 EDGE = "\x01"
@@ -38,7 +35,10 @@ class QuestionClassifier:
         ngrams, counts = np.unique(codes, return_counts=True)
         ngrams = ngrams[counts > 1]
         features = _features(rows, codes, ngrams, len(posts))
-        return cls(ngrams, _regression(features, labels, importance, classes, QUESTION_REGULARISATION))
+        weights = fit_regression(
+            features, np.array(labels), np.array(importance), classes, QUESTION_REGULARISATION
+        )
+        return cls(ngrams, np.pad(weights, ((0, 0), (classes - weights.shape[1], 0))))
 
     def probabilities(self, posts: Sequence[str]) -> np.ndarray:
         """[posts, classes]"""
@@ -62,51 +62,33 @@ class QuestionClassifier:
 class ValueClassifier:
     """Whether a candidate is the responder's own value."""
 
-    weights: dict[str, float]
+    features: np.ndarray  # hashes, sorted
+    weights: np.ndarray
 
     @classmethod
-    def fit(cls, rows: Sequence[list[str]], labels: Sequence[bool], importance: Sequence[float]) -> Self:
-        seen = Counter(feature for row in rows for feature in row)
+    def fit(cls, rows: pa.ListArray, labels: np.ndarray, importance: np.ndarray) -> Self:
+        encoded = rows.flatten().dictionary_encode()
+        ids, hashes = encoded.indices.to_numpy(), encoded.dictionary.to_numpy()
         # Only features of several rows are kept, so that no phrase of a single text is stored.
-        columns = {
-            name: column for column, name in enumerate(sorted(name for name in seen if seen[name] > 1))
-        }
-        cells = [[columns[name] for name in row if name in columns] for row in rows]
-        indices = np.fromiter(chain.from_iterable(cells), np.int32)
-        starts = np.cumsum([0, *map(len, cells)], dtype=np.int32)
-        features = sparse.csr_array((np.ones(len(indices)), indices, starts), (len(rows), len(columns)))
-        weights = _regression(features, labels, importance, 2, VALUE_REGULARISATION)[:, 1]
-        return cls({name: weight for name, weight in zip(columns, weights.tolist(), strict=True) if weight})
+        kept = np.flatnonzero(np.bincount(ids) > 1)
+        features = sparse.csr_array((np.ones(len(ids), np.float32), ids, rows.offsets.to_numpy()))[:, kept]
+        weights = fit_regression(features, labels, importance, 2, VALUE_REGULARISATION)[:, 0]
+        order = np.argsort(hashes[kept])
+        order = order[weights[order] != 0]
+        return cls(hashes[kept][order], weights[order])
 
-    def probability(self, features: list[str]) -> float:
-        return (1 + math.tanh(sum(map(self.weights.get, features, repeat(0.0))) / 2)) / 2
+    def probabilities(self, rows: pa.ListArray) -> np.ndarray:
+        columns = pc.index_in(rows.flatten(), pa.array(self.features)).fill_null(-1).to_numpy()
+        logits = np.bincount(rows.value_parent_indices(), np.pad(self.weights, (0, 1))[columns], len(rows))
+        return (1 + np.tanh(logits / 2)) / 2
 
     def save(self, folder: Path) -> None:
-        table = pa.table([list(self.weights), list(self.weights.values())], schema=VALUE_CLASSIFIER)
-        pq.write_table(table, folder / VALUE_CLASSIFIER_FILE, compression="zstd")
+        table = pa.table([self.features, self.weights], schema=VALUE_CLASSIFIER)
+        pq.write_table(table, folder / VALUE_CLASSIFIER_FILE, compression="zstd", use_dictionary=["weight"])
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        columns = pq.ParquetFile(folder / VALUE_CLASSIFIER_FILE).read().to_pydict()
-        return cls(dict(zip(*columns.values(), strict=True)))
-
-
-def _regression(
-    features: sparse.csr_array,
-    labels: Sequence[int],
-    importance: Sequence[float],
-    classes: int,
-    penalty: float,
-) -> np.ndarray:
-    """[features, classes]. One thread and rounding keep the machine out of the weights."""
-    from sklearn.linear_model import LogisticRegression
-
-    # An empty row for each class changes no weight, and lets a class have no example.
-    features = sparse.vstack([features, sparse.csr_array((classes, features.shape[1]))], "csr", np.float64)
-    model = LogisticRegression(alpha=penalty, fit_intercept=False, solver="newton-cg", tol=1e-6)
-    with threadpool_limits(1):
-        model.fit(features, [*map(int, labels), *range(classes)], [*importance, *[1.0] * classes])
-    return np.pad(model.coef_.T, ((0, 0), (classes - len(model.coef_), 0))).round(3).astype(np.float32) + 0
+        return cls(*(column.to_numpy() for column in pq.ParquetFile(folder / VALUE_CLASSIFIER_FILE).read()))
 
 
 def _ngrams(posts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:

@@ -1,11 +1,11 @@
 """Decides what a post asks for, and whether its response gives the responder's own value."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -14,12 +14,14 @@ import pyarrow.parquet as pq
 from corpus.languages.chinese import CUES
 from corpus.profiles.candidates import Candidate, Proposer
 from corpus.profiles.classifier import QuestionClassifier, ValueClassifier
+from corpus.profiles.features import Context, features_of
 from corpus.profiles.labels import Label, example_labels, pair_hash
 from corpus.profiles.questions import Question, QuestionFinder, Reading, about_another
 from corpus.profiles.schemas import LABELLED_PAIRS, LABELLED_PAIRS_FILE, VALUE_CLASSIFIER_FILE
 from corpus.profiles.settings import MiningSettings
 from corpus.profiles.spec import ProfileSpec
 from corpus.profiles.values import Claim, ValueFinder
+from corpus.tasks import run_tasks
 
 SETTINGS_FILE = "mining_settings.json"
 MAX_TRAINING_POSTS = 5000
@@ -34,6 +36,8 @@ LABEL_IMPORTANCE = {True: 0.3, False: 0.7}  # a wrong triple does more harm than
 VOTE_IMPORTANCE = {True: 1.0, False: 0.3, None: 0.025}
 # With this many of the user's labels for a key, its weak labels count half.
 LABELS_THAT_HALVE = 200
+TASKS_PER_SOURCE = 2
+UNTAUGHT = ValueClassifier(np.zeros(0, np.uint64), np.zeros(0, np.float32))
 NO_PAIRS = pa.table({"post": pa.array([], pa.string()), "response": pa.array([], pa.string())})
 
 
@@ -51,19 +55,24 @@ class Verdict(NamedTuple):
     value: str
 
 
-class Lesson(NamedTuple):
-    key: str
-    features: list[str]
-    own: bool
-    importance: float
+class Case(NamedTuple):
+    """A cleaned pair. Besides those that the post asks for, only `keys` are tried; by default all."""
+
+    post: str
+    reading: Reading | None
+    response: str
+    keys: Collection[str] | None = None
+
+
+Lesson = tuple[Context, bool, float]  # whether the value is the responder's own, and the row's importance
 
 
 @dataclass(frozen=True)
 class Miner:
     settings: MiningSettings
-    finder: QuestionFinder
+    proposer: Proposer
     classifier: QuestionClassifier
-    model: ValueClassifier = field(default_factory=lambda: ValueClassifier({}))
+    model: ValueClassifier = field(default_factory=lambda: UNTAUGHT)
     verdicts: dict[int, list[Verdict]] = field(default_factory=dict)
 
     @classmethod
@@ -75,8 +84,8 @@ class Miner:
         labels: Sequence[Label] = (),
     ) -> Self:
         """Learn from the examples, from a sample of the corpus as the patterns label it, and from the user's labels."""
-        finder = QuestionFinder(spec)
-        miner = cls(settings, finder, _fit_questions(finder, settings, pairs["post"].unique()))
+        proposer = Proposer.of(spec, {})
+        miner = cls(settings, proposer, _fit_questions(proposer.finder, settings, pairs["post"].unique()))
         return miner.taught(pairs, labels)
 
     def taught(self, pairs: pa.Table, labels: Sequence[Label]) -> Self:
@@ -85,30 +94,42 @@ class Miner:
             verdicts[pair_hash(label.post, label.response)].append(
                 Verdict(label.key, label.states, label.value)
             )
-        miner = replace(self, verdicts=dict(verdicts))
-        weak = [
-            *miner._lessons(list(example_labels(self.spec, self._chatter(pairs))), EXAMPLE_IMPORTANCE),
-            *miner._votes(pairs),
-        ]
+        miner = self._with_verdicts(verdicts)
+        pairs = pairs.select(["post", "response"]).slice(0, MAX_TRAINING_PAIRS)
+        examples = list(example_labels(self.spec, miner._chatter(pairs)))
         labelled = Counter(label.key for label in labels)
-        lessons = [
-            lesson._replace(importance=lesson.importance / (1 + labelled[lesson.key] / LABELS_THAT_HALVE))
-            for lesson in weak
-        ]
-        _, features, own, importance = zip(*lessons, *miner._lessons(labels, LABEL_IMPORTANCE), strict=True)
-        return replace(miner, model=ValueClassifier.fit(features, own, importance))
+        weak = {key: 1 / (1 + labelled[key] / LABELS_THAT_HALVE) for key in self.spec.keys}
+        tasks = []
+        for share in range(TASKS_PER_SOURCE):
+            some = slice(share, None, TASKS_PER_SOURCE)
+            tasks += [
+                partial(_table, miner._lessons, examples[some], EXAMPLE_IMPORTANCE, weak),
+                partial(_table, miner._votes, pairs.take(np.arange(len(pairs))[some]), weak),
+                partial(_table, miner._lessons, labels[some], LABEL_IMPORTANCE, dict.fromkeys(weak, 1.0)),
+            ]
+        features, own, importance = pa.concat_tables(run_tasks(tasks)).columns
+        model = ValueClassifier.fit(features.combine_chunks(), own.to_numpy(), importance.to_numpy())
+        return replace(miner, model=model)
+
+    def _with_verdicts(self, verdicts: dict[int, list[Verdict]]) -> Self:
+        taught = defaultdict(list)
+        for verdict in (verdict for _, given in sorted(verdicts.items()) for verdict in given):
+            if len(verdict.value) > 1:
+                taught[verdict.key].append(verdict.value)
+        proposer = Proposer.of(self.spec, taught)
+        return replace(self, proposer=proposer, model=UNTAUGHT, verdicts=dict(verdicts))
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         spec = ProfileSpec.load(folder)
         settings = MiningSettings.model_validate_json((folder / SETTINGS_FILE).read_bytes())
-        miner = cls(settings, QuestionFinder(spec), QuestionClassifier.load(folder, len(spec.keys) + 1))
+        miner = cls(settings, Proposer.of(spec, {}), QuestionClassifier.load(folder, len(spec.keys) + 1))
         if not (folder / VALUE_CLASSIFIER_FILE).exists():  # format 1
             return miner.taught(NO_PAIRS, [])
         verdicts = defaultdict(list)
         for row in pq.ParquetFile(folder / LABELLED_PAIRS_FILE).read().to_pylist():
             verdicts[row.pop("pair_hash")].append(Verdict(**row))
-        return replace(miner, model=ValueClassifier.load(folder), verdicts=dict(verdicts))
+        return replace(miner._with_verdicts(verdicts), model=ValueClassifier.load(folder))
 
     def save(self, folder: Path) -> None:
         self.spec.save(folder)
@@ -130,16 +151,18 @@ class Miner:
     def values(self) -> ValueFinder:
         return self.finder.values
 
-    @cached_property
-    def proposer(self) -> Proposer:
-        taught = defaultdict(list)
-        for verdict in (verdict for given in self.verdicts.values() for verdict in given):
-            if len(verdict.value) > 1:
-                taught[verdict.key].append(verdict.value)
-        return Proposer(self.finder, taught)
+    @property
+    def finder(self) -> QuestionFinder:
+        return self.proposer.finder
 
     def read_posts(self, posts: pa.Array) -> dict[int, Reading]:
         """A reading for each cleaned post that is on a key's topic, by row."""
+        encoded = posts.dictionary_encode()
+        by_post, post_of = self._read_distinct(encoded.dictionary), encoded.indices.to_numpy()
+        rows = np.flatnonzero(np.isin(post_of, list(by_post)))
+        return dict(zip(rows.tolist(), map(by_post.__getitem__, post_of[rows].tolist()), strict=True))
+
+    def _read_distinct(self, posts: pa.Array) -> dict[int, Reading]:
         topics = self.finder.topics(posts, self.settings.max_post_length)
         texts = posts.take(pa.array(topics, pa.int64())).to_pylist()
         chances = self.classifier.probabilities(texts)
@@ -155,18 +178,29 @@ class Miner:
                 readings[row] = self._classified(post, keys, names[guess], chance)
         return readings
 
-    def worth_reading(self, pairs: pa.Table, readings: dict[int, Reading]) -> list[int]:
-        """The rows that may give a triple. Arrow finds them, so Python sees few pairs."""
-        rows = set(np.flatnonzero(self.proposer.may_hold_value(pairs["response"])).tolist())
-        rows.update(row for row, reading in readings.items() if reading.questions)
+    def worth_reading(self, pairs: pa.Table, readings: dict[int, Reading]) -> dict[int, Case]:
+        """The pairs that may give a triple, by row."""
+        keys: dict[int, Collection[str] | None] = {row: () for row, one in readings.items() if one.questions}
+        keys |= self.proposer.possible_keys(pairs["response"].combine_chunks())
         if self.verdicts:
             hashes = map(pair_hash, pairs["post"].to_pylist(), pairs["response"].to_pylist(), strict=True)
-            rows.update(row for row, pair in enumerate(hashes) if pair in self.verdicts)
-        return sorted(rows)
+            keys |= {row: None for row, pair in enumerate(hashes) if pair in self.verdicts}
+        rows = sorted(keys)
+        texts = (
+            pairs[name].take(np.array(rows, int)).cast(pa.string()).to_pylist()
+            for name in ("post", "response")
+        )
+        return {
+            row: Case(post, readings.get(row), response, keys[row])
+            for row, post, response in zip(rows, *texts, strict=True)
+        }
 
-    def find(self, post: str, reading: Reading | None, response: str) -> Finding | None:
-        """The pair's triple: what the user's label says, else the answer to the post, else the surest statement."""
-        found = self.ranked(post, reading, response)
+    def find(self, cases: Sequence[Case]) -> list[Finding | None]:
+        """Each pair's triple: what the user's label says, else the answer to the post, else the surest statement."""
+        return list(map(self._chosen, cases, self.ranked(cases), strict=True))
+
+    def _chosen(self, case: Case, found: list[Finding]) -> Finding | None:
+        post, reading, response, _ = case
         verdicts = self.verdicts.get(pair_hash(post, response), [])
         for verdict in verdicts:
             of_key = [finding for finding in found if finding.claim.key == verdict.key]
@@ -189,24 +223,23 @@ class Miner:
         answers = [finding for finding in sure if finding.origin == "answer"]
         return next(iter(answers or (sure if self.settings.statements else ())), None)
 
-    def ranked(self, post: str, reading: Reading | None, response: str) -> list[Finding]:
-        """Every candidate, the likeliest first."""
-        findings = [
-            Finding(
-                one.claim,
-                "answer" if one.asked else "statement",
-                min(round(self.model.probability(one.features), 3), 0.999),
-            )
-            for one in self.proposer.candidates(post, reading, response)
-        ]
-        return sorted(findings, key=lambda finding: -finding.confidence)
+    def ranked(self, cases: Sequence[Case]) -> list[list[Finding]]:
+        """Each pair's candidates, the likeliest first."""
+        proposed = [self.proposer.candidates(*case) for case in cases]
+        features = features_of([one.context for candidates in proposed for one in candidates])
+        chances = iter(self.model.probabilities(features).round(3).clip(max=0.999).tolist())
+        findings = (
+            [Finding(one.claim, "answer" if one.asked else "statement", next(chances)) for one in candidates]
+            for candidates in proposed
+        )
+        return [sorted(found, key=lambda finding: -finding.confidence) for found in findings]
 
     def measure(self, labels: Sequence[Label]) -> dict[str, float | None]:
         """Precision and recall of `find` for the labels' keys."""
         readings = self.read_posts(pa.array([label.post for label in labels], pa.string()))
-        findings = [
-            self.find(label.post, readings.get(row), label.response) for row, label in enumerate(labels)
-        ]
+        findings = self.find(
+            [Case(one.post, readings.get(row), one.response) for row, one in enumerate(labels)]
+        )
         hits = [
             label.states
             for label, one in zip(labels, findings, strict=True)
@@ -232,29 +265,37 @@ class Miner:
         return Reading(topics[0], [], None, "classifier", topics)
 
     def _chatter(self, pairs: pa.Table) -> list[str]:
-        responses = pairs["response"].slice(0, MAX_TRAINING_POSTS)
-        plain = pa.array(~self.proposer.may_hold_value(responses), pa.bool_())
-        return [text for text in responses.filter(plain).to_pylist() if len(text) <= LONGEST_CHATTER]
+        responses = pairs["response"].slice(0, MAX_TRAINING_POSTS).combine_chunks()
+        holding = self.proposer.possible_keys(responses)
+        texts = enumerate(responses.to_pylist())
+        return [text for row, text in texts if row not in holding and len(text) <= LONGEST_CHATTER]
 
-    def _votes(self, pairs: pa.Table) -> Iterator[Lesson]:
-        pairs = pairs.select(["post", "response"]).slice(0, MAX_TRAINING_PAIRS)
+    def _votes(self, pairs: pa.Table, by_key: dict[str, float]) -> Iterator[Lesson]:
         readings = self.read_posts(pairs["post"].combine_chunks())
-        posts, responses = pairs.to_pydict().values()
-        for row in self.worth_reading(pairs, readings):
-            if pair_hash(posts[row], responses[row]) not in self.verdicts:
-                for one in self.proposer.candidates(posts[row], readings.get(row), responses[row]):
-                    yield Lesson(one.claim.key, one.features, bool(one.vote), VOTE_IMPORTANCE[one.vote])
+        for case in self.worth_reading(pairs, readings).values():
+            if pair_hash(case.post, case.response) not in self.verdicts:
+                for one in self.proposer.candidates(*case):
+                    yield one.context, bool(one.vote), VOTE_IMPORTANCE[one.vote] * by_key[one.claim.key]
 
-    def _lessons(self, labels: Sequence[Label], importance: dict[bool, float]) -> Iterator[Lesson]:
+    def _lessons(
+        self, labels: Sequence[Label], importance: dict[bool, float], by_key: dict[str, float]
+    ) -> Iterator[Lesson]:
         readings = self.read_posts(pa.array([label.post for label in labels], pa.string()))
         for row, label in enumerate(labels):
-            candidates = self.proposer.candidates(label.post, readings.get(row), label.response)
+            candidates = self.proposer.candidates(label.post, readings.get(row), label.response, [label.key])
             of_key = [candidate for candidate in candidates if candidate.claim.key == label.key]
             own = [candidate for candidate in of_key if label.states and _gives(candidate, label.value)]
             if not label.states or (own and (label.value or len(own) == 1)):
-                yield from (
-                    Lesson(label.key, one.features, one in own, importance[one in own]) for one in of_key
-                )
+                for one in of_key:
+                    yield one.context, one in own, importance[one in own] * by_key[label.key]
+
+
+def _table(lessons: Callable[..., Iterator[Lesson]], *arguments: Any) -> pa.Table:
+    rows = list(lessons(*arguments))
+    contexts, own, importance = zip(*rows, strict=True) if rows else [()] * 3
+    return pa.table(
+        {"features": features_of(contexts), "own": np.array(own, bool), "importance": np.array(importance)}
+    )
 
 
 def _gives(candidate: Candidate, value: str) -> bool:

@@ -123,20 +123,12 @@ def _write_triples(triples: pa.Table, pairs: ds.Dataset, counts: MiningCounts, o
 def mine_group(miner: Miner, pairs: Path, group: int) -> Part:
     table = pq.ParquetFile(pairs / PAIRS_FILE, read_dictionary=["post"]).read_row_group(group, COLUMNS, False)
     posts = table["post"].combine_chunks()
-    by_post = miner.read_posts(posts.dictionary)
     post_of = posts.indices.to_numpy()
-    on_topic = np.flatnonzero(np.isin(post_of, list(by_post)))
-    readings = {
-        row: by_post[post] for row, post in zip(on_topic.tolist(), post_of[on_topic].tolist(), strict=True)
-    }
-    readings |= _given_readings(table, miner.spec)
+    readings = miner.read_posts(posts) | _given_readings(table, miner.spec)
 
     asking = [row for row, reading in readings.items() if reading.questions]
-    rows = miner.worth_reading(table, readings)
-    texts = zip(rows, *_columns(table, rows, ["post", "response"]).values(), strict=True)
-    findings = {
-        row: found for row, post, reply in texts if (found := miner.find(post, readings.get(row), reply))
-    }
+    cases = miner.worth_reading(table, readings)
+    findings = {row: found for row, found in zip(cases, miner.find([*cases.values()]), strict=True) if found}
 
     reasons = np.zeros(len(table), np.int8)
     reasons[list(readings)], reasons[asking], reasons[list(findings)] = 1, 2, -1

@@ -1,6 +1,14 @@
-"""Labels the token of each response that a profile value replaces. No step loops over tokens in Python."""
+"""Labels the token of each response that a profile value replaces. No step loops over tokens in Python.
 
-from collections import Counter
+    paper    takes the highest cosine with one value of the key, and skips words without a vector.
+    cosine   takes the nearest of all the key's values and synonyms, and makes vectors for numbers and unseen words.
+    guided   also adds a bonus to the tokens in which mining found the value, and then labels that whole value.
+
+A label is doubtful, and left out of training, if its margin is below `min_margin`, or if under `guided` the winner is
+not in the mined value.
+"""
+
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
@@ -17,6 +25,7 @@ from corpus.languages.chinese import LANGUAGE
 from corpus.profiles.schemas import POSITIONS, POSITIONS_FILE, TRIPLES_FILE
 from corpus.profiles.settings import PositionSettings
 from corpus.profiles.spec import ProfileSpec
+from corpus.text.folding import ranges
 from corpus.vectors.table import VECTORS_FILE, WordVectors, unit_rows
 from dialoom.core.tables import written_by
 
@@ -61,7 +70,7 @@ class PositionLabeller:
         first, after = np.searchsorted(edges, start, "right") - 1, np.searchsorted(edges, end)
 
         scores = np.fmax(cosines, -np.inf)
-        mined = _ranges(first[was_mined], after[was_mined])
+        mined = ranges(first[was_mined], after[was_mined])
         scores[mined] = np.nan_to_num(cosines[mined], nan=NEUTRAL_COSINE) + MINED_BONUS
         best = _maxima(scores, offsets)
         found = np.isfinite(best)
@@ -71,7 +80,7 @@ class PositionLabeller:
         confirmed = was_mined & (first <= winner) & (winner < after)
         first, after = np.where(confirmed, first, winner), np.where(confirmed, after, winner + found)
         start, end = np.where(confirmed, start, edges[first]), np.where(confirmed, end, edges[after])
-        scores[_ranges(first[found], after[found])] = -np.inf
+        scores[ranges(first[found], after[found])] = -np.inf
         margin = np.where(found, best - np.maximum(_maxima(scores, offsets), 0), 0).round(4)
 
         spans = (first - offsets[:-1], after - offsets[:-1], start - origin, end - origin)
@@ -147,12 +156,6 @@ def _runs(file: pq.FileMetaData) -> list[list[int]]:
     return list(runs.values())
 
 
-def _ranges(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """The indices of all the ranges, one after another."""
-    lengths = ends - starts
-    return np.repeat(ends - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
-
-
 def _maxima(scores: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """Each response's best score; minus infinity for an empty response."""
     maxima = np.maximum.reduceat(np.append(scores, np.float32(-np.inf)), offsets[:-1])
@@ -199,21 +202,24 @@ class GuidedCosines(PaperCosines):
         code_points = _characters(vectors.words)
         self.alphabet = np.unique(code_points.indices)
         self.characters = unit_rows(code_points[:, self.alphabet].T @ vectors.matrix)
-        self.values = [key.listed_values for key in spec.keys.values()]
+        values = [key.listed_values for key in spec.keys.values()]
+        self.keys_of: dict[str, list[int]] = defaultdict(list)
+        for column, words in enumerate(values):
+            for word in words:
+                self.keys_of[word].append(column)
         # A vector made from characters is rough, and as an anchor would draw in words that only share one.
         exact = [
-            [word for word in words if word in vectors.index or LANGUAGE.is_number(word)]
-            for words in self.values
+            [word for word in words if word in vectors.index or LANGUAGE.is_number(word)] for words in values
         ]
-        self.anchors = [self._usable(known or words) for known, words in zip(exact, self.values, strict=True)]
+        self.anchors = [self._usable(known or words) for known, words in zip(exact, values, strict=True)]
 
     def table(self, words: Sequence[str]) -> np.ndarray:
         """A listed value has cosine 1, whatever its vector. So nearly has one with a suffix, as 双鱼座 is."""
         table = super().table(words)
-        for column, values in enumerate(self.values):
-            listed = frozenset(values)
-            table[[word[:-1] in listed for word in words], column] = SUFFIXED_COSINE
-            table[[word in listed for word in words], column] = 1
+        for row, word in enumerate(words):
+            for value, cosine in ((word[:-1], SUFFIXED_COSINE), (word, 1)):
+                if value in self.keys_of:
+                    table[row, self.keys_of[value]] = cosine
         return table
 
     def embed(self, words: Sequence[str]) -> np.ndarray:

@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpus.languages.chinese import CUES, LANGUAGE
-from corpus.languages.language import any_of, either
+from corpus.languages.language import either
+from corpus.profiles.matching import KeyScreen
 from corpus.profiles.spec import SLOT, KeySpec, ProfileSpec
 from corpus.profiles.values import SELF, Claim, Evidence, ValueFinder, blank_emoticons
 
@@ -44,7 +45,6 @@ class KeyQuestions:
     def __init__(self, name: str, key: KeySpec) -> None:
         self.name = name
         values = key.any_value
-        self.topic = (key.topic or _topic_words(key)).replace(SLOT, values)
         asks = either(key.asks).replace(SLOT, values)
         examples = either(_predicates(key.questions))
         guesses = either(
@@ -91,18 +91,15 @@ class QuestionFinder:
     def __init__(self, spec: ProfileSpec) -> None:
         self.spec, self.values = spec, ValueFinder(spec)
         self.keys = {name: KeyQuestions(name, key) for name, key in spec.keys.items()}
+        topics = {name: _topic(key) for name, key in spec.keys.items()}
+        patterns = {name: pattern for name, (_, pattern) in topics.items() if pattern}
+        words = {name: words for name, (words, _) in topics.items()}
+        self.screen = KeyScreen(words, patterns | {"": CUES.asked_back.pattern})
 
     def topics(self, posts: pa.Array, max_length: int) -> dict[int, list[str]]:
-        """The keys that each post is on the topic of, by row. Arrow does this, so Python sees few posts."""
+        """The keys that each post is on the topic of, by row. A post that only asks back has none."""
         rows = np.flatnonzero(pc.less_equal(pc.utf8_length(posts), max_length))
-        any_topic = either([CUES.asked_back.pattern, *(key.topic for key in self.keys.values())])
-        rows = rows[np.flatnonzero(pc.match_substring_regex(posts.take(rows), any_topic))]
-        topics: dict[int, list[str]] = {row: [] for row in rows.tolist()}
-        posts = posts.take(rows)
-        for name, key in self.keys.items():
-            for row in rows[np.flatnonzero(pc.match_substring_regex(posts, key.topic))].tolist():
-                topics[row].append(name)
-        return topics
+        return {row: list(filter(None, keys)) for row, keys in self.screen.keys_by_row(posts, rows).items()}
 
     def questions(self, post: str, topics: list[str]) -> list[Question]:
         """Those of the post's topics that it asks for."""
@@ -156,7 +153,15 @@ def _predicates(questions: list[str]) -> list[str]:
     return [found["predicate"] for found in map(CUES.example_question.fullmatch, questions) if found]
 
 
-def _topic_words(key: KeySpec) -> str:
-    """For a key without `topic`: its values, and what its questions hold besides function words."""
-    words = [word for question in key.questions for word in CUES.function_word.sub(" ", question).split()]
-    return any_of([*words, *key.questions, *key.listed_values])
+def _topic(key: KeySpec) -> tuple[list[str], str]:
+    """As words and a pattern. Without `topic`: the values, and what the questions hold besides function words."""
+    if not key.topic:
+        words = [word for question in key.questions for word in CUES.function_word.sub(" ", question).split()]
+        return [*words, *key.questions, *key.listed_values], ""
+    rest, takes_any_value = re.subn(rf"^{SLOT}\||(?<!\\)\|{SLOT}$", "", key.topic)
+    pattern = rest.replace(SLOT, key.any_value)
+    return (
+        (key.listed_values, either(filter(None, [pattern, key.value_pattern])))
+        if takes_any_value
+        else ([], pattern)
+    )

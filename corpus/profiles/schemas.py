@@ -66,7 +66,7 @@ CLASSIFIER = described_schema(
 )
 
 VALUE_CLASSIFIER = described_schema(
-    ("feature", pa.string(), "Something that the miner sees around a value, or in the post."),
+    ("feature", pa.uint64(), "A hash of something that the miner sees around a value, or in the post."),
     ("weight", pa.float32(), "What it adds to the log-odds that the value is the responder's own."),
 )
 

@@ -1,8 +1,9 @@
 """Finds the profile values that a text gives for its own speaker."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from corpus.languages.chinese import CUES, LANGUAGE
@@ -171,7 +172,7 @@ class ValueFinder:
     def __init__(self, spec: ProfileSpec) -> None:
         self.keys = {name: KeyValues(name, key) for name, key in spec.keys.items()}
 
-    def claims(self, text: str, strict: bool = True) -> list[Claim]:
+    def claims(self, text: str, strict: bool = True, keys: Iterable[str] | None = None) -> list[Claim]:
         """What the text says of its speaker unasked, as in "我是北京人", from left to right.
 
         Without `strict`, claims that are supposed, reported or part of a longer clause count too.
@@ -179,7 +180,8 @@ class ValueFinder:
         if not SELF.search(text):
             return []
         text = blank_emoticons(text)
-        found = [claim for values in self.keys.values() for claim in values.claims(text, strict)]
+        names = self.keys if keys is None else keys
+        found = [claim for name in names for claim in self.keys[name].claims(text, strict)]
         return sorted(found, key=lambda claim: claim.start)
 
     def answer(self, key: str, text: str, at_least: Evidence = Evidence.MENTIONED) -> Claim | None:
@@ -226,9 +228,12 @@ def blank_emoticons(text: str) -> str:
     return EMOTICON.sub(lambda found: " " * len(found[0]), text) if "[" in text else text
 
 
+_tagged_words = lru_cache(4)(LANGUAGE.tagged_words)  # several keys and steps ask for one text
+
+
 def _tagged(text: str, tags: list[str]) -> Iterator[tuple[int, int]]:
     start = 0
-    for word, tag in LANGUAGE.tagged_words(text):
+    for word, tag in _tagged_words(text):
         if tag in tags and len(word) > 1 and not CUES.function_character.search(word):
             yield start, start + len(word)
         start += len(word)

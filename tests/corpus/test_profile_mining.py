@@ -2,17 +2,21 @@ import json
 from dataclasses import replace
 
 import dask
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
 
 from corpus.languages.chinese import as_number
 from corpus.pairs.schema import PAIRS, PAIRS_FILE
-from corpus.profiles.miner import Miner
+from corpus.profiles.miner import Case, Miner
 from corpus.profiles.mining import mine_profiles
 from corpus.profiles.personas import Personas
+from corpus.profiles.regression import fit_regression
 from corpus.profiles.schemas import PERSONA_PAIRS_FILE, POST_LABELS, POST_LABELS_FILE, TRIPLES, TRIPLES_FILE
 from corpus.profiles.settings import MiningSettings
 from corpus.profiles.spec import BUILT_IN, ProfileSpec
@@ -42,7 +46,7 @@ def miner():
 
 
 def mined(miner, post, response):
-    found = miner.find(post, miner.read_posts(pa.array([post])).get(0), response)
+    (found,) = miner.find([Case(post, miner.read_posts(pa.array([post])).get(0), response)])
     if found:
         assert response[found.claim.start : found.claim.end] == found.claim.value
     return found and (found.claim.key, found.claim.value, found.origin)
@@ -171,10 +175,19 @@ PIECES = "我 人家 也 是 在 叫 喜欢 北京 阿姆斯特丹 人 的 女 �
 @given(st.lists(st.lists(st.sampled_from(PIECES.split()), max_size=4), min_size=30, max_size=30))
 def test_the_arrow_filter_loses_no_claim(miner, texts):
     texts = ["我" + "".join(pieces) for pieces in texts]
-    passes = miner.proposer.may_hold_value(pa.array(texts))
-    assert not [
-        text for text, passed in zip(texts, passes, strict=True) if not passed and miner.values.claims(text)
-    ]
+    possible = miner.proposer.possible_keys(pa.array(texts))
+    for row, text in enumerate(texts):
+        assert {claim.key for claim in miner.values.claims(text)} <= set(possible.get(row, ()))
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_the_regression_gives_the_weights_of_scikit_learn(classes):
+    rng = np.random.default_rng(0)
+    features = sparse.csr_array(rng.poisson(0.2, (300, 40)).astype(float))
+    labels, importance = (features @ rng.normal(size=(40, classes))).argmax(axis=1), rng.uniform(0.1, 15, 300)
+    peer = LogisticRegression(alpha=2, fit_intercept=False, solver="newton-cg", tol=1e-8)
+    expected = peer.fit(features, labels, importance).coef_.T
+    assert fit_regression(features, labels, importance, classes, 2) == pytest.approx(expected, abs=0.02)
 
 
 def test_runs_of_function_words_do_not_hang_the_patterns(miner):
