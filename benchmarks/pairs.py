@@ -1,8 +1,8 @@
-"""Cleaning, segmenting and mining against a jieba loop; word vectors against gensim's skip-gram."""
+"""Cleaning, segmenting and mining against Polars with rjieba; word vectors against gensim's skip-gram."""
 
+import json
 import sys
 from collections.abc import Iterator
-from contextlib import chdir
 from importlib.resources import files
 from pathlib import Path
 
@@ -12,10 +12,14 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from benchmarks.gensim_peer import gensim_seconds
-from benchmarks.harness import Result, command_cost, main, seconds
+from benchmarks.harness import Result, command_cost, main
+from corpus.languages.chinese import CUES, LANGUAGE
+from corpus.languages.language import either
 from corpus.pairs.reading import find_pair_sources, read_pairs
-from pipeline.stages import import_pairs, mine_profiles
+from corpus.profiles.spec import SLOT, ProfileSpec
+from corpus.text.filters import loosely_obscene
 
+PEER = Path(__file__).with_name("pairs_peer.py")
 DIALOOM = Path(sys.executable).with_name("dialoom")
 BATCH = 100_000
 IDENTITY_PAIRS = [
@@ -63,39 +67,53 @@ def write_generated(path: Path, count: int) -> Path:
     return path
 
 
+def write_table(sources: Path, path: Path) -> Path:
+    """Pairs in many formats as one TSV file, which the peer can read too."""
+    rows = (pair[1:3] for source in find_pair_sources([sources]) for pair in read_pairs(source))
+    lines = ("\t".join(" ".join(text.split()) for text in row) + "\n" for row in rows if all(row))
+    path.write_text("".join(lines), "utf-8", newline="\n")
+    return path
+
+
+def write_peer_rules(path: Path) -> Path:
+    """Our own word lists and the spec's patterns, so that both sides look for the same things."""
+    keys = {}
+    for name, key in ProfileSpec.read().keys.items():
+        question, statement = (either(some).replace(SLOT, key.any_value) for some in (key.asks, key.states))
+        keys[name] = {
+            "question": CUES.fill("listener") + ".{0,4}" + question,
+            "statement": CUES.fill("claim_start") + statement,
+            "value": key.any_value,
+        }
+    simplified = {chr(old): chr(new) for old, new in LANGUAGE.standard_characters().items()}
+    unwanted = either([loosely_obscene(), CUES.service_message.pattern])
+    path.write_bytes(json.dumps({"keys": keys, "simplified": simplified, "unwanted": unwanted}).encode())
+    return path
+
+
+def against_polars(name: str, tables: list[Path], scratch: Path) -> Iterator[Result]:
+    """Whole processes, from the same files to Parquet."""
+    peer = [sys.executable, "-P", PEER, write_peer_rules(scratch / "rules.json"), scratch / "peer", *tables]
+    ours = [[DIALOOM, "import-pairs", "--pairs", *tables], [DIALOOM, "mine-profiles"]]
+    (peer_wall, peer_peak), *costs = (command_cost(command, scratch) for command in [peer, *ours])
+    walls, peaks = zip(*costs, strict=True)
+    work = f"Clean, segment and mine {name}"
+    yield Result(f"{work} (import {walls[0]:.1f} s)", "s", sum(walls), "Polars with rjieba", peer_wall)
+    yield Result(f"{work}, peak memory", "GB", max(peaks), "Polars with rjieba", peer_peak)
+
+
 def run(data: Path | None, scratch: Path) -> Iterator[Result]:
-    import jieba
+    table = scratch / "pairs.tsv"
+    if data:
+        yield from against_polars("raw comments", sorted((data / "weibo-comments").iterdir()), scratch)
+        yield from against_polars("chat corpora", [write_table(data / "weibo", table)], scratch)
+    else:
+        yield from against_polars("generated pairs", [write_generated(table, 200_000)], scratch)
 
-    source = data / "weibo-comments" if data else write_generated(scratch / "pairs.tsv", 300_000)
-    texts = {
-        text
-        for found in find_pair_sources([source])
-        for pair in read_pairs(found)
-        for text in pair[1:3]
-        if text
-    }
-
-    def as_functions() -> None:
-        with chdir(scratch):
-            import_pairs.run([source])
-            mine_profiles.run()
-
-    def as_commands() -> None:
-        command_cost([DIALOOM, "import-pairs", "--pairs", source], scratch)
-        command_cost([DIALOOM, "mine-profiles"], scratch)
-
-    def jieba_loop() -> None:
-        for text in texts:
-            jieba.lcut(text)
-
-    # The peer is handed its texts and a loaded dictionary. Our times include reading and writing files.
-    jieba.initialize()
-    peer = f"jieba.lcut on the {len(texts):,} distinct texts", seconds(jieba_loop, 2)
-    yield Result("Clean, segment and mine pairs, without start-up", "s", seconds(as_functions, 2), *peer)
-    yield Result("Clean, segment and mine pairs, as two commands", "s", seconds(as_commands, 2), *peer)
-
-    source = data / "weibo" if data else write_generated(scratch / "few.tsv", 100_000)
-    command_cost([DIALOOM, "import-pairs", "--pairs", source], scratch)
+    # gensim would take minutes for all of them.
+    few = scratch / "few.tsv"
+    few.write_bytes(b"".join(table.read_bytes().splitlines(keepends=True)[::4]))
+    command_cost([DIALOOM, "import-pairs", "--pairs", few], scratch)
     pairs = pq.read_table(scratch / "artifacts/pairs/pairs.parquet", filters=[("split", "=", "train")])
     posts = dict(zip(pairs["post"].to_pylist(), pairs["post_tokens"].to_pylist(), strict=True))
     sentences = [*posts.values(), *pairs["response_tokens"].to_pylist()]
