@@ -6,6 +6,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import Field
 
@@ -113,9 +114,13 @@ def link_turns(linker: Linker, messages: Sequence[Message]) -> list[Turn]:
     )
 
 
+def read_table(path: Path, *columns: str) -> pa.Table:
+    with pq.ParquetFile(path) as file:
+        return file.read(list(columns)).select(columns)
+
+
 def read_rows(path: Path, *columns: str) -> Iterator[tuple[Any, ...]]:
-    table = pq.read_table(path, columns=list(columns))
-    return zip(*(column.to_pylist() for column in table.columns), strict=True)
+    return zip(*(column.to_pylist() for column in read_table(path, *columns).columns), strict=True)
 
 
 def read_dialogs(release: Path) -> list[Dialog]:

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 
+import numpy as np
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
@@ -19,6 +20,7 @@ from train.profile.bot import ProfileBot
 from train.recommender.answers import Request, answer, readable
 from train.recommender.data import find_cases
 from train.recommender.evaluation import baselines, evaluate_rankers
+from train.recommender.new_items import add_items
 from train.recommender.recommender import Recommender
 from train.recommender.settings import RecommenderSettings
 from train.recommender.training import train_recommender
@@ -315,3 +317,36 @@ def test_a_text_encoder_is_used_and_travels_with_the_model(release, tmp_path):
     assert len(ask(recommender)["items"]) == 10
     with pytest.raises(InputError, match="text_encoder: cannot load"):
         train(release, tmp_path / "model", text_encoder=str(source))
+
+
+def test_a_large_catalogues_unnamed_items_are_ranked_and_understood_by_their_facts(
+    release, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("train.recommender.network.SMALL_CATALOGUE", 10)
+    monkeypatch.setattr("train.recommender.network.MOST_LEARNT", 70)
+    monkeypatch.setattr("train.recommender.signals.HUB", 5)
+    monkeypatch.setattr("train.recommender.content.PAIRS_PER_FEATURE", 1)
+    model = train(release, tmp_path, epochs=3, refit=True)
+    catalogue, learnt = model.catalogue, model.scorer.signals.learnt
+    unlearnt = np.setdiff1d(np.arange(len(catalogue)), learnt)
+    horror = catalogue.around(catalogue.entity_index["http://dbpedia.org/resource/Horror_film"])
+    is_horror = np.isin(catalogue.item_entities[unlearnt], horror)
+    assert len(learnt) == 70 and is_horror.any()
+
+    liked = [f"I loved @{catalogue.ids[item]}" for item in unlearnt[is_horror][:1]]
+    for text in ("I love horror", *liked):
+        scores = model.item_log_probs([model.link(text), model.link("Hello")]).exp().numpy()[:, unlearnt]
+        for_wish, for_anyone = scores[:, is_horror].sum(1) / scores.sum(1)
+        assert for_wish > 1.5 * for_anyone
+    assert model.attention(model.link(liked[0]))[0].weight == 1
+
+    add_items(tmp_path, [{"id": "new", "title": "Moth Orchard", "genre": "horror"}])
+    assert "new" in [item.id for item in Recommender.load(tmp_path).recommend("I love horror", k=30)]
+
+
+def test_an_item_named_long_ago_stays_masked(recommender):
+    ids = recommender.catalogue.ids[:60]
+    context = recommender.link(
+        [{"role": ("seeker", "recommender")[at % 2], "text": f"@{item}"} for at, item in enumerate(ids)]
+    )
+    assert recommender.item_log_probs([context], mask_named=True).isinf().sum() == 60

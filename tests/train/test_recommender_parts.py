@@ -6,18 +6,20 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
+from scipy import sparse
 
 from dialoom.core.errors import InputError
 from train.recommender.answers import graph_paths
+from train.recommender.blend import PRIOR_WEIGHTS, fit_blend
 from train.recommender.catalogue import Catalogue
-from train.recommender.data import ContextReader, Examples, prepare
+from train.recommender.data import MOST_MENTIONS, MOST_TURNS, ContextReader, Examples, prepare
 from train.recommender.evaluation import baselines, evaluate_rankers
-from train.recommender.matrices import Ragged
+from train.recommender.matrices import Ragged, largest, load_arrays, save_arrays
 from train.recommender.network import build_network
 from train.recommender.recommender import Attended
 from train.recommender.settings import RecommenderSettings
 from train.recommender.signals import Memory
-from train.recommender.training import PRIOR_WEIGHTS, fit_blend
+from train.recommender.training import RankingTask, chances
 from train.turns import Dialog, Mention, Turn
 
 LABELS = ["Alien", "Aliens", "Heat", "Weaver", "Horror"]
@@ -52,6 +54,15 @@ def read(*contexts, other_entities=True):
     return ContextReader(CATALOGUE, [], None, other_entities).read(contexts)
 
 
+def numbered(items):
+    ids = [str(item) for item in range(items)]
+    return Catalogue(ids, ids, [None] * items, np.arange(items), ids, ids, [], np.zeros((3, 0), int))
+
+
+def naming(item, position):
+    return Turn("recommender" if position % 2 else "seeker", "x", (Mention(0, 1, None, str(item), True),))
+
+
 def test_a_context_lists_who_named_what_and_when():
     context = turns("I like Weaver and @a", "Try @b", "I hated that one")
     #            entity, age, rank, seeker, item, disliked
@@ -72,11 +83,13 @@ def test_the_paper_variant_computes_the_published_equations():
     network = build_network(data, data.examples, settings)
     for parameter in network.parameters():
         torch.nn.init.normal_(parameter)
-    entities, (first, _, second) = network.encoder(), network.user.attention.score
+    entities, (first, _, second) = network.encoder(np.arange(4)), network.user.attention.score
     named = entities[[0, 1, 3]]  # a set: Alien counts once
     user = (second.weight @ torch.tanh(first.weight @ named.T)).softmax(1) @ named
     expected = user @ entities[[0, 1, 2, 2]].T + network.user.item_bias
-    torch.testing.assert_close(network(data.examples.contexts)[1:], expected)
+    torch.testing.assert_close(
+        network(data.examples.contexts, np.arange(4), np.zeros(4, np.float32))[1:], expected
+    )
 
 
 def test_the_default_learns_new_items_only_and_counts_repeats():
@@ -92,17 +105,21 @@ def test_the_blend_recovers_the_weights_that_drew_the_targets():
     rng, cases, items = np.random.default_rng(0), 512, 600
     network, title = 2 * rng.normal(size=(2, cases, items))
     targets = (1.2 * network - 0.5 * title + rng.gumbel(size=(cases, items))).argmax(1)
-    valid = Examples(read(*[[]] * cases), Ragged.of(targets[:, None]), np.arange(cases), np.ones(cases, bool))
+    catalogue = numbered(items)
+    contexts = ContextReader(catalogue, [], None, True).read([[]] * cases)
+    valid = Examples(contexts, Ragged.of(targets[:, None]), np.arange(cases), np.ones(cases, bool))
 
     def evidence(contexts):
-        return iter([("network", network), ("title", title)])
+        return iter([("network", network), ("title", sparse.csr_array(title))])
 
-    assert fit_blend(evidence, valid, seed=0) == pytest.approx({"network": 1.2, "title": -0.5}, abs=0.1)
-    assert fit_blend(evidence, valid.take(np.arange(0)), seed=0) == PRIOR_WEIGHTS
+    assert fit_blend(evidence, valid, catalogue, seed=0) == pytest.approx(
+        {"network": 1.2, "title": -0.5}, abs=0.1
+    )
+    assert fit_blend(evidence, valid.take(np.arange(0)), catalogue, seed=0) == PRIOR_WEIGHTS
 
 
 def test_the_blend_weighs_a_bounded_sample_of_many_cases(monkeypatch):
-    monkeypatch.setattr("train.recommender.training.MOST_CASES", 30)
+    monkeypatch.setattr("train.recommender.blend.MOST_CASES", 30)
     valid = Examples(read(*[[]] * 99), Ragged.of([[0]] * 99), np.arange(99), np.ones(99, bool))
     weighed = []
 
@@ -110,7 +127,7 @@ def test_the_blend_weighs_a_bounded_sample_of_many_cases(monkeypatch):
         weighed.append(len(contexts))
         return iter([("network", np.zeros((len(contexts), 4)))])
 
-    fit_blend(evidence, valid, seed=0)
+    fit_blend(evidence, valid, CATALOGUE, seed=0)
     assert weighed == [30]
 
 
@@ -169,3 +186,65 @@ def test_an_item_that_the_seeker_disliked_is_not_liked_together_with_the_others(
     examples = prepare(dialogs, CATALOGUE, RecommenderSettings()).examples
     together = Memory.of(examples, dialogs, CATALOGUE, words=0).liked_together.toarray()
     assert together[0, 2] > together[0, 1] == 0
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_contexts_that_continue_each_other_read_as_they_do_alone(seed):
+    rng = np.random.default_rng(seed)
+    texts = ["@a", "I hated @b", "I hated that one", "Weaver and @c", "no Horror", "I love @b", "ok"]
+    dialogs = [turns(*rng.choice(texts, 40).tolist()) for _ in range(2)]
+    contexts = [dialog[:end] for dialog in dialogs for end in [*range(0, 41, 3), 5, 5, 9]]
+    together = read(*contexts)
+    for row, context in enumerate(contexts):
+        found, alone = together.take(np.array([row])), read(context)
+        assert found.mentions.values.tolist() == alone.mentions.values.tolist()
+        assert (
+            found.history.values[["age", "seeker"]].tolist()
+            == alone.history.values[["age", "seeker"]].tolist()
+        )
+
+
+def test_a_long_context_keeps_its_latest_turns_and_its_latest_entities_however_old():
+    assert read(turns("@a", *["ok"] * 100)).mentions.values[["entity", "age"]].tolist() == [(0, 100)]
+    contexts = ContextReader(numbered(100), [], None, True).read([[naming(at, at) for at in range(100)]])
+    assert contexts.history.values["age"].tolist() == list(reversed(range(MOST_TURNS)))
+    assert contexts.mentions.values["entity"].tolist() == list(range(99, 99 - MOST_MENTIONS, -1))
+
+
+def test_chances_follow_the_weights_up_to_certainty():
+    assert chances(np.array([1.0, 100, 2, 1]), 2).tolist() == [0.25, 1, 0.5, 0.25]
+    assert chances(np.array([1.0, 100]), 2).tolist() == [1, 1]
+
+
+def test_the_loss_on_a_sample_of_items_is_near_the_loss_on_all():
+    rng, catalogue = np.random.default_rng(0), numbered(2000)
+    pairs = (2000 ** rng.random((400, 2))).astype(int) - 1
+    dialogs = [Dialog(str(at), "train", [naming(a, 0), naming(b, 1)]) for at, (a, b) in enumerate(pairs)]
+    settings = RecommenderSettings(width=4, sampled_items=200)
+    data = prepare(dialogs, catalogue, settings)
+    network = build_network(data, data.examples, settings).eval()
+    torch.nn.init.normal_(network.user.item_bias, std=0.5)
+    task = RankingTask(network, catalogue, data.examples, data.examples)
+    steps = list(task.batches(0, rng))
+    assert np.mean([step.drawn.sum() for step in steps]) == pytest.approx(200, rel=0.05)
+    assert np.mean([task.loss(step).item() for step in steps]) == pytest.approx(
+        task.validate()["valid_loss"], abs=0.05
+    )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_largest_keeps_what_sorting_each_row_would(seed, monkeypatch):
+    monkeypatch.setattr("train.recommender.matrices.CELLS_AT_ONCE", 20)
+    matrix = sparse.random_array((30, 12), density=0.3, format="csr", dtype=np.float32, rng=seed)
+    dense = matrix.toarray()
+    assert np.array_equal(largest(matrix, 3).toarray(), dense * (dense >= np.sort(dense)[:, -3, None]))
+
+
+def test_saved_arrays_come_back_whatever_their_size(tmp_path):
+    wide = sparse.csr_array((np.float32([1e6, 2]), ([0, 1], [70_000, 3])), shape=(2, 80_000))
+    arrays = {"wide": wide, "empty": sparse.csr_array((300, 0), dtype=np.float32), "absent": None}
+    save_arrays(tmp_path / "arrays", arrays | {"third": np.float32([1 / 3])})
+    found = load_arrays(tmp_path / "arrays")
+    assert np.array_equal(found["wide"].toarray(), wide.toarray())
+    assert found["empty"].shape == (300, 0) and "absent" not in found
+    assert found["third"].dtype == np.float32 and found["third"] == pytest.approx(1 / 3, rel=1e-3)

@@ -1,5 +1,6 @@
 from unittest.mock import patch
 
+import numpy as np
 import pytest
 import torch
 from hypothesis import given, settings
@@ -22,7 +23,7 @@ def random_graph(seed, edges):
     """Has repeated edges, self loops, entities without edges and an unused relation."""
     torch.manual_seed(seed)
     source, target = torch.randint(ENTITIES - 3, (2, edges))
-    return Edges(source, torch.randint(RELATIONS - 1, (edges,)), target)
+    return Edges(source.numpy(), torch.randint(RELATIONS - 1, (edges,)).numpy(), target.numpy())
 
 
 def shared_parameters(layer, conv, pick):
@@ -39,7 +40,7 @@ def shared_parameters(layer, conv, pick):
 @given(seed=st.integers(0, 1000), edges=st.integers(1, 150), targets=st.integers(1, ENTITIES))
 def test_outputs_and_gradients_equal_rgcnconv(peer_layer, layers, seed, edges, targets):
     graph = random_graph(seed, edges)
-    wanted = torch.randperm(ENTITIES)[:targets].sort().values
+    wanted = torch.randperm(ENTITIES)[:targets].sort().values.numpy()
     ours = RGCN(graph, wanted, RELATIONS, WIDTH, BASES, layers)
     convs = [
         peer_layer(WIDTH if depth else ENTITIES, WIDTH, RELATIONS, num_bases=BASES) for depth in range(layers)
@@ -51,8 +52,13 @@ def test_outputs_and_gradients_equal_rgcnconv(peer_layer, layers, seed, edges, t
     expected = None
     for conv in convs:
         features = None if expected is None else expected.relu()
-        expected = conv(features, torch.stack([graph.source, graph.target]), graph.relation)
-    found, pull = ours(), torch.randn(targets, WIDTH)
+        expected = conv(
+            features,
+            torch.from_numpy(np.stack([graph.source, graph.target])),
+            torch.from_numpy(graph.relation),
+        )
+    rows = np.flatnonzero(torch.rand(targets) < 0.7)
+    found, pull, wanted = ours(rows), torch.randn(len(rows), WIDTH), wanted[rows]
     torch.testing.assert_close(found, expected[wanted])
 
     (found * pull).sum().backward()
@@ -65,8 +71,8 @@ def test_outputs_and_gradients_equal_rgcnconv(peer_layer, layers, seed, edges, t
 
 
 def test_a_graph_without_edges_leaves_each_entity_its_own_vector():
-    rgcn = RGCN(random_graph(0, 0), torch.tensor([2, 5]), RELATIONS, WIDTH, BASES, layers=1)
-    vectors = rgcn()
+    rgcn = RGCN(random_graph(0, 0), np.array([2, 5]), RELATIONS, WIDTH, BASES, layers=1)
+    vectors = rgcn(np.arange(2))
     vectors.sum().backward()
     assert torch.equal(vectors, rgcn.layers[0].root)
     assert torch.equal(rgcn.layers[0].root.grad, torch.ones(2, WIDTH))

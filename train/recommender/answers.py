@@ -103,8 +103,7 @@ def _describe(catalogue: Catalogue, path: list[int]) -> str:
 
 def _arrow(catalogue: Catalogue, start: int, end: int) -> str:
     """The predicate between two neighbours, pointing the way that the source states it."""
-    heads, relations, tails = catalogue.edges
-    edge = np.argmax(((heads == start) & (tails == end)) | ((heads == end) & (tails == start)))
-    iri, inverse = catalogue.relations[relations[edge]]
+    head, relation, _ = catalogue.edges[:, catalogue.edge_between(int(start), int(end))]
+    iri, inverse = catalogue.relations[relation]
     name = iri_label(iri)
-    return f"-{name}->" if (heads[edge] == start) != inverse else f"<-{name}-"
+    return f"-{name}->" if (head == start) != inverse else f"<-{name}-"

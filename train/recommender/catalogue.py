@@ -1,21 +1,21 @@
 """The items that can be recommended, and the graph that they are nodes of."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
+import pyarrow.compute as pc
 from scipy import sparse
 
 from dialoom.core.tables import rows_table
 from kg.adjacency.graph import FACET_FILES, FACETS, ITEM_DETAILS, load_facets
 from kg.iri import full_title, iri_label, readable, split_qualifier
-from train.recommender.matrices import Ragged
-from train.turns import Mention, Turn, read_rows
+from train.recommender.matrices import CELLS_AT_ONCE, Ragged, one_hot
+from train.turns import Mention, Turn, read_rows, read_table
 
 
 @dataclass(frozen=True)
@@ -40,28 +40,31 @@ class Catalogue:
     """Each relation's IRI, and whether it is that predicate's inverse."""
     edges: np.ndarray
     """Heads, relations and tails, [3, edges]."""
-    fact_years: dict[str, int | None] = field(default_factory=dict)
-    """By item id, from the facts or the graph."""
+    fact_years: np.ndarray | int = 0
+    """Each item's year from the facts or the graph, or 0."""
 
     @classmethod
     def load(cls, folder: Path, graph: bool = True) -> Catalogue:
         """Without `graph`, the entities have no edges."""
-        items = pq.read_table(folder / "catalogue.parquet").to_pydict()
-        entity_of = dict(read_rows(folder / "item_entities.parquet", "item_id", "entity_id"))
-        entities = pq.read_table(folder / "entities.parquet", columns=["iri", "label"]).to_pydict()
-        edges = pq.read_table(folder / "edges.parquet", columns=["head", "relation_id", "tail"])
-        edges = edges if graph else edges.slice(0, 0)
-        details = folder / "item_details.parquet"
+        items = read_table(folder / "catalogue.parquet", "item_id", "title", "year")
+        linked = read_table(folder / "item_entities.parquet", "item_id", "entity_id")
+        entities = read_table(folder / "entities.parquet", "iri", "label")
+        edges = read_table(folder / "edges.parquet", "head", "relation_id", "tail")
+        edges, fact_years = edges if graph else edges.slice(0, 0), 0
+        if (folder / "item_details.parquet").exists():
+            details = read_table(folder / "item_details.parquet", "item_id", "year")
+            years = details["year"].take(pc.index_in(items["item_id"], details["item_id"]))
+            fact_years = years.fill_null(0).to_numpy()
         return cls(
-            ids=items["item_id"],
-            names=items["title"],
-            years=items["year"],
-            item_entities=np.array([entity_of[item] for item in items["item_id"]], dtype=np.int64),
-            iris=entities["iri"],
-            labels=entities["label"],
+            ids=items["item_id"].to_pylist(),
+            names=items["title"].to_pylist(),
+            years=items["year"].to_pylist(),
+            item_entities=linked["entity_id"].to_numpy()[places_in(items["item_id"], linked["item_id"])],
+            iris=entities["iri"].to_pylist(),
+            labels=entities["label"].to_pylist(),
             relations=list(read_rows(folder / "relations.parquet", "iri", "inverse")),
-            edges=np.array([column.to_numpy() for column in edges.columns], dtype=np.int64),
-            fact_years=dict(read_rows(details, "item_id", "year")) if details.exists() else {},
+            edges=np.array([column.to_numpy() for column in edges.columns], np.int32),
+            fact_years=fact_years,
         )
 
     @classmethod
@@ -71,6 +74,11 @@ class Catalogue:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    @property
+    def batch(self) -> int:
+        """How many contexts to score at a time."""
+        return max(1, min(512, CELLS_AT_ONCE // len(self)))
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -83,8 +91,8 @@ class Catalogue:
     @cached_property
     def known_years(self) -> np.ndarray:
         """The catalogue's year, else that of the facts, else 0."""
-        years = zip(self.ids, self.years, strict=True)
-        return np.array([year or self.fact_years.get(item) or 0 for item, year in years], np.int64)
+        years = np.array([year or 0 for year in self.years], np.int64)
+        return np.where(years, years, self.fact_years)
 
     @cached_property
     def entity_index(self) -> dict[str, int]:
@@ -93,13 +101,12 @@ class Catalogue:
     @cached_property
     def entity_items(self) -> sparse.csr_array:
         """1 where the item is that entity, [entities, items]."""
-        entries = np.ones(len(self), np.float32), (self.item_entities, np.arange(len(self)))
-        return sparse.csr_array(entries, shape=(len(self.iris), len(self)))
+        return one_hot(self.item_entities, len(self.iris)).T.tocsr()
 
     @cached_property
     def neighbours(self) -> sparse.csr_array:
         """1 where an edge of any relation or direction joins two entities, [entities, entities]."""
-        heads, _, tails = self.edges
+        heads, _, tails = self.edges.astype(np.int32, copy=False)
         joined = sparse.csr_array((np.ones(len(heads), bool), (heads, tails)), shape=(len(self.iris),) * 2)
         return (joined + joined.T).astype(np.float32)
 
@@ -113,11 +120,30 @@ class Catalogue:
             return int(self.item_entities[self.index[mention.item_id]])
         return self.entity_index.get(mention.iri or "")
 
+    def entities_of(self, mentions: Iterable[Mention]) -> set[int]:
+        return {entity for entity in map(self.entity_of, mentions) if entity is not None}
+
     def named(self, contexts: Sequence[Sequence[Turn]]) -> np.ndarray:
         """True for the items that a context names, under any of their ids, [contexts, items]."""
-        mentions = ([mention for turn in context for mention in turn.mentions] for context in contexts)
-        entities = Ragged.of([list(set(map(self.entity_of, named)) - {None}) for named in mentions])
+        mentions = ((mention for turn in context for mention in turn.mentions) for context in contexts)
+        entities = Ragged.of(map(self.entities_of, mentions))
         return (entities.counts(len(self.iris)) @ self.entity_items).astype(bool).toarray()
+
+    def edge_between(self, first: int, second: int) -> int:
+        """The first edge that joins two neighbours, in either direction."""
+        pairs, edges = self._edges_by_pair
+        return int(edges[pairs.searchsorted(min(first, second) * len(self.iris) + max(first, second))])
+
+    @cached_property
+    def _edges_by_pair(self) -> tuple[np.ndarray, np.ndarray]:
+        heads, _, tails = self.edges.astype(np.int64)
+        return np.unique(
+            np.minimum(heads, tails) * len(self.iris) + np.maximum(heads, tails), return_index=True
+        )
+
+
+def places_in(values: pa.ChunkedArray, among: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    return pc.index_in(values, among).to_numpy()
 
 
 def read_facets(folder: Path, catalogue: Catalogue) -> tuple[pa.Table, pa.Table]:

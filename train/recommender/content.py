@@ -1,28 +1,45 @@
 """What the graph, the facts and the descriptions say about each item. It needs no dialog about the item."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 import torch
 from scipy import sparse
 
 from dialoom.core.errors import InputError
-from kg.adjacency.graph import load_facets
+from kg.adjacency.graph import FACET_FILES, load_facets
 from train.devices import pick_device, reduced_precision
 from train.loop import OnProgress, silently
 from train.loop_settings import LoopSettings
-from train.recommender.catalogue import Catalogue
-from train.recommender.matrices import Ragged, inverse_frequency, scale_columns, shared_features, unit_rows
+from train.recommender.catalogue import Catalogue, places_in
+from train.recommender.matrices import (
+    CELLS_AT_ONCE,
+    Ragged,
+    chunks,
+    column_counts,
+    feature_matrix,
+    inverse_frequency,
+    largest,
+    scale_columns,
+    shared_columns,
+    unit_rows,
+    with_values,
+)
 from train.recommender.reading import terms_of
 
-PEERS = 20
+FEWEST_PEERS, MOST_PEERS = 4, 20
+PEERS_IN_ALL = 4_000_000
+"""A request visits them all, so the items of a very large catalogue get fewer each."""
 MOST_CANDIDATES = 8_000
 """Peers are chosen among this many of the best-known items, which keeps the search linear."""
-ITEMS_AT_ONCE = 1_000
+PAIRS_PER_FEATURE = 20_000_000
+"""In a large catalogue, a common feature leads only to the best-known of the candidates that have it."""
 MOST_WORDS = 100_000
 MAX_TOKENS = 96
 TEXTS_AT_ONCE = 128
@@ -31,32 +48,40 @@ DESCRIBING_NEIGHBOURS = 10
 
 @dataclass(frozen=True)
 class ItemTexts:
-    """For each item: the names of its facets and graph neighbours, and the terms of its title and description."""
+    """Each matrix has 1 where its row has the term or the name."""
 
-    names: list[set[str]]
-    terms: list[set[str]]
+    terms: list[str]
+    item_terms: sparse.csr_array
+    """Those of the item's title and description."""
+    item_names: sparse.csr_array
+    """Those of the item's facets and graph neighbours."""
+    name_terms: sparse.csr_array
 
     @classmethod
     def load(cls, folder: Path, catalogue: Catalogue, graph: bool = True) -> ItemTexts:
         """Without `graph`, items have only their titles."""
-        names = [
-            {catalogue.labels[e].lower() for e in catalogue.around(item)} for item in catalogue.item_entities
-        ]
-        terms = [terms_of(title) for title in catalogue.names]
-        if graph:
-            facets, details = load_facets(folder)
-            for item, value in zip(facets["item_id"].to_pylist(), facets["value"].to_pylist(), strict=True):
-                names[catalogue.index[item]].add(value.lower())
-            for row in details.to_pylist():
-                terms[catalogue.index[row["item_id"]]] |= terms_of(row["description"] or "")
-        return cls(names, terms)
+        facets, details = load_facets(folder) if graph else map(pa.Schema.empty_table, FACET_FILES.values())
+        ids, around = pa.array(catalogue.ids, pa.string()), catalogue.neighbours[catalogue.item_entities]
+        neighbours, values = np.flatnonzero(column_counts(around)), facets["value"].unique()
+        spellings = chain(map(catalogue.labels.__getitem__, neighbours.tolist()), values.to_pylist())
+        named, names = feature_matrix([name.lower()] for name in spellings)
+        entries = places_in(facets["item_id"], ids), places_in(facets["value"], values)
+        stated = sparse.csr_array((np.ones(len(facets), np.float32), entries), (len(ids), len(values)))
+        item_names = (sparse.hstack([around[:, neighbours], stated], "csr") @ named).sign()
+
+        descriptions = details["description"].take(pc.index_in(ids, details["item_id"])).fill_null("")
+        texts = map("\n".join, zip(catalogue.names, descriptions.to_pylist(), strict=True))
+        has_term, terms = feature_matrix(map(terms_of, chain(texts, names)))
+        return cls(terms, has_term[: len(ids)], item_names, has_term[len(ids) :])
 
     @cached_property
-    def all_terms(self) -> list[set[str]]:
-        of_name = {name: terms_of(name) for name in set().union(*self.names)}
-        return [
-            terms.union(*map(of_name.__getitem__, names))
-            for names, terms in zip(self.names, self.terms, strict=True)
+    def searched(self) -> tuple[sparse.csr_array, list[str]]:
+        """The commonest terms that items have in any way: which item has which, and the terms."""
+        has_term = self.item_terms + self.item_names @ self.name_terms
+        counts = column_counts(has_term)
+        chosen = np.sort(np.argsort(-counts, kind="stable")[:MOST_WORDS])
+        return with_values(has_term, np.ones(has_term.nnz))[:, chosen], [
+            self.terms[at] for at in chosen.tolist()
         ]
 
 
@@ -69,60 +94,50 @@ class Content:
     word_weights: np.ndarray
     """How telling each word is in a conversation."""
     peers: sparse.csr_array
-    """Each item's most similar other items, with weights that add up to 1, [items, trained items]."""
+    """Each item's most similar learnt items, with weights that add up to 1, [items, items]."""
 
     @classmethod
     def of(
-        cls, texts: ItemTexts, words: Sequence[str], dialog_idf: dict[str, float], popularity: np.ndarray
+        cls, texts: ItemTexts, dialog_idf: dict[str, float], learnt: np.ndarray, popularity: np.ndarray
     ) -> Content:
-        """`dialog_idf` is low for the words that people use all the time. `popularity` is of the trained items."""
-        ids = {word: number for number, word in enumerate(words)}
-        has_word = Ragged.of([sorted(ids[t] for t in terms if t in ids) for terms in texts.all_terms]).counts(
-            len(ids)
-        )
+        """`dialog_idf` is low for the words that people use all the time. `popularity` is that of `learnt`."""
+        has_word, words = texts.searched
         idf = 1 + inverse_frequency(has_word)
         rarest = max(dialog_idf.values(), default=0) or 1
         weights = idf * np.array([dialog_idf.get(word, rarest) for word in words], np.float32)
-        return cls(unit_rows(scale_columns(has_word, idf), 2).T.tocsr(), weights, _peers(texts, popularity))
-
-    def matches(self, said: sparse.csr_array) -> np.ndarray:
-        """The root of the cosine between each context's words and each item's, [contexts, items]."""
-        query = unit_rows(scale_columns(said, self.word_weights), 2)
-        return (query @ self.items_by_word).sqrt().toarray()
-
-    def among_peers(self, values: np.ndarray) -> np.ndarray:
-        """For each item, the mean of its peers' values. [contexts, trained items] -> [contexts, items]"""
-        return (self.peers @ values.T).T
+        peers = _peers(texts, learnt[np.argsort(-popularity, kind="stable")[:MOST_CANDIDATES]])
+        return cls(unit_rows(scale_columns(has_word, idf), 2).T.tocsr(), weights, peers)
 
 
-def choose_item_words(texts: ItemTexts) -> list[str]:
-    counts = Counter(term for terms in texts.all_terms for term in terms)
-    return sorted(sorted(counts, key=lambda term: (-counts[term], term))[:MOST_WORDS])
+def _peers(texts: ItemTexts, candidates: np.ndarray) -> sparse.csr_array:
+    """`candidates` has the best-known first."""
+    features = shared_columns(sparse.hstack([texts.item_terms, texts.item_names], "csr"))
+    features, items = unit_rows(scale_columns(features, inverse_frequency(features)), 2), features.shape[0]
+    count = min(max(PEERS_IN_ALL // items, FEWEST_PEERS), MOST_PEERS)
+    # A faint feature that all items have gives one that resembles nothing peers from all over the catalogue.
+    spread = np.zeros((1, len(candidates)), np.float32)
+    spread[0, np.linspace(0, len(candidates) - 1, count + 1).astype(int)] = 1e-4
+    having = sparse.vstack([features[candidates].T.tocsr(), sparse.csr_array(spread)], "csr")
+    features = sparse.hstack([features, sparse.csr_array(np.ones((items, 1), np.float32))], "csr")
+    ranks = np.arange(having.nnz) - np.repeat(having.indptr[:-1], np.diff(having.indptr))
+    having = with_values(having, having.data * (ranks <= max(count, PAIRS_PER_FEATURE // items)))
 
-
-def _peers(texts: ItemTexts, popularity: np.ndarray) -> sparse.csr_array:
-    described = [
-        terms | {f"={name}" for name in names} for names, terms in zip(texts.names, texts.terms, strict=True)
-    ]
-    features = shared_features(described, at_least=2)
-    features = unit_rows(scale_columns(features, inverse_frequency(features)), 2)
-    candidates = np.argsort(-popularity, kind="stable")[:MOST_CANDIDATES]
-    of_candidates, count = features[candidates].T.tocsr(), min(PEERS, len(candidates))
-    columns, weights = [], []
-    for rows in np.split(np.arange(len(described)), range(ITEMS_AT_ONCE, len(described), ITEMS_AT_ONCE)):
-        similarity = (features[rows] @ of_candidates).toarray()
-        # An item that resembles nothing gets peers from all over the catalogue.
-        similarity += 1e-4 * (np.arange(len(candidates)) * 0.618 % 1)
-        similarity[rows[:, None] == candidates] = 0
-        nearest = np.argpartition(-similarity, count - 1, axis=1)[:, :count]
-        columns.append(candidates[nearest])
-        weights.append(np.take_along_axis(similarity, nearest, 1) ** 2)
-    entries = np.vstack(weights).ravel(), np.vstack(columns).ravel(), np.arange(len(described) + 1) * count
-    return unit_rows(sparse.csr_array(entries, shape=(len(described), len(popularity))), 1).sorted_indices()
+    found, most_alike = [], min(len(candidates), int((features.sign() @ np.diff(having.indptr)).max()))
+    for rows in chunks(items, CELLS_AT_ONCE // most_alike):
+        similarity = features[rows] @ having
+        is_other = candidates[similarity.indices] != np.repeat(rows, np.diff(similarity.indptr))
+        found.append(largest(with_values(similarity, similarity.data * is_other), count))
+    peers = sparse.vstack(found, "csr")
+    return unit_rows(
+        Ragged(peers.indices, peers.indptr).matrix(candidates[peers.indices], peers.data**2, items), 1
+    )
 
 
 class TextEncoder:
-    """Mean-pooled, unit-length vectors from any Hugging Face encoder, given by hub name or folder."""
+    """Mean-pooled, unit-length vectors from any Hugging Face encoder, given by hub name or folder.
+
+    It stays frozen, reads `MAX_TOKENS` of a text, and is copied into the model's folder.
+    """
 
     def __init__(self, source: str | Path, settings: LoopSettings) -> None:
         try:
@@ -158,7 +173,7 @@ class TextEncoder:
         done = 0
         for length in np.unique(lengths):
             same = np.flatnonzero(lengths == length)
-            for rows in np.split(same, range(TEXTS_AT_ONCE, len(same), TEXTS_AT_ONCE)):
+            for rows in map(same.take, chunks(len(same), TEXTS_AT_ONCE)):
                 ids = torch.tensor([tokens[row] for row in rows], device=self.model.device)
                 pooled = self.model(ids).last_hidden_state.float().mean(1)
                 vectors[rows] = torch.nn.functional.normalize(pooled).cpu().numpy()

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from scipy import sparse
 from train.loop import OnProgress, silently
 from train.recommender.catalogue import Catalogue
 from train.recommender.content import TextEncoder, encoder_texts
-from train.recommender.matrices import Ragged
+from train.recommender.matrices import Ragged, chunks
 from train.recommender.reading import read_turn
 from train.recommender.settings import RecommenderSettings
 from train.turns import Dialog, Turn
@@ -20,37 +20,46 @@ from train.turns import Dialog, Turn
 Context = Sequence[Turn]
 
 BATCH = 512
-"""Contexts scored at a time outside training."""
+"""Contexts read at a time outside training."""
+MOST_TURNS = 24
+MOST_MENTIONS = 24
+"""A model sees the words of so many of the latest turns, and so many of the latest entities, however old."""
 AGES = 8
 """Turns or mentions further back than this are equally old."""
 DISLIKE_WEIGHT = -0.5
 """What a disliked entity counts for, beside 1 for any other."""
 
-HISTORY = np.dtype([("turn", "i8"), ("age", "i8"), ("seeker", "?")])
+HISTORY = np.dtype([("turn", "i4"), ("age", "i4"), ("seeker", "?")])
 """A turn of a context. The latest has age 0."""
 MENTION = np.dtype(
-    [("entity", "i8"), ("age", "i8"), ("rank", "i8"), ("seeker", "?"), ("item", "?"), ("disliked", "?")]
+    [("entity", "i4"), ("age", "i4"), ("rank", "i4"), ("seeker", "?"), ("item", "?"), ("disliked", "?")]
 )
 """An entity that a context names, as of its latest mention. The last one named has rank 0."""
-
-# Training reads a turn for the vocabulary and again for its contexts; a chat reads it at every later turn.
-_reading = lru_cache(maxsize=2**17)(read_turn)
 
 
 class Case(NamedTuple):
     dialog_id: str
     dialog: int
     """The dialog's place in the list that was given."""
-    context: list[Turn]
+    turns: list[Turn]
+    """The whole dialog."""
+    position: int
     items: dict[str, str]
     """Each target's id, and where it is from."""
     new_items: list[str]
     """The items that were no target of an earlier turn."""
-    by_recommender: bool
 
     @property
     def id(self) -> str:
-        return f"{self.dialog_id}:{len(self.context)}"
+        return f"{self.dialog_id}:{self.position}"
+
+    @property
+    def context(self) -> list[Turn]:
+        return self.turns[: self.position]
+
+    @property
+    def by_recommender(self) -> bool:
+        return self.turns[self.position].role == "recommender"
 
 
 def find_cases(dialogs: Sequence[Dialog]) -> list[Case]:
@@ -62,16 +71,7 @@ def find_cases(dialogs: Sequence[Dialog]) -> list[Case]:
             items = dialog.targets(turn)
             if items and position:
                 new = [item for item in items if item not in seen]
-                cases.append(
-                    Case(
-                        dialog.dialog_id,
-                        number,
-                        dialog.turns[:position],
-                        items,
-                        new,
-                        turn.role == "recommender",
-                    )
-                )
+                cases.append(Case(dialog.dialog_id, number, dialog.turns, position, items, new))
             seen.update(items)
     return cases
 
@@ -133,15 +133,15 @@ class Examples:
     def where(self, keep: np.ndarray) -> Examples:
         return self.take(np.flatnonzero(keep))
 
-    def batches(self) -> Iterator[Examples]:
-        return map(self.take, np.split(np.arange(len(self)), range(BATCH, len(self), BATCH)))
+    def batches(self, size: int = BATCH) -> Iterator[Examples]:
+        return map(self.take, chunks(len(self), size))
 
 
-def choose_vocabulary(dialogs: Iterable[Dialog], size: int) -> list[str]:
+def choose_vocabulary(dialogs: Iterable[Context], size: int) -> list[str]:
     """The words and word pairs that the most dialogs have, if at least two do."""
     counts: Counter[str] = Counter()
-    for dialog in dialogs:
-        counts.update({word for turn in dialog.turns for word in _reading(turn).words})
+    for turns in dialogs:
+        counts.update(set().union(*(read_turn(turn).words for turn in turns)))
     # A single word is worth more than a pair that is as frequent.
     ranked = sorted((-count * (1 if " " in word else 5), word) for word, count in counts.items() if count > 1)
     return sorted(word for _, word in ranked[:size])
@@ -162,55 +162,95 @@ class ContextReader:
         )
 
     def read(
-        self,
-        contexts: Iterable[Context],
-        encode: bool = True,
-        on_progress: OnProgress = silently,
+        self, contexts: Iterable[Context], encode: bool = True, on_progress: OnProgress = silently
     ) -> Contexts:
-        turns: dict[Turn, int] = {}
-        history, mentions = [], []
+        """A context that continues the one before it costs only its further turns."""
+        log, rows = _Log(self.catalogue, self.other_entities), []
         for context in contexts:
-            aged = zip(context, reversed(range(len(context))), strict=True)
-            history.append(
-                [(turns.setdefault(turn, len(turns)), age, turn.role == "seeker") for turn, age in aged]
-            )
-            mentions.append(self._entities(context))
+            log.follow(context)
+            rows.append(log.latest())
+        history = Ragged.of(turns for _, turns, _ in rows)
+        mentions = Ragged.of(entities for _, _, entities in rows)
+        ends = np.array([end for end, _, _ in rows], np.int64)
+
+        of_turns, of_mentions = (
+            np.array(log.turns, HISTORY)[history.values],
+            np.array(log.mentions, MENTION)[mentions.values],
+        )
+        of_turns["age"] = ends[history.rows] - of_turns["age"]
+        of_mentions["age"] = ends[mentions.rows] - of_mentions["age"]
+        of_mentions["rank"] = np.arange(len(of_mentions)) - mentions.offsets[mentions.rows]
+        used, of_turns["turn"] = np.unique(of_turns["turn"], return_inverse=True)
+        distinct = list(log.numbers)
+        turns = [distinct[number] for number in used.tolist()]
+
+        said = [read_turn(turn).words for turn in turns]
         words, item_words = (
-            Ragged.of([sorted({ids[word] for word in _reading(turn).words if word in ids}) for turn in turns])
+            Ragged.of(sorted(map(ids.__getitem__, ids.keys() & words)) for words in said)
             for ids in (self._word_ids, self._item_word_ids)
         )
         sentences = np.zeros((len(turns), 0), np.float32)
         if self.encoder and encode:
-            names = dict(zip(self.catalogue.ids, self.catalogue.names, strict=True))
-            sentences = self.encoder.encode([turn.text_with(names) for turn in turns], on_progress)
+            sentences = self.encoder.encode([self._with_titles(turn) for turn in turns], on_progress)
         return Contexts(
-            Ragged.of(history, HISTORY), Ragged.of(mentions, MENTION), words, item_words, sentences
+            Ragged(of_turns, history.offsets),
+            Ragged(of_mentions, mentions.offsets),
+            words,
+            item_words,
+            sentences,
         )
 
-    def _entities(self, context: Context) -> list[tuple[int, ...]]:
-        latest: dict[int, tuple[int, bool]] = {}
-        by_seeker: set[int] = set()
-        disliked: set[int] = set()
-        last_item = -1
-        for position, turn in enumerate(context):
-            reading, seeker = _reading(turn), turn.role == "seeker"
-            just_named = last_item in latest and latest[last_item][0] == position - 1
-            if seeker and reading.rejects_last_item and just_named:
-                disliked.add(last_item)
-            for mention, turned_down in zip(turn.mentions, reading.disliked, strict=True):
-                entity = self.catalogue.entity_of(mention)
-                if entity is None or not (mention.item_id or self.other_entities):
-                    continue
-                latest.pop(entity, None)
-                latest[entity] = position, mention.item_id is not None
-                last_item = entity if mention.item_id else last_item
-                if seeker:
-                    by_seeker.add(entity)
-                    (disliked.add if turned_down else disliked.discard)(entity)
-        return [
-            (entity, len(context) - 1 - position, rank, entity in by_seeker, item, entity in disliked)
-            for rank, (entity, (position, item)) in enumerate(reversed(latest.items()))
-        ]
+    def _with_titles(self, turn: Turn) -> str:
+        index, items = self.catalogue.index, [mention.item_id or "" for mention in turn.mentions]
+        return turn.text_with({item: self.catalogue.names[index[item]] for item in items if item in index})
+
+
+class _Log:
+    """Rows of HISTORY and MENTION, in which `age` is still the turn's position, and the dialog being followed."""
+
+    def __init__(self, catalogue: Catalogue, other_entities: bool) -> None:
+        self.catalogue, self.other_entities = catalogue, other_entities
+        self.numbers: dict[Turn, int] = {}
+        self.turns: list[tuple[int, int, bool]] = []
+        self.mentions: list[tuple[int, int, int, bool, bool, bool]] = []
+        self._begin()
+
+    def follow(self, context: Context) -> None:
+        if context[: len(self._heard)] != self._heard:
+            self._begin()
+        for position in range(len(self._heard), len(context)):
+            self._hear(context[position], position)
+        self._heard = context
+
+    def latest(self) -> tuple[int, range, list[int]]:
+        """The last position, the rows of the latest turns, and those of the latest entities, last first."""
+        turns = range(len(self.turns) - min(len(self._heard), MOST_TURNS), len(self.turns))
+        return len(self._heard) - 1, turns, list(islice(reversed(self._rows.values()), MOST_MENTIONS))
+
+    def _begin(self) -> None:
+        self._heard: Context = []
+        self._rows: dict[int, int] = {}
+        self._last_item: int | None = None
+
+    def _hear(self, turn: Turn, position: int) -> None:
+        reading, seeker, rows, mentions = read_turn(turn), turn.role == "seeker", self._rows, self.mentions
+        self.turns.append((self.numbers.setdefault(turn, len(self.numbers)), position, seeker))
+        if seeker and reading.rejects_last_item and self._last_item is not None:
+            offered = mentions[rows[self._last_item]]
+            if offered[1] == position - 1:
+                rows[self._last_item] = len(mentions)
+                mentions.append((*offered[:-1], True))
+        for mention, turned_down in zip(turn.mentions, reading.disliked, strict=True):
+            entity, is_item = self.catalogue.entity_of(mention), mention.item_id is not None
+            if entity is None or not (is_item or self.other_entities):
+                continue
+            by_seeker, _, disliked = mentions[rows.pop(entity)][3:] if entity in rows else (False,) * 3
+            rows[entity] = len(mentions)
+            mentions.append(
+                (entity, position, 0, by_seeker or seeker, is_item, turned_down if seeker else disliked)
+            )
+            if is_item:
+                self._last_item = entity
 
 
 @dataclass(frozen=True)
@@ -233,15 +273,16 @@ def prepare(
 ) -> TrainingData:
     """The paper learns every item of the recommender's turns. The default learns new items from both speakers."""
     paper = settings.variant == "paper"
+    cases = [case for case in find_cases(dialogs) if case.by_recommender or not paper]
+    last_cases = {case.dialog: case for case in cases if dialogs[case.dialog].split == "train"}.values()
     vocabulary = (
-        [] if paper else choose_vocabulary((d for d in dialogs if d.split == "train"), settings.vocabulary)
+        [] if paper else choose_vocabulary((case.context for case in last_cases), settings.vocabulary)
     )
     encoder = TextEncoder(settings.text_encoder, settings) if settings.text_encoder else None
     reader = ContextReader(catalogue, vocabulary, encoder, settings.other_entities, list(item_words))
-    cases = [case for case in find_cases(dialogs) if case.by_recommender or not paper]
     examples = Examples(
         reader.read((case.context for case in cases), on_progress=on_progress),
-        Ragged.of([[catalogue.index[item] for item in case.items] for case in cases]),
+        Ragged.of(map(catalogue.index.__getitem__, case.items) for case in cases),
         np.array([case.dialog for case in cases], np.int64),
         np.array([case.by_recommender for case in cases], bool),
     )

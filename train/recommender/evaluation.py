@@ -15,7 +15,7 @@ from dialoom.core.errors import InputError
 from dialoom.core.tables import described_schema, rows_table
 from train.loop import OnProgress, silently
 from train.recommender.catalogue import Catalogue
-from train.recommender.data import BATCH, Case, Context, find_cases
+from train.recommender.data import Case, Context, find_cases
 from train.recommender.settings import KbrdEvaluationSettings
 from train.turns import Dialog
 
@@ -117,8 +117,8 @@ def rank_targets(
     system: str, score: Callable[[Sequence[Case]], np.ndarray], catalogue: Catalogue, cases: Sequence[Case]
 ) -> pa.Table:
     found = []
-    for start in range(0, len(cases), BATCH):
-        batch = cases[start : start + BATCH]
+    for start in range(0, len(cases), catalogue.batch):
+        batch = cases[start : start + catalogue.batch]
         scores, named = score(batch), catalogue.named([case.context for case in batch])
         if scores.shape != named.shape or np.isnan(scores).any():
             raise InputError(

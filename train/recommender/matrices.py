@@ -1,13 +1,24 @@
-"""Ragged and sparse arrays: building, reweighting, choosing the best, and saving."""
+"""Ragged and sparse arrays: building, reweighting, choosing the best, and saving.
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+Sparse arrays have float32 values and int32 indices, since SciPy copies both sides of a product whose types differ.
+"""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from safetensors.numpy import load_file, save
+import torch
+from safetensors.torch import load_file
 from scipy import sparse
+
+from train.saving import halved, widened, write_tensors
+
+CELLS_AT_ONCE = 4_000_000
+"""The most entries of a dense array that has a row for each of many things."""
 
 
 class Ragged(NamedTuple):
@@ -17,9 +28,17 @@ class Ragged(NamedTuple):
     offsets: np.ndarray
 
     @classmethod
-    def of(cls, rows: Sequence[Sequence[Any]], dtype: np.dtype | type = np.int64) -> Ragged:
-        values = np.array([value for row in rows for value in row], dtype)
-        return cls(values, np.cumsum([0, *map(len, rows)]))
+    def of(cls, rows: Iterable[Iterable[int]]) -> Ragged:
+        values, offsets = array("q"), array("q", [0])
+        for row in rows:
+            values.extend(row)
+            offsets.append(len(values))
+        return cls(np.array(values, np.int64), np.array(offsets, np.int64))
+
+    @classmethod
+    def grouped(cls, values: np.ndarray, rows: np.ndarray, count: int) -> Ragged:
+        """From values that are sorted by their rows."""
+        return cls(values, rows.searchsorted(np.arange(count + 1)))
 
     @property
     def rows(self) -> np.ndarray:
@@ -30,44 +49,91 @@ class Ragged(NamedTuple):
         lengths = self.offsets[rows + 1] - self.offsets[rows]
         offsets = np.concatenate([[0], lengths.cumsum()])
         shifts = np.repeat(self.offsets[rows] - offsets[:-1], lengths)
-        return Ragged(self.values[np.arange(offsets[-1]) + shifts], offsets)
+        return Ragged(self.values.take(np.arange(offsets[-1]) + shifts), offsets)
 
     def counts(self, width: int) -> sparse.csr_array:
         """The values as columns: how often each row has each."""
-        return self.matrix(self.values, np.ones(len(self.values)), width)
+        return self.matrix(self.values, np.ones(len(self.values), np.float32), width)
 
     def matrix(self, columns: np.ndarray, weights: np.ndarray, width: int) -> sparse.csr_array:
-        entries = weights.astype(np.float32), (self.rows, columns)
-        return sparse.csr_array(entries, shape=(len(self.offsets) - 1, width))
+        entries = weights.astype(np.float32), columns.astype(np.int32), self.offsets.astype(np.int32)
+        matrix = sparse.csr_array(entries, shape=(len(self.offsets) - 1, width))
+        matrix.sum_duplicates()
+        return matrix
+
+
+def one_hot(columns: np.ndarray, width: int) -> sparse.csr_array:
+    return Ragged(columns, np.arange(len(columns) + 1)).counts(width)
+
+
+def rows_of(matrix: sparse.csr_array) -> np.ndarray:
+    """The row of each entry."""
+    return Ragged(matrix.indices, matrix.indptr).rows
+
+
+def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
+    """The same entries with other values, less the zeros. SciPy's own functions would first sort every row."""
+    entries = values.astype(np.float32), matrix.indices.copy(), matrix.indptr.copy()
+    changed = sparse.csr_array(entries, shape=matrix.shape)
+    changed.eliminate_zeros()
+    return changed
 
 
 def scale_rows(matrix: sparse.csr_array, factors: np.ndarray) -> sparse.csr_array:
-    return sparse.diags_array(factors.astype(np.float32), format="csr") @ matrix
+    return with_values(matrix, matrix.data * np.repeat(factors.astype(np.float32), np.diff(matrix.indptr)))
 
 
 def scale_columns(matrix: sparse.csr_array, factors: np.ndarray) -> sparse.csr_array:
-    return matrix @ sparse.diags_array(factors.astype(np.float32), format="csr")
+    return with_values(matrix, matrix.data * factors[matrix.indices])
 
 
 def unit_rows(matrix: sparse.csr_array, order: int) -> sparse.csr_array:
     """Rows of length 1 in the given norm. An empty row stays empty."""
-    lengths = abs(matrix).power(order).sum(1) ** (1 / order)
+    lengths = np.bincount(rows_of(matrix), abs(matrix.data) ** order, matrix.shape[0]) ** (1 / order)
     return scale_rows(matrix, 1 / lengths.clip(min=1e-12))
+
+
+def column_counts(matrix: sparse.csr_array) -> np.ndarray:
+    return np.bincount(matrix.indices, minlength=matrix.shape[1])
 
 
 def inverse_frequency(matrix: sparse.csr_array) -> np.ndarray:
     """Each column's idf."""
-    rows, columns = matrix.shape
-    return np.log((rows + 1) / (np.bincount(matrix.indices, minlength=columns) + 1)).astype(np.float32)
+    return np.log((matrix.shape[0] + 1) / (column_counts(matrix) + 1)).astype(np.float32)
 
 
-def shared_features(rows: Sequence[set[str]], at_least: int) -> sparse.csr_array:
-    """1 where a row has a feature, with a column for each feature that `at_least` rows have."""
-    counts = Counter(feature for row in rows for feature in row)
-    ids = {
-        feature: column for column, feature in enumerate(sorted(f for f in counts if counts[f] >= at_least))
-    }
-    return Ragged.of([sorted(ids[f] for f in row if f in ids) for row in rows]).counts(len(ids))
+def feature_matrix(rows: Iterable[Iterable[str]]) -> tuple[sparse.csr_array, list[str]]:
+    """1 where a row has a feature, and the features of the columns, which are sorted."""
+    ids: dict[str, int] = defaultdict(count().__next__)
+    found = Ragged.of(map(ids.__getitem__, row) for row in rows)
+    features = sorted(ids)
+    columns = np.argsort([ids[feature] for feature in features])
+    return Ragged(columns[found.values], found.offsets).counts(len(features)).sign(), features
+
+
+def shared_columns(matrix: sparse.csr_array) -> sparse.csr_array:
+    """Those that at least two rows have."""
+    return matrix[:, column_counts(matrix) > 1]
+
+
+def chunks(count: int, size: int) -> list[np.ndarray]:
+    """The numbers below `count`, `size` at a time. There is at least one chunk."""
+    return np.split(np.arange(count), range(size, count, size))
+
+
+def largest(matrix: sparse.csr_array, k: int) -> sparse.csr_array:
+    """Each row's `k` greatest entries."""
+    lengths, kept = np.diff(matrix.indptr), np.zeros(matrix.nnz, bool)
+    kept[np.repeat(lengths <= k, lengths)] = True
+    crowded, width = np.flatnonzero(lengths > k), lengths.max(initial=k + 1)
+    for part in chunks(len(crowded), max(1, CELLS_AT_ONCE // width)):
+        rows = crowded[part]
+        padded = np.full((len(rows), width), -np.inf, np.float32)
+        padded[np.arange(width) < lengths[rows, None]] = matrix[rows].data
+        kept[matrix.indptr[rows, None] + torch.from_numpy(padded).topk(k).indices.numpy()] = True
+    offsets = np.concatenate([[0], lengths.clip(max=k).cumsum()])
+    columns = matrix.indices[kept]
+    return Ragged(columns, offsets).matrix(columns, matrix.data[kept], matrix.shape[1])
 
 
 def top_columns(scores: np.ndarray, k: int) -> np.ndarray:
@@ -77,23 +143,26 @@ def top_columns(scores: np.ndarray, k: int) -> np.ndarray:
     return candidates[np.argsort(-scores[candidates], kind="stable")[:k]]
 
 
-_CSR_PARTS = ("data", "indices", "indptr", "shape")
+_INDEX_PARTS = ("indices", "indptr", "shape")
 
 
 def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
-    """Dense and compressed-row arrays, as safetensors."""
+    """Dense and compressed-row arrays as safetensors, in half precision and the narrowest integers."""
     dense: dict[str, np.ndarray] = {}
-    for name, array in arrays.items():
-        if sparse.issparse(array):
-            dense |= {f"{name}.{part}": np.array(getattr(array, part)) for part in _CSR_PARTS}
-        elif array is not None:
-            dense[name] = array
-    path.write_bytes(save(dense))
+    for name, values in arrays.items():
+        if sparse.issparse(values):
+            dense[f"{name}.data"] = values.data
+            for part in _INDEX_PARTS:
+                numbers = np.asarray(getattr(values, part))
+                dense[f"{name}.{part}"] = numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
+        elif values is not None:
+            dense[name] = values
+    write_tensors(path, halved({name: torch.from_numpy(values) for name, values in dense.items()}))
 
 
 def load_arrays(path: Path) -> dict[str, Any]:
-    arrays = load_file(path)
+    arrays = {name: tensor.numpy() for name, tensor in widened(load_file(path, backend="pread")).items()}
     for name in [key.removesuffix(".indptr") for key in arrays if key.endswith(".indptr")]:
-        *entries, shape = (arrays.pop(f"{name}.{part}") for part in _CSR_PARTS)
-        arrays[name] = sparse.csr_array(tuple(entries), shape=tuple(shape))
+        indices, indptr, shape = (arrays.pop(f"{name}.{part}").astype(np.int32) for part in _INDEX_PARTS)
+        arrays[name] = sparse.csr_array((arrays.pop(f"{name}.data"), indices, indptr), shape=shape.tolist())
     return arrays

@@ -1,5 +1,7 @@
 """KBRD's steps 2 to 4: entity vectors, a user vector pooled from them, and a score for each item."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from scipy import sparse
@@ -8,39 +10,32 @@ from torch.nn.functional import dropout
 
 from train.recommender.catalogue import Catalogue
 from train.recommender.data import AGES, DISLIKE_WEIGHT, Contexts, Examples, TrainingData
-from train.recommender.matrices import shared_features, unit_rows
+from train.recommender.matrices import Ragged, feature_matrix, one_hot, shared_columns, unit_rows
 from train.recommender.reading import words_of
-from train.recommender.rgcn import RGCN, Edges, row_offsets, weighted_sums
+from train.recommender.rgcn import RGCN, Edges, indices, weighted_sums
 from train.recommender.settings import RecommenderSettings
 
 PAPER_BASES = 8
 WORD_DROPOUT = 0.4
 MENTION_DROPOUT = 0.2
+SMALL_CATALOGUE = 10_000
+MOST_LEARNT = 50_000
 
 
 class DescribedEntities(nn.Module):
     """The R-GCN's vectors plus, for an item, what its title, its year and the text encoder say."""
 
-    item_rows: Tensor
-    columns: Tensor
-    offsets: Tensor
-    shares: Tensor
-    sentences: Tensor
-
-    def __init__(
-        self, rgcn: RGCN, item_rows: Tensor, features: sparse.csr_array, sentences: np.ndarray, width: int
-    ) -> None:
+    def __init__(self, rgcn: RGCN, features: sparse.csr_array, sentences: np.ndarray, width: int) -> None:
         super().__init__()
-        self.rgcn = rgcn
-        arrays = {"columns": features.indices, "offsets": features.indptr, "shares": features.data}
-        for name, array in {**arrays, "item_rows": item_rows, "sentences": sentences}.items():
-            self.register_buffer(name, torch.as_tensor(array), persistent=False)
+        self.rgcn, self.features, self.sentences = rgcn, features, sentences
         self.table = nn.Parameter(torch.zeros(features.shape[1], width))
         self.from_sentence = nn.Parameter(torch.zeros(sentences.shape[1], width))
 
-    def forward(self) -> Tensor:
-        described = weighted_sums(self.columns, self.offsets, self.shares, self.table)
-        return self.rgcn().index_add(0, self.item_rows, described + self.sentences @ self.from_sentence)
+    def forward(self, rows: np.ndarray) -> Tensor:
+        features, sentences = self.features[rows], torch.from_numpy(self.sentences[rows])
+        columns = Ragged(features.indices, features.indptr)
+        described = weighted_sums(columns, torch.from_numpy(features.data), self.table)
+        return self.rgcn(rows) + described + sentences.to(described.device) @ self.from_sentence
 
 
 class FixedVectors(nn.Module):
@@ -52,8 +47,8 @@ class FixedVectors(nn.Module):
         super().__init__()
         self.register_buffer("vectors", vectors)
 
-    def forward(self) -> Tensor:
-        return self.vectors
+    def forward(self, rows: np.ndarray) -> Tensor:
+        return self.vectors.index_select(0, indices(rows, self.vectors))
 
 
 class Attention(nn.Module):
@@ -66,56 +61,58 @@ class Attention(nn.Module):
         )
 
     def forward(
-        self, vectors: Tensor, columns: Tensor, groups: Tensor, count: int, prior: Tensor | float
+        self, vectors: Tensor, columns: np.ndarray, groups: np.ndarray, prior: Tensor | float
     ) -> Tensor:
-        scores = self.score(vectors).float().squeeze(1).index_select(0, columns) + prior
-        top = scores.new_zeros(count).scatter_reduce(0, groups, scores.detach(), "amax", include_self=False)
-        weights = (scores - top[groups]).exp()
-        return weights / weights.new_zeros(count).index_add(0, groups, weights).index_select(0, groups)
+        scores = self.score(vectors).float().squeeze(1).index_select(0, indices(columns, vectors)) + prior
+        group, zeros = indices(groups, vectors), scores.new_zeros(groups.max(initial=0) + 1)
+        top = zeros.scatter_reduce(0, group, scores.detach(), "amax", include_self=False)
+        weights = (scores - top[group]).exp()
+        return weights / zeros.index_add(0, group, weights).index_select(0, group)
+
+
+class Mentioned(NamedTuple):
+    """Which mentions of some contexts count, their distinct `rows` of entity vectors, and each one's place in those."""
+
+    known: np.ndarray
+    rows: np.ndarray
+    places: Ragged
 
 
 class UserModel(nn.Module):
     """The paper's user: attention over the set of entities named so far.
 
     `entity_rows` has each entity's row among the entity vectors, or -1 if it has none.
+    `learnt` has the catalogue's columns of the items that the network scores.
     """
 
-    entity_rows: Tensor
-    item_rows: Tensor
     mention_dropout = 0.0
 
-    def __init__(self, entity_rows: Tensor, catalogue: Catalogue, settings: RecommenderSettings) -> None:
+    def __init__(self, entity_rows: np.ndarray, learnt: np.ndarray, settings: RecommenderSettings) -> None:
         super().__init__()
-        self.settings = settings
-        self.register_buffer("entity_rows", entity_rows)
-        self.register_buffer("item_rows", entity_rows[catalogue.item_entities], persistent=False)
+        self.entity_rows, self.learnt, self.settings = entity_rows, learnt, settings
         self.attention = Attention(settings.width)
-        self.item_bias = nn.Parameter(torch.zeros(len(catalogue)))
+        self.item_bias = nn.Parameter(torch.zeros(len(learnt)))
 
-    def forward(self, entities: Tensor, contexts: Contexts) -> Tensor:
-        return self.attend(entities, contexts)[0]
-
-    def attend(self, entities: Tensor, contexts: Contexts) -> tuple[Tensor, Tensor]:
-        """The pooled vector of each context, and the weight of each mention; 0 if it has no vector."""
-        mentions = contexts.mentions.values
-        entity_rows = self.entity_rows[self._tensor(mentions["entity"])]
+    def mentioned(self, contexts: Contexts) -> Mentioned:
+        entity_rows = self.entity_rows[contexts.mentions.values["entity"]]
         known = entity_rows >= 0
         if self.training and self.mention_dropout:
-            known &= torch.rand(len(known), device=known.device) >= self.mention_dropout
-        rows = self._tensor(contexts.mentions.rows)[known]
-        used, columns = entity_rows[known].unique(return_inverse=True)
-        vectors = entities.index_select(0, used)
-        prior, signs = self._standing(mentions[known.cpu().numpy()])
-        weights = self.attention(vectors, columns, rows, len(contexts), prior) * signs
-        pooled = weighted_sums(columns, row_offsets(rows, len(contexts)), weights, vectors)
-        return pooled, weights.new_zeros(len(known)).masked_scatter(known, weights)
+            known &= torch.rand(len(known)).numpy() >= self.mention_dropout
+        rows, places = np.unique(entity_rows[known], return_inverse=True)
+        return Mentioned(known, rows, Ragged.grouped(places, contexts.mentions.rows[known], len(contexts)))
+
+    def forward(self, vectors: Tensor, mentioned: Mentioned, contexts: Contexts) -> Tensor:
+        """`vectors` are those of `mentioned.rows`."""
+        return weighted_sums(mentioned.places, self.attend(vectors, mentioned, contexts), vectors)
+
+    def attend(self, vectors: Tensor, mentioned: Mentioned, contexts: Contexts) -> Tensor:
+        """The weight of each mention that counts."""
+        prior, signs = self._standing(contexts.mentions.values[mentioned.known])
+        return self.attention(vectors, mentioned.places.values, mentioned.places.rows, prior) * signs
 
     def _standing(self, mentions: np.ndarray) -> tuple[Tensor | float, Tensor | float]:
         """Each mention's attention prior and sign. The paper has neither."""
         return 0.0, 1.0
-
-    def _tensor(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array.astype(np.int64)).to(self.item_bias.device)
 
 
 class RichUserModel(UserModel):
@@ -125,13 +122,13 @@ class RichUserModel(UserModel):
 
     def __init__(
         self,
-        entity_rows: Tensor,
-        catalogue: Catalogue,
+        entity_rows: np.ndarray,
+        learnt: np.ndarray,
         settings: RecommenderSettings,
         words: int,
         sentence_width: int,
     ) -> None:
-        super().__init__(entity_rows, catalogue, settings)
+        super().__init__(entity_rows, learnt, settings)
         fading = -0.25 * torch.arange(AGES)
         self.mention_prior = nn.Parameter(fading.repeat(2, 2, 1))  # [seeker, item, age]
         self.rank_prior = nn.Parameter(fading.clone())
@@ -140,86 +137,136 @@ class RichUserModel(UserModel):
         self.from_sentence = nn.Parameter(torch.zeros(sentence_width, settings.width))
         self.turn_attention = Attention(settings.width)
 
-    def forward(self, entities: Tensor, contexts: Contexts) -> Tensor:
-        history, turns = contexts.history.values, self._turn_vectors(contexts)
-        columns, seeker = self._tensor(history["turn"]), self._tensor(history["seeker"])
-        prior = self.turn_prior[seeker, self._tensor(history["age"].clip(max=AGES - 1))]
+    def forward(self, vectors: Tensor, mentioned: Mentioned, contexts: Contexts) -> Tensor:
+        (history, offsets), turns = contexts.history, self._turn_vectors(contexts)
+        seeker = history["seeker"]
+        prior = _pick(self.turn_prior, seeker, history["age"])
         # Each speaker's turns have an attention of their own, and the seeker's count double.
-        speakers = 2 * self._tensor(contexts.history.rows) + seeker
-        weights = self.turn_attention(turns, columns, speakers, 2 * len(contexts), prior) * (1 + seeker) / 2
-        said = weighted_sums(columns, self._tensor(contexts.history.offsets), weights, turns)
-        return dropout(super().forward(entities, contexts) + said, self.settings.dropout, self.training)
+        weights = self.turn_attention(turns, history["turn"], 2 * contexts.history.rows + seeker, prior)
+        said = weighted_sums(
+            Ragged(history["turn"], offsets), weights * indices(1 + seeker, turns) / 2, turns
+        )
+        pooled = super().forward(vectors, mentioned, contexts)
+        return dropout(pooled + said, self.settings.dropout, self.training)
 
     def _turn_vectors(self, contexts: Contexts) -> Tensor:
         """The sum of a turn's word vectors over the root of their number, plus the text encoder's vector."""
-        ids, offsets = map(self._tensor, contexts.words)
-        shares = offsets.diff().float().rsqrt()[self._tensor(contexts.words.rows)]
-        words = weighted_sums(ids, offsets, dropout(shares, WORD_DROPOUT, self.training), self.words)
-        return words + torch.from_numpy(contexts.sentences).to(words.device) @ self.from_sentence
+        words, rows = contexts.words, contexts.words.rows
+        shares = np.diff(words.offsets)[rows] ** -0.5
+        if self.training:  # a dropped word is left out, where a weight of zero would cost as much as any
+            kept = torch.rand(len(rows)).numpy() >= WORD_DROPOUT
+            words = Ragged.grouped(words.values[kept], rows[kept], len(contexts.sentences))
+            shares = shares[kept] / (1 - WORD_DROPOUT)
+        summed = weighted_sums(words, torch.from_numpy(shares.astype(np.float32)), self.words)
+        return summed + torch.from_numpy(contexts.sentences).to(summed.device) @ self.from_sentence
 
     def _standing(self, mentions: np.ndarray) -> tuple[Tensor, Tensor]:
-        seeker, item, disliked = (self._tensor(mentions[name]) for name in ("seeker", "item", "disliked"))
-        age, rank = (self._tensor(mentions[name].clip(max=AGES - 1)) for name in ("age", "rank"))
-        prior = self.mention_prior[seeker, item, age] + self.rank_prior[rank]
-        return prior, torch.where(disliked > 0, DISLIKE_WEIGHT, 1.0)
+        prior = _pick(self.mention_prior, mentions["seeker"], mentions["item"], mentions["age"])
+        signs = torch.where(indices(mentions["disliked"], prior) > 0, DISLIKE_WEIGHT, 1.0)
+        return prior + _pick(self.rank_prior, mentions["rank"]), signs
+
+
+def _pick(table: Tensor, *places: np.ndarray) -> Tensor:
+    """table[places], where a place beyond the table means its last."""
+    flat = np.ravel_multi_index([place.astype(np.int64) for place in places], table.shape, mode="clip")
+    return table.flatten().index_select(0, indices(flat, table))
 
 
 def user_model(
-    entity_rows: Tensor, catalogue: Catalogue, settings: RecommenderSettings, words: int, sentence_width: int
+    entity_rows: np.ndarray,
+    learnt: np.ndarray,
+    settings: RecommenderSettings,
+    words: int,
+    sentence_width: int,
 ) -> UserModel:
     if settings.variant == "paper":
-        return UserModel(entity_rows, catalogue, settings)
-    return RichUserModel(entity_rows, catalogue, settings, words, sentence_width)
+        return UserModel(entity_rows, learnt, settings)
+    return RichUserModel(entity_rows, learnt, settings, words, sentence_width)
 
 
 class Network(nn.Module):
-    """`encoder()` gives the entity vectors H, and `forward` the logits t Hᵀ + b, [contexts, items]."""
+    """`encoder(rows)` gives those of the entity vectors H, and `user` pools them into t."""
 
-    def __init__(self, encoder: nn.Module, user: UserModel) -> None:
+    def __init__(self, encoder: nn.Module, user: UserModel, catalogue: Catalogue) -> None:
         super().__init__()
         self.encoder, self.user = encoder, user
+        self.item_rows = user.entity_rows[catalogue.item_entities[user.learnt]]
 
-    def forward(self, contexts: Contexts) -> Tensor:
-        entities = self.encoder()
-        items = entities.index_select(0, self.user.item_rows)
-        return torch.addmm(self.user.item_bias, self.user(entities, contexts), items.T)
+    def forward(self, contexts: Contexts, items: np.ndarray, offsets: np.ndarray) -> Tensor:
+        """t Hᵀ + b + offsets for `user.learnt[items]`, [contexts, items]. No other item's vector is computed."""
+        mentioned = self.user.mentioned(contexts)
+        rows, places = np.unique(np.concatenate([self.item_rows[items], mentioned.rows]), return_inverse=True)
+        vectors = self.encoder(rows)
+        of_items, named = vectors.index_select(0, indices(places, vectors)).split(
+            [len(items), len(mentioned.rows)]
+        )
+        bias = self.user.item_bias.index_select(0, indices(items, vectors)) + torch.from_numpy(offsets).to(
+            vectors.device
+        )
+        return torch.addmm(bias, self.user(named, mentioned, contexts), of_items.T)
+
+    def user_vectors(self, contexts: Contexts) -> Tensor:
+        mentioned = self.user.mentioned(contexts)
+        return self.user(self.encoder(mentioned.rows), mentioned, contexts)
+
+    def attention(self, contexts: Contexts) -> np.ndarray:
+        """The weight of each mention; 0 if it has no vector."""
+        mentioned = self.user.mentioned(contexts)
+        weights = np.zeros(len(mentioned.known))
+        weights[mentioned.known] = self.user.attend(
+            self.encoder(mentioned.rows), mentioned, contexts
+        ).tolist()
+        return weights
+
+
+def learnt_items(train: Examples, catalogue: Catalogue, settings: RecommenderSettings) -> np.ndarray:
+    """All of a small catalogue. Of a large one, the items that are a target, or the most frequent of them."""
+    if len(catalogue) <= SMALL_CATALOGUE or settings.variant == "paper":
+        return np.arange(len(catalogue))
+    items, counts = np.unique(train.targets.values, return_counts=True)
+    return np.sort(items[np.argsort(-counts, kind="stable")[:MOST_LEARNT]])
 
 
 def build_network(data: TrainingData, train: Examples, settings: RecommenderSettings) -> Network:
-    """A new network with vectors for the items and for the entities that `train` names."""
+    """A new network with vectors for the items that it scores and for the entities that `train` names."""
     catalogue, paper = data.catalogue, settings.variant == "paper"
-    targets = torch.from_numpy(np.union1d(catalogue.item_entities, train.contexts.mentions.values["entity"]))
-    entity_rows = torch.full((len(catalogue.iris),), -1).index_copy(0, targets, torch.arange(len(targets)))
+    learnt = learnt_items(train, catalogue, settings)
+    targets = np.union1d(catalogue.item_entities[learnt], train.contexts.mentions.values["entity"])
+    entity_rows = np.full(len(catalogue.iris), -1, np.int32)
+    entity_rows[targets] = np.arange(len(targets))
     user = user_model(
-        entity_rows, catalogue, settings, len(data.reader.vocabulary), data.item_sentences.shape[1]
+        entity_rows, learnt, settings, len(data.reader.vocabulary), data.item_sentences.shape[1]
     )
-    heads, relations, tails = torch.from_numpy(catalogue.edges)
+    heads, relations, tails = catalogue.edges
     edges = Edges(tails, relations, heads)
     if not paper and settings.layers == 1:
         edges = _from_shared_neighbours(edges.into(targets))
     bases = settings.bases or (PAPER_BASES if paper else 1)
     rgcn = RGCN(edges, targets, max(len(catalogue.relations), 1), settings.width, bases, settings.layers)
     if paper:
-        return Network(rgcn, user)
+        return Network(rgcn, user, catalogue)
     # Started near zero, as in the paper, the neighbours' share is learnt only after the items' own vectors overfit.
     torch.nn.init.constant_(rgcn.get_parameter("layers.0.coefficients"), 1 / bases)
-    encoder = DescribedEntities(
-        rgcn, user.item_rows, _item_features(catalogue), data.item_sentences, settings.width
-    )
-    return Network(encoder, user)
+    items = np.flatnonzero(entity_rows[catalogue.item_entities] >= 0)
+    to_rows = one_hot(entity_rows[catalogue.item_entities[items]], len(targets)).T.tocsr()
+    features, sentences = to_rows @ _item_features(catalogue, items), to_rows @ data.item_sentences[items]
+    return Network(DescribedEntities(rgcn, features, sentences, settings.width), user, catalogue)
 
 
 def _from_shared_neighbours(edges: Edges) -> Edges:
     """A neighbour of a single entity says nothing that the entity's own vector cannot."""
-    sources = torch.stack([edges.source, edges.target], 1).numpy()
-    sources, counts = np.unique(np.unique(sources, axis=0)[:, 0], return_counts=True)
-    return edges.where(torch.isin(edges.source, torch.from_numpy(sources[counts > 1])))
+    some_target = np.zeros(edges.source.max(initial=0) + 1, np.int64)
+    some_target[edges.source] = edges.target
+    return edges.where(np.isin(edges.source, edges.source[edges.target != some_target[edges.source]]))
 
 
-def _item_features(catalogue: Catalogue) -> sparse.csr_array:
+def _item_features(catalogue: Catalogue, items: np.ndarray) -> sparse.csr_array:
     """Each item's title words and period, where another item has the same."""
-    described = [
-        {*words_of(name), *([f"decade {year // 10}", f"year {year}"] if year else ["no year"])}
-        for name, year in zip(catalogue.names, catalogue.known_years.tolist(), strict=True)
-    ]
-    return unit_rows(shared_features(described, at_least=2), 2)
+    described = (
+        [
+            *words_of(catalogue.names[item]),
+            *([f"decade {year // 10}", f"year {year}"] if year else ["no year"]),
+        ]
+        for item, year in zip(items.tolist(), catalogue.known_years[items].tolist(), strict=True)
+    )
+    return unit_rows(shared_columns(feature_matrix(described)[0]), 2)

@@ -16,8 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
 from scipy import sparse
-from torch import Tensor
-from torch.nn.functional import pad
+from torch import nn
 
 from corpus.dialogs.catalogue import CATALOGUE_FORMAT, Item, by_id, parse_item
 from dialoom.core.errors import InputError
@@ -34,11 +33,11 @@ from kg.linking.linker import Linker
 from kg.sources.cells import facts_of, values_of
 from kg.sources.facts import CELLS
 from train.recommender.catalogue import Catalogue, read_facets
-from train.recommender.content import Content, ItemTexts, choose_item_words
-from train.recommender.matrices import save_arrays
-from train.recommender.network import Network
-from train.recommender.recommender import CONTENT, FILES, MEMORY, Recommender
-from train.recommender.signals import Memory
+from train.recommender.content import Content, ItemTexts
+from train.recommender.data import ContextReader
+from train.recommender.network import FixedVectors, Network
+from train.recommender.recommender import Recommender, Scorer
+from train.recommender.signals import Memory, Signals
 from train.saving import copy_files
 
 
@@ -92,44 +91,47 @@ def _unknown(items: Iterable[Item], catalogue: Catalogue) -> list[Item]:
 def _extend_model(folder: Path, old: Recommender) -> None:
     """Make the weights and counts in `folder` fit its longer tables."""
     settings, signals, known = old.config.settings, old.scorer.signals, len(old.catalogue)
-    catalogue = Catalogue.load(folder, settings.graph)
+    catalogue, user = Catalogue.load(folder, settings.graph), old.scorer.networks[0].user
     texts = ItemTexts.load(folder, catalogue, settings.graph)
-    words = choose_item_words(texts)
     if signals:
         dialog_idf = dict(zip(old.config.vocabulary, signals.memory.word_idf.tolist(), strict=True))
-        content = Content.of(texts, words, dialog_idf, signals.memory.counts)
+        content = Content.of(texts, dialog_idf, user.learnt, signals.memory.counts[user.learnt])
     else:
-        content = Content.of(texts, words, {}, old.scorer.networks[0].user.item_bias.detach().numpy())
+        content = Content.of(texts, {}, user.learnt, user.item_bias.detach().numpy())
     # Each item as a mixture of the known items: itself, or for a new one its peers.
-    mixtures = sparse.vstack([sparse.eye_array(known, dtype=np.float32), content.peers[known:]], "csr")
+    mixtures = sparse.vstack(
+        [sparse.eye_array(known, dtype=np.float32), content.peers[known:, :known]], "csr"
+    )
 
-    weights = {"item_sentences": torch.zeros(0, 0)}
-    for member, network in enumerate(old.scorer.networks):
-        extended = _extended_weights(network, mixtures, catalogue)
-        weights |= {f"{member}.{name}": tensor for name, tensor in extended.items()}
+    networks = [_extended_network(network, mixtures, catalogue) for network in old.scorer.networks]
     if signals:
-        weights["item_sentences"] = torch.from_numpy(mixtures @ signals.item_sentences)
-        save_arrays(folder / MEMORY, vars(_extended_memory(signals.memory, mixtures, len(catalogue.iris))))
-        content.peers.resize(len(catalogue), len(catalogue))
-        save_arrays(folder / CONTENT, vars(content))
+        memory = _extended_memory(signals.memory, mixtures, len(catalogue.iris))
+        signals = Signals(catalogue, memory, mixtures @ signals.item_sentences, content, user.learnt)
     added = old.config.added_items + len(catalogue) - known
-    changes = {"format": 2, "item_words": words if signals else [], "added_items": added}
-    FILES.save(folder, old.config.model_copy(update=changes), weights)
+    changes = {"format": 2, "item_words": texts.searched[1] if signals else [], "added_items": added}
+    without_encoder = ContextReader(
+        catalogue, [], None, settings.other_entities
+    )  # its files stay as they are
+    Recommender(
+        folder, old.config.model_copy(update=changes), without_encoder, Scorer(networks, signals)
+    ).save()
 
 
 @torch.no_grad()
-def _extended_weights(
-    network: Network, mixtures: sparse.csr_array, catalogue: Catalogue
-) -> dict[str, Tensor]:
-    vectors, user, known = network.encoder(), network.user, mixtures.shape[1]
-    of_new = torch.from_numpy(mixtures[known:] @ vectors[user.item_rows].numpy())
-    entity_rows = pad(user.entity_rows, (0, len(catalogue.iris) - len(user.entity_rows)), value=-1)
-    entity_rows[catalogue.item_entities[known:]] = len(vectors) + torch.arange(len(of_new))
-    return network.state_dict() | {
-        "encoder.vectors": torch.cat([vectors, of_new]),
-        "user.entity_rows": entity_rows,
-        "user.item_bias": torch.from_numpy(mixtures @ user.item_bias.detach().numpy()),
-    }
+def _extended_network(network: Network, mixtures: sparse.csr_array, catalogue: Catalogue) -> Network:
+    """Takes over the user model of `network`."""
+    vectors, user, known = network.encoder.get_buffer("vectors"), network.user, mixtures.shape[1]
+    of_new = mixtures[known:][:, user.learnt]
+    user.entity_rows = np.pad(
+        user.entity_rows, (0, len(catalogue.iris) - len(user.entity_rows)), constant_values=-1
+    )
+    user.entity_rows[catalogue.item_entities[known:]] = len(vectors) + np.arange(of_new.shape[0])
+    user.learnt = np.concatenate([user.learnt, np.arange(known, len(catalogue))])
+    user.item_bias = nn.Parameter(
+        torch.cat([user.item_bias, torch.from_numpy(of_new @ user.item_bias.detach().numpy())])
+    )
+    vectors = torch.cat([vectors, torch.from_numpy(of_new @ vectors.numpy()[network.item_rows])])
+    return Network(FixedVectors(vectors), user, catalogue)
 
 
 def _extended_memory(memory: Memory, mixtures: sparse.csr_array, entities: int) -> Memory:

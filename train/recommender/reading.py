@@ -6,6 +6,7 @@ does not learn them from the next recommendation. They are found by English and 
 
 import re
 from bisect import bisect_right
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -73,6 +74,8 @@ def terms_of(text: str) -> set[str]:
     return {*words_of(text), *map(" ".join, _HAN_PAIR.findall(text))}
 
 
+# Training reads a turn for the vocabulary and again for its contexts; a chat reads it at every later turn.
+@lru_cache(maxsize=2**17)
 def read_turn(turn: Turn) -> Reading:
     text, places = _with_placeholders(turn)
     words: list[str] = []

@@ -1,7 +1,7 @@
 """A trained recommender: ranks items for dialog prefixes, and lives in a self-contained folder."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import torch
 from pydantic import BaseModel
+from scipy import sparse
 from torch import Tensor, nn
 
 from dialoom.core.errors import InputError
@@ -21,10 +22,10 @@ from train.conversation.wording import wording_for
 from train.recommender.catalogue import Catalogue, read_facets
 from train.recommender.content import Content, TextEncoder
 from train.recommender.data import BATCH, Context, ContextReader, Contexts
-from train.recommender.matrices import load_arrays, save_arrays, top_columns
+from train.recommender.matrices import load_arrays, rows_of, save_arrays, top_columns
 from train.recommender.network import FixedVectors, Network, user_model
 from train.recommender.settings import RecommenderSettings
-from train.recommender.signals import Memory, Signals
+from train.recommender.signals import Memory, Signals, Values
 from train.saving import ModelFiles
 from train.turns import Conversation, Turn, as_messages, link_turns
 
@@ -75,24 +76,66 @@ class Scorer:
     signals: Signals | None
     added_items: int = 0
 
-    @torch.no_grad()
-    def evidence(self, contexts: Contexts) -> Iterator[tuple[str, np.ndarray]]:
-        """The networks' mean logits and each signal. With signals, named items are masked."""
-        logits = sum((network(contexts) for network in self.networks[1:]), self.networks[0](contexts))
-        logits /= len(self.networks)
+    def evidence(self, contexts: Contexts) -> Iterator[tuple[str, Values]]:
+        """The networks' mean logits and each signal. Nothing is masked."""
+        with torch.no_grad():
+            users = torch.cat([network.user_vectors(contexts) for network in self.networks], 1)
+            logits = torch.addmm(self._bias, users, self._items.T)
         if self.signals and self.signals.content:
-            of_peers = self.signals.content.among_peers(logits.softmax(1).numpy())
-            yield "peers", np.log(of_peers + 0.1 / of_peers.shape[1])
-            if self.added_items:
-                # Its peers' mean probability: one peer that fits is enough, unlike in a mean of their vectors.
-                added = slice(-self.added_items, None)
-                shares = torch.from_numpy(of_peers[:, added]).clamp(min=1e-30)
-                logits[:, added] = shares.log() + logits.logsumexp(1, keepdim=True) + ADDED_ITEM_BOOST
-        if self.signals:
-            logits[contexts.named(self.signals.catalogue).coords] = -torch.inf
-        yield "network", logits.numpy()
+            yield from self._with_peers(logits, self.signals)
+        else:
+            yield "network", logits.numpy()
         if self.signals:
             yield from self.signals(contexts)
+
+    def _with_peers(self, logits: Tensor, signals: Signals) -> Iterator[tuple[str, Values]]:
+        """An item that no dialog taught the networks gets its peers' mean probability.
+
+        So one peer that fits is enough, unlike in a mean of their vectors.
+        """
+        logits = logits.log_softmax(1)
+        of_peers = torch.from_numpy(self._peers @ logits.exp().numpy().T).T.contiguous()
+        if self.added_items:
+            added = slice(-self.added_items, None)
+            logits[:, added] = of_peers[:, added].clamp(min=1e-30).log() + ADDED_ITEM_BOOST
+        of_peers += 0.1 / len(signals.learnt)
+        total, log_of_peers = of_peers.sum(1, keepdim=True), of_peers.log_()
+        yield "peers", log_of_peers.numpy()
+        if len(signals.learnt) < len(signals.catalogue):
+            # However many the unlearnt items are, together they start as likely as the learnt ones.
+            logits = (log_of_peers - total.log()).index_copy_(
+                1, torch.from_numpy(signals.learnt).long(), logits
+            )
+            yield "unlearnt", signals.is_unlearnt[None]
+        yield "network", logits.numpy()
+
+    @cached_property
+    def _items(self) -> Tensor:
+        """Side by side, the networks' item vectors give the mean of their logits in one product."""
+        return torch.cat([net.encoder(net.item_rows) for net in self.networks], 1) / len(self.networks)
+
+    @cached_property
+    def _bias(self) -> Tensor:
+        return torch.stack([network.user.item_bias for network in self.networks]).mean(0)
+
+    @cached_property
+    def _peers(self) -> sparse.csr_array:
+        assert self.signals and self.signals.content
+        return self.signals.content.peers[:, self.signals.learnt]
+
+
+def blended(
+    evidence: Iterable[tuple[str, Values]], weights: Mapping[str, float], shape: tuple[int, int]
+) -> Tensor:
+    total = torch.zeros(shape)
+    for name, values in evidence:
+        # A model of format 1 that has been given new items has no weights for the later signals.
+        weight = weights.get(name, 0)
+        if isinstance(values, np.ndarray):
+            total.add_(torch.from_numpy(values), alpha=weight)
+        else:
+            total.numpy().ravel()[rows_of(values) * shape[1] + values.indices] += weight * values.data
+    return total
 
 
 @dataclass(frozen=True)
@@ -114,24 +157,24 @@ class Recommender:
         settings = config.settings
         catalogue = Catalogue.load(folder, settings.graph)
         item_sentences = tensors.pop("item_sentences").numpy()
+        # The members share these two. Format 1 has learnt every item, and repeats the rows for each member.
+        learnt = tensors.pop("learnt", torch.arange(len(catalogue))).numpy()
+        entity_rows = tensors["0.user.entity_rows"].numpy()
         networks = [
             Network(
                 FixedVectors(tensors[f"{member}.encoder.vectors"]),
-                user_model(
-                    tensors[f"{member}.user.entity_rows"],
-                    catalogue,
-                    settings,
-                    len(config.vocabulary),
-                    item_sentences.shape[1],
-                ),
+                user_model(entity_rows, learnt, settings, len(config.vocabulary), item_sentences.shape[1]),
+                catalogue,
             )
             for member in range(config.members)
         ]
-        nn.ModuleList(networks).eval().load_state_dict(tensors)
+        weights = {name: tensor for name, tensor in tensors.items() if not name.endswith("entity_rows")}
+        nn.ModuleList(networks).eval().load_state_dict(weights)
         signals = None
         if settings.variant == "default":
             content = Content(**load_arrays(folder / CONTENT)) if config.format > 1 else None
-            signals = Signals(catalogue, Memory(**load_arrays(folder / MEMORY)), item_sentences, content)
+            memory = Memory(**load_arrays(folder / MEMORY))
+            signals = Signals(catalogue, memory, item_sentences, content, learnt)
         on_cpu = settings.model_copy(update={"device": "cpu"})
         encoder = TextEncoder(folder / TEXT_ENCODER, on_cpu) if item_sentences.size else None
         reader = ContextReader(
@@ -143,7 +186,12 @@ class Recommender:
         """Write all but the catalogue's and the linker's files, which come from the release."""
         signals = self.scorer.signals
         item_sentences = torch.from_numpy(signals.item_sentences) if signals else torch.zeros(0, 0)
-        tensors = {**nn.ModuleList(self.scorer.networks).state_dict(), "item_sentences": item_sentences}
+        user = self.scorer.networks[0].user
+        tensors = nn.ModuleList(self.scorer.networks).state_dict() | {
+            "item_sentences": item_sentences,
+            "0.user.entity_rows": torch.from_numpy(user.entity_rows),
+            "learnt": torch.from_numpy(user.learnt.astype(np.int32)),
+        }
         FILES.save(self.folder, self.config, tensors)
         if signals:
             save_arrays(self.folder / MEMORY, vars(signals.memory))
@@ -208,38 +256,37 @@ class Recommender:
     @torch.no_grad()
     def user_vectors(self, contexts: Sequence[Context]) -> Tensor:
         """KBRD's t, from the first network, [contexts, width]."""
-        network = self.scorer.networks[0]
-        return torch.cat([network.user(network.encoder(), batch) for batch in self._batches(contexts)])
+        batches = map(self.reader.read, _batches(contexts, BATCH))
+        return torch.cat([self.scorer.networks[0].user_vectors(batch) for batch in batches])
 
     def item_log_probs(self, contexts: Sequence[Context], mask_named: bool = False) -> Tensor:
         """log P_rec, [contexts, items]. With `mask_named`, the items that a context names get -inf."""
-        return torch.cat([self._log_probs(batch, mask_named) for batch in self._batches(contexts)])
+        batches = _batches(contexts, self.catalogue.batch)
+        return torch.cat([self._log_probs(batch, mask_named) for batch in batches])
 
     @torch.no_grad()
     def attention(self, context: Context) -> list[Attended]:
         """The entities that the context names, by their mean weight in the networks."""
         contexts = self.reader.read([context], encode=False)
-        weights = torch.stack(
-            [net.user.attend(net.encoder(), contexts)[1] for net in self.scorer.networks]
-        ).mean(0)
+        weights = np.mean([network.attention(contexts) for network in self.scorer.networks], 0)
         mentions = contexts.mentions.values
         disliked = mentions["disliked"] & bool(self.scorer.signals)
         found = map(Attended, mentions["entity"].tolist(), weights.tolist(), disliked.tolist(), strict=False)
         return sorted(found, key=lambda attended: -attended.weight)
 
-    def _batches(self, contexts: Sequence[Context]) -> Iterator[Contexts]:
-        return (self.reader.read(contexts[at : at + BATCH]) for at in range(0, len(contexts) or 1, BATCH))
-
-    def _log_probs(self, contexts: Contexts, mask_named: bool) -> Tensor:
-        logits = np.zeros((len(contexts), len(self.catalogue)), np.float32)
-        for name, values in self.scorer.evidence(contexts):
-            # A model of format 1 that has been given new items has no weights for the later signals.
-            logits += self.config.blend.get(name, 0) * values
-        named, scores = contexts.named(self.catalogue), torch.from_numpy(logits)
-        if mask_named or self.scorer.signals:
-            scores[named.coords] = -torch.inf
-        if self.scorer.signals and not mask_named:
+    def _log_probs(self, batch: Sequence[Context], mask_named: bool) -> Tensor:
+        contexts, catalogue = self.reader.read(batch), self.catalogue
+        scores = blended(self.scorer.evidence(contexts), self.config.blend, (len(batch), len(catalogue)))
+        if mask_named:
+            scores.numpy()[catalogue.named(batch)] = -np.inf
+        elif self.scorer.signals:
+            named = contexts.named(catalogue)
+            scores.numpy()[named.coords] = -np.inf
             scores = scores.log_softmax(1)
-            scores[named.coords] = torch.tensor(self.config.repeat_log_odds)[named.data.astype(int) - 1]
-        log_probs = scores.log_softmax(1)
-        return log_probs.masked_fill_(log_probs.isnan(), -torch.inf)  # where every item is masked
+            scores.numpy()[named.coords] = np.take(self.config.repeat_log_odds, named.data.astype(int) - 1)
+        # A row is NaN where every item is masked.
+        return scores.log_softmax(1).nan_to_num_(-torch.inf, neginf=-torch.inf)
+
+
+def _batches(contexts: Sequence[Context], size: int) -> Iterator[Sequence[Context]]:
+    return (contexts[at : at + size] for at in range(0, len(contexts) or 1, size))

@@ -9,24 +9,27 @@ entities that can reach a target; the others would never get a gradient.
 import math
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding_bag
 
-
-def row_offsets(rows: Tensor, count: int) -> Tensor:
-    """Where each row starts once the entries are sorted by row, and where the last one ends."""
-    return torch.cat([rows.new_zeros(1), torch.bincount(rows, minlength=count).cumsum(0)])
+from train.recommender.matrices import Ragged
 
 
-def weighted_sums(columns: Tensor, offsets: Tensor, values: Tensor, dense: Tensor) -> Tensor:
+def indices(array: np.ndarray, beside: Tensor) -> Tensor:
+    """Index work is done in NumPy, so that a step never waits for an accelerator to report a size."""
+    return torch.from_numpy(array.astype(np.int64)).to(beside.device)
+
+
+def weighted_sums(columns: Ragged, weights: Tensor, dense: Tensor) -> Tensor:
     """A compressed-row matrix times `dense`."""
     return embedding_bag(
-        columns,
+        indices(columns.values, dense),
         dense,
-        offsets,
+        indices(columns.offsets, dense),
         mode="sum",
-        per_sample_weights=values.to(dense.dtype),
+        per_sample_weights=weights.to(dense),
         include_last_offset=True,
     )
 
@@ -34,15 +37,15 @@ def weighted_sums(columns: Tensor, offsets: Tensor, values: Tensor, dense: Tenso
 class Edges(NamedTuple):
     """Typed edges between entity ids. A message travels from `source` to `target`."""
 
-    source: Tensor
-    relation: Tensor
-    target: Tensor
+    source: np.ndarray
+    relation: np.ndarray
+    target: np.ndarray
 
-    def where(self, keep: Tensor) -> Edges:
+    def where(self, keep: np.ndarray) -> Edges:
         return Edges(self.source[keep], self.relation[keep], self.target[keep])
 
-    def into(self, entities: Tensor) -> Edges:
-        return self.where(torch.isin(self.target, entities))
+    def into(self, entities: np.ndarray) -> Edges:
+        return self.where(np.isin(self.target, entities))
 
 
 class RelationalLayer(nn.Module):
@@ -51,88 +54,71 @@ class RelationalLayer(nn.Module):
     Without `inputs` the layer is featureless, and has parameters for its `sources` and `targets` alone.
     """
 
-    sources: Tensor
-    targets: Tensor
-    message_relations: Tensor
-    basis_rows: Tensor
-    basis_offsets: Tensor
-    edge_messages: Tensor
-    edge_offsets: Tensor
-    shares: Tensor
-
     def __init__(
         self,
         edges: Edges,
-        targets: Tensor,
+        targets: np.ndarray,
         relations: int,
         width: int,
         bases: int,
-        inputs: Tensor | None = None,
+        inputs: np.ndarray | None = None,
     ) -> None:
         super().__init__()
         edges = edges.into(targets)
         edges = edges.where(edges.target.argsort(stable=True))
-        sources, source_row = edges.source.unique(return_inverse=True)
-        target_row = torch.searchsorted(targets, edges.target)
-
-        # An entity sends the same message along all its edges of one relation, so that is computed once.
-        messages, message_row = (source_row * relations + edges.relation).unique(return_inverse=True)
-        _, group, sizes = (target_row * relations + edges.relation).unique(
-            return_inverse=True, return_counts=True
-        )
+        sources, self.source_rows = np.unique(edges.source, return_inverse=True)
+        target_rows = targets.searchsorted(edges.target)
+        groups = target_rows * relations + edges.relation
+        _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+        self.edges = Ragged.grouped(np.arange(len(groups)), target_rows, len(targets))
+        self.relations, self.shares = edges.relation, (1 / sizes[group]).astype(np.float32)
 
         self.featureless = inputs is None
         if inputs is not None:
-            sources, targets = torch.searchsorted(inputs, sources), torch.searchsorted(inputs, targets)
-        for name, tensor in {
-            "sources": sources,
-            "targets": targets,
-            "message_relations": messages % relations,
-            "basis_rows": ((messages // relations)[:, None] * bases + torch.arange(bases)).flatten(),
-            "basis_offsets": torch.arange(len(messages) + 1) * bases,
-            "edge_messages": message_row,
-            "edge_offsets": row_offsets(target_row, len(targets)),
-            "shares": 1 / sizes[group],
-        }.items():
-            self.register_buffer(name, tensor, persistent=False)
-
+            sources, targets = inputs.searchsorted(sources), inputs.searchsorted(targets)
+        self.sources, self.targets = sources, targets
         self.basis = _glorot(len(sources) if self.featureless else width, bases, width)
         self.coefficients = _glorot(relations, bases)
         self.root = _glorot(len(targets) if self.featureless else width, width)
         self.bias = nn.Parameter(torch.zeros(width))
 
-    def forward(self, features: Tensor | None = None) -> Tensor:
+    def forward(self, rows: np.ndarray, features: Tensor | None = None) -> Tensor:
+        """The vectors of `targets[rows]`."""
         basis: Tensor = self.basis  # [sources, bases, width]
-        root: Tensor = self.root  # [targets, width]
-        if features is not None:
-            basis, root = features[self.sources] @ basis.flatten(1), features[self.targets] @ root
-        coefficients = self.coefficients.index_select(0, self.message_relations).flatten()
-        basis = basis.float().view(-1, len(self.bias))
-        messages = weighted_sums(self.basis_rows, self.basis_offsets, coefficients, basis)
-        return weighted_sums(self.edge_messages, self.edge_offsets, self.shares, messages) + root + self.bias
+        _, bases, width = basis.shape
+        if features is None:
+            root = self.root.index_select(0, indices(rows, basis))
+        else:
+            root = features[indices(self.targets[rows], basis)] @ self.root
+            basis = features[indices(self.sources, basis)] @ basis.flatten(1)
+        edges, offsets = self.edges.take(rows)
+        columns = Ragged((self.source_rows[edges, None] * bases + np.arange(bases)).ravel(), offsets * bases)
+        coefficients = self.coefficients.index_select(0, indices(self.relations[edges], basis))
+        weights = coefficients * torch.from_numpy(self.shares[edges, None]).to(basis.device)
+        return weighted_sums(columns, weights.flatten(), basis.float().view(-1, width)) + root + self.bias
 
 
 class RGCN(nn.Module):
-    """Vectors of the sorted entities `targets`, [targets, width]. There is a ReLU between layers."""
+    """Vectors of the sorted entities `targets`. There is a ReLU between layers."""
 
     def __init__(
-        self, edges: Edges, targets: Tensor, relations: int, width: int, bases: int, layers: int
+        self, edges: Edges, targets: np.ndarray, relations: int, width: int, bases: int, layers: int
     ) -> None:
         super().__init__()
-        reached = [targets]
+        self.reached = [targets]
         for _ in range(layers - 1):
-            reached.insert(0, torch.cat([reached[0], edges.into(reached[0]).source]).unique())
+            self.reached.insert(0, np.union1d(self.reached[0], edges.into(self.reached[0]).source))
         self.layers = nn.ModuleList(
             RelationalLayer(edges, outputs, relations, width, bases, inputs)
-            for inputs, outputs in zip([None, *reached], reached, strict=False)
+            for inputs, outputs in zip([None, *self.reached], self.reached, strict=False)
         )
 
-    def forward(self) -> Tensor:
-        first, *others = self.layers
-        vectors = first()
-        for layer in others:
-            vectors = layer(vectors.relu())
-        return vectors
+    def forward(self, rows: np.ndarray) -> Tensor:
+        """Those of `targets[rows]`, [rows, width]."""
+        features = None
+        for layer, outputs in zip(self.layers, self.reached[:-1], strict=False):
+            features = layer(np.arange(len(outputs)), features).relu()
+        return self.layers[-1](rows, features)
 
 
 def _glorot(*shape: int) -> nn.Parameter:

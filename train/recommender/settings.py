@@ -19,6 +19,9 @@ class RecommenderSettings(LoopSettings, frozen=True):
     batch_size: int = Field(
         512, ge=1, description="Most cases in a step; a small corpus gets smaller batches."
     )
+    sampled_items: int = Field(
+        1000, ge=1, description="Default variant: about how many items a step compares its targets with."
+    )
     width: int = Field(128, ge=2, description="Size of the entity and user vectors.")
     layers: int = Field(1, ge=1, description="R-GCN layers.")
     bases: int | None = Field(None, ge=1, description="R-GCN bases; null is 8 for paper and 1 for default.")
