@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dialoom.core.errors import InputError
-from dialoom.shadowing import require_own_packages
+from dialoom.core.packages import require_own_packages
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from dialoom.core.packages import require_own_packages
 from dialoom.loading import Place
-from dialoom.shadowing import require_own_packages
 
 
 def run(stage: str, /, **options: Any) -> None:

@@ -11,8 +11,8 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
-PACKAGES = ("dialoom", "pipeline", "train", "kg", "corpus")
+from dialoom.core.packages import PACKAGES, ROOT
+
 IMPORT = re.compile(r"^[ \t]*(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*\)|.*))", re.MULTILINE)
 FILE_NAME = re.compile(r"""[\w-]+\.[\w.]+(?=["'])""")
 DISTRIBUTIONS = {"ruamel": "ruamel.yaml", "sklearn": "scikit-learn"}

@@ -16,6 +16,7 @@ from dulwich import porcelain
 from corpus.formats.conversation import SPLITS
 from dialoom.core.errors import InputError
 from dialoom.core.files import walk
+from dialoom.core.packages import ROOT
 from dialoom.core.yaml_files import read_yaml, yaml_text
 from pipeline.execution.console import say
 from pipeline.execution.outputs import shareable
@@ -23,7 +24,6 @@ from pipeline.release.manifest import read_manifest, require_intact
 from pipeline.release.publish import opened_releases
 from pipeline.stages import table
 from pipeline.workspace import layout
-from pipeline.workspace.fingerprint import ROOT
 from pipeline.workspace.params import params_text
 
 Chosen = Mapping[str, Mapping[str, Any]]

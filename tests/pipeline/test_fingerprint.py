@@ -3,9 +3,10 @@ from pathlib import Path
 import grimp
 import pytest
 
+from dialoom.core.packages import PACKAGES, ROOT
 from pipeline.commands import fingerprint_code, init
 from pipeline.stages.table import BRANCHES, stages
-from pipeline.workspace.fingerprint import PACKAGES, ROOT, stage_code, stage_fingerprint
+from pipeline.workspace.fingerprint import stage_code, stage_fingerprint
 from tests.pipeline.workspaces import hashes, set_params
 
 CODES = sorted({stage.code for stage in stages()})

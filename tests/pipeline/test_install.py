@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from pipeline.workspace.fingerprint import PACKAGES, ROOT
+from dialoom.core.packages import PACKAGES, ROOT
 from tests.conftest import run
 from tests.pipeline.workspaces import GIT_USER, hashes, repro
 

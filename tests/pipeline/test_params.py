@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 
 from dialoom.core.errors import InputError
+from dialoom.core.packages import ROOT
 from pipeline.release.manifest import ReleaseSettings
 from pipeline.stages import import_pairs
 from pipeline.stages.table import SECTIONS
-from pipeline.workspace.fingerprint import ROOT
 from pipeline.workspace.params import Params, params_text, section_model
 from pipeline.workspace.scaffold import checkout_files
 from train.loop_settings import LoopSettings

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pytest
 
+from dialoom.core.packages import ROOT
 from dialoom.core.yaml_files import read_yaml, yaml_text
 from pipeline.commands import check, upgrade
 from pipeline.stages import table
 from pipeline.workspace import layout
-from pipeline.workspace.fingerprint import ROOT
 from pipeline.workspace.params import Params
 from pipeline.workspace.scaffold import create_workspace, gather_sources
 from tests.api.test_format_1 import unpacked
