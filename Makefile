@@ -52,6 +52,7 @@ endif
 	exit 1
 
 .venv/.run: .venv/pyvenv.cfg pyproject.toml constraints.txt
+	@$(BIN)/python check_platform.py
 	$(INSTALL) -e .
 	touch $@
 

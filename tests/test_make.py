@@ -54,3 +54,14 @@ def test_without_python_or_uv_one_line_says_what_to_install(checkout):
     done = make_environment(checkout)
     assert done.returncode and f"needs Python {VERSION}" in done.stderr.splitlines()[0]
     assert (checkout / ".venv/bin/python").exists()
+
+
+def test_another_platform_is_refused_before_anything_is_installed(checkout):
+    for name in ("check_platform.py", "pyproject.toml", "constraints.txt"):
+        shutil.copy(ROOT / name, checkout)
+    (checkout / "sitecustomize.py").write_text("import platform\nplatform.machine = lambda: 'riscv64'\n")
+    script(checkout / ".venv/bin/python", f'PYTHONPATH=. exec "{sys.executable}" "$@"')
+    script(checkout / "tools/uv", "echo > installed")
+    done = run("make", "run", cwd=checkout, env={"PATH": str(checkout / "tools")}, check=False)
+    assert done.returncode and "can't be installed here" in done.stderr.splitlines()[0]
+    assert not (checkout / "installed").exists()

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -143,7 +144,7 @@ def _require_decoded(file: InputFile, text: str, lines_before: int = 0) -> None:
 def list_files(paths: Iterable[Path]) -> list[InputFile]:
     """The files at or under `paths`, with archives opened, sorted by name. Hidden files and backups are skipped."""
     on_disk = dict.fromkeys(file for path in paths for file in walk(path))
-    return sorted(_members(on_disk), key=lambda file: (file.name, str(file)))
+    return sorted(_members(on_disk), key=lambda file: (file.name, str(file).replace(os.sep, "/")))
 
 
 def read_text(path: Path) -> str:

@@ -35,7 +35,7 @@ def read_provenance(folder: Path, fix: str | None = None) -> dict[str, Any] | No
 def content_hash(folder: Path, names: Iterable[str]) -> str:
     """One hash of the named files, less the stage's records about them."""
     digest = xxh3_128()
-    for name in sorted(map(Path, names)):
+    for name in sorted(map(Path, names), key=lambda name: name.parts):  # Windows would ignore case
         if name.name not in RECORDS and not any(part.startswith(".") for part in name.parts):
             with (folder / name).open("rb") as file:
                 hashlib.file_digest(file, lambda: cast(Any, digest))

@@ -97,7 +97,7 @@ def freeze(
             version=settings.version,
             licences=sorted(licences) or ["unknown"],
             notices=[*credits.attribution, *([DBPEDIA_NOTICE] if dbpedia else [])],
-            files={path.name: _file(path) for path in sorted(release.iterdir())},
+            files={path.name: _file(path) for path in sorted(release.iterdir(), key=str)},
             sources=sources,
             stages={record["stage"]: StageRecord.model_validate(record) for record in records},
             precision=measure(release, judged),

@@ -21,6 +21,8 @@ from pipeline.execution.outputs import sha256
 from pipeline.release.manifest import MANIFEST, find_releases, read_manifest, require_intact
 from pipeline.workspace import layout
 
+UNIX = 3  # in a zip entry, which otherwise names the system that wrote it
+
 
 def file_system(location: str) -> tuple[fsspec.AbstractFileSystem, str]:
     try:
@@ -148,6 +150,7 @@ def _zip(members: Mapping[str, Path], path: Path) -> Path:
         for name, member in sorted(members.items()):
             entry = zipfile.ZipInfo(name)
             entry.file_size, entry.external_attr = member.stat().st_size, 0o644 << 16
+            entry.create_system = UNIX
             with member.open("rb") as source, archive.open(entry, "w") as target:
                 shutil.copyfileobj(source, target)
     return path

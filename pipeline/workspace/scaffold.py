@@ -2,7 +2,6 @@
 
 import re
 import shutil
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -41,6 +40,9 @@ GITIGNORE = "/.dialoom/\n/artifacts/\n/release/\n/models/\n/reports/\n/dvc_plots
 # Raw data is large and holds what cleaning removes, so it is shared only on purpose.
 # To DVC, /data/* would match the folder itself, and hide the .dvc files in it.
 RAW_DATA_IGNORE = "/data/?*\n!/data/*.dvc\n!/data/.gitignore\n"
+# DVC hashes bytes, so git must not change the line ends in a clone on Windows.
+GIT_ATTRIBUTES = "* -text\n"
+CONFIG_ATTRIBUTES = "config/.gitattributes"
 EMPTY_DOMAIN = """\
 # The item types, the kinds of entity and the year are found from the graph and the catalogue.
 # `dialoom check` shows what was found, and link-entities writes it to artifacts/links/domain.yaml.
@@ -85,6 +87,7 @@ def create_workspace(folder: Path, sources: Sources) -> None:
             sample = {name: [layout.SAMPLE / name] for name in _sample_folders()}
             _copy_data(draft, sample, list(table.BRANCHES))
             _write_settings(draft, list(table.BRANCHES), SAMPLE_PARAMS)
+            (draft / layout.DATA / ".gitattributes").write_bytes(GIT_ATTRIBUTES.encode())
         written = _move_in(draft, folder)
     if not (folder / ".git").exists():
         # `dvc exp run` needs a commit to start from.
@@ -137,7 +140,8 @@ def config_files(branches: list[str], from_release: bool) -> dict[str, str]:
 
 
 def _write_settings(draft: Path, branches: list[str], chosen: Chosen, from_release: bool = False) -> None:
-    files = settings_files(table.stages(branches, from_release), chosen) | {".gitignore": GITIGNORE}
+    files = settings_files(table.stages(branches, from_release), chosen)
+    files |= {".gitignore": GITIGNORE, CONFIG_ATTRIBUTES: GIT_ATTRIBUTES}
     files |= {table.INPUTS[name].default: text for name, text in config_files(branches, from_release).items()}
     for name, text in files.items():
         (draft / name).parent.mkdir(exist_ok=True)
@@ -150,15 +154,17 @@ def _copy_data(draft: Path, files: Mapping[str, Sequence[Path]], branches: list[
         target = draft / table.INPUTS[name].default
         target.mkdir(parents=True)
         paths = sorted(
-            {path.resolve() if path.name == ".." else path.absolute() for path in files.get(name, ())}
+            {path.resolve() if path.name == ".." else path.absolute() for path in files.get(name, ())},
+            key=lambda path: path.parts,
         )
-        namesakes = Counter(path.name for path in paths)
-        folders = sorted({path.parent for path in paths})
+        folders = sorted({path.parent for path in paths}, key=lambda path: path.parts)
+        numbers = {folder: str(number) for number, folder in enumerate(folders, 1)}
+        has_namesakes = len({path.name.casefold() for path in paths}) < len(paths)  # as on Windows
         for path in paths:
             if path.is_dir() and draft.resolve().is_relative_to(path.resolve()):
                 raise InputError(f"{path}: the workspace would be inside its own data. Put it elsewhere.")
             # Files of one folder stay together, because parallel files pair up by folder and name.
-            place = target / str(folders.index(path.parent) + 1) if max(namesakes.values()) > 1 else target
+            place = target / numbers[path.parent] if has_namesakes else target
             if path.is_file() and path.parent.name.lower() in SPLITS:
                 place /= path.parent.name  # it names the file's split
             _copy(path, place if path.is_dir() and len(paths) == 1 else place / path.name)

@@ -15,7 +15,13 @@ from dialoom.core.writing import replacing_file
 from pipeline.stages import table
 from pipeline.workspace import layout
 from pipeline.workspace.params import Params, workspace_stages
-from pipeline.workspace.scaffold import RAW_DATA_IGNORE, config_files, settings_files
+from pipeline.workspace.scaffold import (
+    CONFIG_ATTRIBUTES,
+    GIT_ATTRIBUTES,
+    RAW_DATA_IGNORE,
+    config_files,
+    settings_files,
+)
 
 # What `init` wrote in version 0.1. A file that still has these bytes holds nothing of the user's.
 FIRST_RAW_DATA_IGNORE = "/data/*/*\n!.gitkeep\n"
@@ -42,6 +48,8 @@ def upgrade_workspace() -> Iterator[str]:
         is_new = not path.exists() and name not in params.inputs.model_fields_set
         if is_new or (path.is_file() and _sha256_of_text(path) == FIRST_CONFIG_SHA256.get(name)):
             files[path] = text
+    if not Path(CONFIG_ATTRIBUTES).exists():
+        files[Path(CONFIG_ATTRIBUTES)] = GIT_ATTRIBUTES
     if (ignore := Path(".gitignore")).exists() and FIRST_RAW_DATA_IGNORE in read_text(ignore):
         files[ignore] = read_text(ignore).replace(FIRST_RAW_DATA_IGNORE, RAW_DATA_IGNORE)
         yield from _remove_placeholders()

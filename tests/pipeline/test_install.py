@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from dialoom.core.packages import PACKAGES, ROOT
+from tests import like_windows
 from tests.conftest import run
 from tests.pipeline.workspaces import GIT_USER, hashes, repro
 
@@ -47,11 +48,14 @@ def test_a_wheel_and_a_git_url_install_every_file(clone, tmp_path):
 def test_an_installed_copy_makes_the_same_bytes_and_an_upgrade_reruns_what_changed(
     clone, sample_workspace, tmp_path
 ):
-    """Also another folder, a later time, another hash seed and time zone, and one worker."""
+    """Also another folder, a later time, another hash seed and time zone, one worker, and the limits of Windows."""
     env = install(f"git+{clone.as_uri()}", tmp_path / "site") | {
         "PYTHONHASHSEED": "77",
         "TZ": "Asia/Shanghai",
+        "PYTHONWARNDEFAULTENCODING": "1",
     }
+    if sys.platform == "linux":
+        shutil.copy(like_windows.__file__, tmp_path / "site/sitecustomize.py")
     folder = tmp_path / "elsewhere"
     run("dialoom", "init", folder, cwd=tmp_path, env=env)
     (folder / "params.yaml").write_text(
