@@ -13,7 +13,7 @@ def run(out: Out = layout.FINGERPRINTS) -> None:
     from pipeline.stages.table import stages
     from pipeline.workspace.fingerprint import stage_fingerprint
     from pipeline.workspace.params import Params
-    from pipeline.workspace.raw_data import provide_inputs, unlisted_inputs
+    from pipeline.workspace.raw_data import provide_inputs, require_imports_to_survive, unlisted_inputs
 
     params = Params()
     provide_inputs(params)
@@ -21,3 +21,4 @@ def run(out: Out = layout.FINGERPRINTS) -> None:
     for code in {stage.code for stage in stages()}:
         inputs = [unlisted_inputs(stage, params) for stage in stages() if stage.code == code]
         (out / f"{code}.txt").write_bytes("".join([stage_fingerprint(code), *inputs]).encode())
+    require_imports_to_survive(params)

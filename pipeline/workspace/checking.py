@@ -12,7 +12,7 @@ from pipeline.release.manifest import require_intact
 from pipeline.stages import table
 from pipeline.workspace import layout
 from pipeline.workspace.params import AbsentInputError, Params, section_model, workspace_stages
-from pipeline.workspace.raw_data import provide_inputs
+from pipeline.workspace.raw_data import provide_inputs, require_imports_to_survive
 
 
 class Finding(NamedTuple):
@@ -66,6 +66,7 @@ def _dvc_sees_all(params: Params, stages: list[table.Stage]) -> list[str]:
         raise InputError(f"{params.path}: DVC reads no other encoding. Save it as UTF-8.") from None
     for name in sorted({name for stage in stages for name in stage.inputs}):
         params.data(name)
+    require_imports_to_survive(params)
     return []
 
 

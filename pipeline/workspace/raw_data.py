@@ -33,21 +33,35 @@ def provide_inputs(params: Params) -> None:
         given = {branch.freeze.out for branch in table.BRANCHES.values() if branch.freeze not in stages}
         for path in (*inputs, *given, layout.DOWNLOADS):
             _borrow(original, path)
-    had_files = {
-        Path(dependency["path"])
-        for entry in _locked_stages().values()
-        for dependency in entry.get("deps", ())
-        if dependency.get("size")
-    }
     for folder in (path for path in inputs if path.parent == layout.DATA):
         if not folder.exists() and not _is_added_to_dvc(folder):
             folder.mkdir(parents=True)
-            if folder in had_files:
+            if folder in _inputs_that_had_files():
                 (folder / layout.ABSENT).write_bytes(ABSENT_NOTE.encode())
             else:
                 (folder / layout.PLACEHOLDER).touch()
         elif (folder / layout.ABSENT).exists() and any(walk(folder)):
             (folder / layout.ABSENT).unlink()
+
+
+def require_imports_to_survive(params: Params) -> None:
+    """DVC deletes an output before its stage runs, unless dvc.yaml says `persist`. That of version 0.1 does not.
+
+    In a clone of such a workspace, the run has to stop here, before it reaches an import that it can't make again.
+    """
+    if not layout.DVC_YAML.exists():
+        return
+    entries = read_yaml(layout.DVC_YAML)["stages"]
+    imports = (stage for stage in table.stages() if stage.name.startswith("import-"))
+    for stage in imports:
+        entry = entries.get(stage.name, {})
+        if stage.out.as_posix() in entry.get("outs", ()) and not entry.get("frozen") and stage.out.exists():
+            for folder in _inputs_that_had_files() & {getattr(params.inputs, name) for name in stage.inputs}:
+                if folder.is_dir() and not any(walk(folder)):
+                    raise InputError(
+                        f"{folder}: the raw data is not in this copy of the workspace, and with this dvc.yaml "
+                        f"DVC would delete {stage.out}. Run `dialoom upgrade` to keep that, or put the files there."
+                    )
 
 
 def unlisted_inputs(stage: table.Stage, params: Params) -> str:
@@ -115,6 +129,15 @@ def _link_or_copy(source: str | Path, target: str | Path) -> None:
 
 def _is_added_to_dvc(folder: Path) -> bool:
     return any(Path(f"{path}.dvc").exists() for path in (folder, folder.parent))
+
+
+def _inputs_that_had_files() -> set[Path]:
+    return {
+        Path(dependency["path"])
+        for entry in _locked_stages().values()
+        for dependency in entry.get("deps", ())
+        if dependency.get("size")
+    }
 
 
 def _locked_stages() -> dict[str, Any]:

@@ -9,6 +9,7 @@ from pipeline.stages import table
 from pipeline.workspace import layout
 from pipeline.workspace.params import Params
 from pipeline.workspace.scaffold import create_workspace, gather_sources
+from pipeline.workspace.upgrade import FIRST_RAW_DATA_IGNORE
 from tests.api.test_format_1 import unpacked
 from tests.conftest import run
 from tests.pipeline.workspaces import GIT_USER, hashes
@@ -85,3 +86,20 @@ def test_a_released_workspace_gets_todays_config_files_unless_they_were_edited(t
     assert read_yaml(layout.PARAMS) | {"inputs": None} == values | {"inputs": None}
     assert read_yaml(layout.DVC_YAML)["stages"] == table.dvc_yaml(table.stages())["stages"]
     run("dvc", "repro", "import-graph")
+
+
+def test_a_clone_of_a_released_workspace_keeps_its_imports(tmp_path, monkeypatch):
+    monkeypatch.chdir(unpacked(tmp_path / "released"))
+    Path(".gitignore").write_text(FIRST_RAW_DATA_IGNORE)
+    for file in Path("data/pairs").iterdir():
+        file.unlink()
+    Path("data/pairs/.gitkeep").touch()
+    pulled = hashes(layout.PAIRS)
+
+    refused = run("dvc", "repro", "import-pairs", check=False)
+    assert "would delete artifacts/pairs. Run `dialoom upgrade`" in refused.stderr
+    assert hashes(layout.PAIRS) == pulled
+
+    upgrade.run()
+    run("dvc", "repro", "import-pairs")
+    assert hashes(layout.PAIRS) == pulled
