@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from corpus.dialogs.catalogue import CATALOGUE_FORMAT
 from corpus.formats.conversation import (
     NO_EXTRAS,
-    SPLITS,
+    SPLIT_NAMES,
     SYSTEM_ROLES,
     UNSPOKEN_ROLES,
     Annotation,
@@ -24,6 +24,7 @@ from corpus.formats.sources import FORMATS, find_sources
 from dialoom.core.errors import InputError
 from dialoom.core.formats import SKIP, Format, Recogniser, Source
 from dialoom.core.records import FileSettings, Records
+from dialoom.core.tables import SPLITS
 
 
 class DialogSettings(BaseModel, extra="forbid", frozen=True):
@@ -55,7 +56,6 @@ class DialogSettings(BaseModel, extra="forbid", frozen=True):
 
 
 MAX_MESSAGE_CHARS = 100_000
-SPLIT_ORDER = ("train", "valid", "test")
 SEEKERS = ("seeker", "user", "usr", "customer", "human", "用户")
 RECOMMENDERS = (
     "recommender",
@@ -168,7 +168,7 @@ def read_distinct(
             if first is dialog:
                 own_ids.add(dialog.dialog_id)
             else:
-                first.split = max(first.split, dialog.split, key=SPLIT_ORDER.index)
+                first.split = max(first.split, dialog.split, key=SPLITS.index)
                 repeats.append(dialog)
     return list(dialogs.values()), repeats
 
@@ -239,13 +239,13 @@ def _hear_system(dialogs: list[Dialog]) -> list[Dialog]:
 
 def _parse_split(value: object, place: str) -> str:
     name = str(value or "").strip().lower()
-    if name and name not in SPLITS:
+    if name and name not in SPLIT_NAMES:
         raise InputError(f"{place}: the split {value!r:.40} is unknown. Write train, valid or test.")
-    return SPLITS.get(name, "")
+    return SPLIT_NAMES.get(name, "")
 
 
 def _split_in(name: str) -> str:
-    named = {SPLITS[word] for word in re.findall(r"[a-z]+", name.lower()) if word in SPLITS}
+    named = {SPLIT_NAMES[word] for word in re.findall(r"[a-z]+", name.lower()) if word in SPLIT_NAMES}
     return named.pop() if len(named) == 1 else ""
 
 
@@ -253,7 +253,7 @@ def _file_splits(sources: Sequence[Source[Conversation]]) -> list[str]:
     """The split in each file's name, or else its folder's. Names that put every file in one split say nothing."""
     files = [source.records.file for source in sources]
     paths = (PurePosixPath(file.member) if file.member else file.path.absolute() for file in files)
-    folders = [SPLITS.get(path.parent.name.lower()) for path in paths]
+    folders = [SPLIT_NAMES.get(path.parent.name.lower()) for path in paths]
     if "train" not in folders:  # a folder called test may be anybody's scratch folder
         folders = [None] * len(files)
     splits = [_split_in(file.name) or folder or "train" for file, folder in zip(files, folders, strict=True)]

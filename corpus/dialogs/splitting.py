@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from corpus.dialogs.records import SPLIT_ORDER, Dialog, DialogSettings
+from corpus.dialogs.records import Dialog, DialogSettings
 from corpus.hashing import MIXER
+from dialoom.core.tables import SPLITS
 
 # A phrase that more dialogs share is a greeting or a template, and no sign of copying.
 MAX_DIALOGS_WITH_PHRASE = 10
@@ -35,7 +36,7 @@ def assign_splits(
     dropped: dict[str, list[Dialog]] = {"copy_of_held_out": [], "repeated_dialog": []}
     training = []
     for group in groups.values():
-        split = max((dialog.split for dialog in group), key=SPLIT_ORDER.index)
+        split = max((dialog.split for dialog in group), key=SPLITS.index)
         dropped["copy_of_held_out"] += [dialog for dialog in group if dialog.split != split]
         dropped["repeated_dialog"] += _exported_again([dialog for dialog in group if dialog.split == split])
         if split == "train":
@@ -44,7 +45,7 @@ def assign_splits(
     left_out = {dialog.dialog_id for group in dropped.values() for dialog in group}
     kept = [dialog for dialog in dialogs if dialog.dialog_id not in left_out]
     return (
-        sorted(kept, key=lambda dialog: SPLIT_ORDER.index(dialog.split)),
+        sorted(kept, key=lambda dialog: SPLITS.index(dialog.split)),
         dropped,
         len(dialogs) - len(groups),
     )

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from dialoom.core.records import Records, TableRecords, cell_text
 
-SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
+SPLIT_NAMES = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
     ("valid", "validation", "val", "dev"), "valid"
 )
 # The roles in a chatbot's log that nobody speaks: its instructions, and its traffic with tools.

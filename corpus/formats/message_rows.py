@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from corpus.formats.conversation import (
     DIALOG_ID_NAMES,
     NO_EXTRAS,
-    SPLITS,
+    SPLIT_NAMES,
     Conversation,
     Extras,
     annotations_of,
@@ -56,7 +56,9 @@ def gather_messages(
         position = _position(row["position"], records, place) if "position" in row else None
         split = role_of(row["split"]) if "split" in row else ""
         messages.append(
-            _Message(position, place, role_of(row["role"]), text, SPLITS.get(split, split), row.get("items"))
+            _Message(
+                position, place, role_of(row["role"]), text, SPLIT_NAMES.get(split, split), row.get("items")
+            )
         )
     if len(dialogs) > 2 and all(len(messages) == 1 for messages in dialogs.values()):
         raise InputError(

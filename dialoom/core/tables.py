@@ -7,6 +7,8 @@ import pyarrow as pa
 
 from dialoom.core.errors import InputError
 
+SPLITS = ("train", "valid", "test")
+
 
 def described_schema(*columns: tuple[str, pa.DataType, str]) -> pa.Schema:
     """A schema whose columns carry the descriptions that the docs and a release's metadata show."""

@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, urldefrag, urlsplit
 
 from dulwich import porcelain
 
-from corpus.formats.conversation import SPLITS
+from corpus.formats.conversation import SPLIT_NAMES
 from dialoom.core.errors import InputError
 from dialoom.core.files import walk
 from dialoom.core.packages import ROOT
@@ -165,7 +165,7 @@ def _copy_data(draft: Path, files: Mapping[str, Sequence[Path]], branches: list[
                 raise InputError(f"{path}: the workspace would be inside its own data. Put it elsewhere.")
             # Files of one folder stay together, because parallel files pair up by folder and name.
             place = target / numbers[path.parent] if has_namesakes else target
-            if path.is_file() and path.parent.name.lower() in SPLITS:
+            if path.is_file() and path.parent.name.lower() in SPLIT_NAMES:
                 place /= path.parent.name  # it names the file's split
             _copy(path, place if path.is_dir() and len(paths) == 1 else place / path.name)
         if not any(target.iterdir()):
