@@ -10,6 +10,7 @@ from typing import Any, Literal
 from dialoom.core.errors import InputError
 from pipeline.release.manifest import MANIFEST, read_manifest
 from pipeline.server.errors import RefusalError
+from pipeline.stages.table import INPUTS
 from pipeline.workspace import layout
 from pipeline.workspace.params import Params
 
@@ -68,7 +69,8 @@ class Site:
     def config_file(self, name: str) -> Path | None:
         """None stands for the built-in file. As in the commands, one that params.yaml names must exist."""
         if not self.is_workspace:
-            return None
+            copied = self.root / INPUTS[name].default
+            return copied if copied.is_file() else None
         is_named = name in self._inputs.of(self.root / layout.PARAMS).model_fields_set
         return self.input(name) if is_named or self.input(name).is_file() else None
 

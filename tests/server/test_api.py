@@ -230,6 +230,13 @@ def test_a_copied_model_serves_what_it_can(serve, sample_workspace, tmp_path):
     assert "no knowledge release" in client.get("/page/browse/dialogs").json()["error"]
 
 
+def test_a_copied_model_takes_the_config_files_beside_it(serve, sample_workspace, tmp_path):
+    shutil.copytree(sample_workspace / "models/profile", tmp_path / "profile")
+    (tmp_path / "config").mkdir()
+    (tmp_path / "config/profile.yaml").write_text("city: 敦煌\n", "utf-8")
+    assert "敦煌" in serve(tmp_path).post("/chat/profile", json={"post": "你是哪里人"}).json()["reply"]
+
+
 def test_a_workspace_without_a_branch_says_so(serve, sample_workspace, tmp_path):
     dialoom.init(tmp_path / "pairs", pairs=sample_workspace / "data/pairs")
     answer = serve(tmp_path / "pairs").post("/recommend", json=REQUESTS["recommend"])
