@@ -17,12 +17,18 @@ from dialoom.core.errors import InputError
 
 MAX_LINE_CHARS = 16_000_000
 SAMPLE_BYTES = 200_000
-MIN_CONFIDENCE = 0.01
+# A few letters fit many encodings, so chardet's confidence in each is weighed by how usual it is for our languages.
+WESTERN, RARE_WEIGHT = "cp1252", 0.5
+WEIGHTS = {WESTERN: 1.5, "gb18030": 2} | dict.fromkeys(
+    ("big5hkscs", "cp932", "cp949", "cp1250", "cp1251", "cp1253", "cp1254", "iso8859-2", "mac-roman"), 1
+)
+HEAD_START, MIN_LEAD = 0.005, 0.04  # of WESTERN, and of another over it
 UNDECODED = "\ufdd0"  # a code point that Unicode keeps free for a program's own use
 codecs.register_error("dialoom.mark", lambda error: (UNDECODED, getattr(error, "end")))  # noqa: B009
 BLOCK_CHARS = 100_000
 # Small files are read just once. That saves most for a member, which comes after an index or all the others.
 HELD_FILE_BYTES, HELD_MEMBER_BYTES, HELD_BYTES = 2**16, 2**20, 2**28
+_UNDECODED_NAME = re.compile("[\ud800-\udfff]")  # how Python keeps the bytes that it can't decode
 _NOTE = re.compile(
     r"(readme|licen[cs]es?)(?![a-z]|.*\.([ct]sv|(nd)?jsonl?|parquet)$).*|notice(\.txt)?|.*\.(md|dvc)",
     re.IGNORECASE,
@@ -41,7 +47,7 @@ class InputFile:
     def __str__(self) -> str:
         return f"{self.path}:{self.member}" if self.member else str(self.path)
 
-    @property
+    @cached_property
     def name(self) -> str:
         """The name without folders or compression: `a.csv` for `data/a.csv.gz`."""
         return uncompressed_name(self.member.rpartition("/")[2] if self.member else self.path.name)
@@ -75,12 +81,20 @@ class InputFile:
             return "utf-8-sig"
         import chardet
 
-        found = chardet.detect(_without_cut_characters(sample), compat_names=False)
-        if found["encoding"] is None:
+        ranked = chardet.detect_all(_telling_part(sample), ignore_threshold=True, compat_names=False)
+        if ranked[0]["encoding"] is None:
             raise InputError(f"{self}: this is not a text file. Save it as UTF-8 text, such as 'CSV UTF-8'.")
-        if found["confidence"] < MIN_CONFIDENCE:
-            raise EncodingError(f"{self}: can't tell the encoding. Save it as UTF-8.")
-        return found["encoding"].replace("ascii", "utf-8")  # an ASCII beginning says nothing about the rest
+        scores = {
+            name: found["confidence"] * WEIGHTS.get(name, RARE_WEIGHT) + HEAD_START * (name == WESTERN)
+            for found in ranked
+            if (name := found["encoding"])
+        }
+        best = max(scores, key=scores.__getitem__)
+        if best != WESTERN and scores[best] < scores.get(WESTERN, 0) + MIN_LEAD:
+            raise EncodingError(
+                f"{self}: can't tell the encoding, which may be {best}. Save it as UTF-8.", best
+            )
+        return best.replace("ascii", "utf-8")
 
     @contextmanager
     def open_text(self) -> Iterator[IO[str]]:
@@ -112,23 +126,39 @@ class InputFile:
 class EncodingError(InputError):
     """A caller that lets the user name the encoding adds how."""
 
+    def __init__(self, message: str, likeliest: str = "") -> None:
+        super().__init__(message)
+        self.likeliest = likeliest
+
 
 def _is_mostly_utf8(sample: bytes) -> bool:
     """chardet rules UTF-8 out for one cut-off character, which would garble the whole file."""
+    if sample.isascii():  # UTF-16 and ISO-2022 may be so too
+        return b"\0" not in sample and b"\x1b" not in sample
     valid = sample.decode("utf-8", "ignore")
     faults = len(sample.decode("utf-8", "replace")) - len(valid)
     return len(valid) - len(valid.encode("ascii", "ignore")) >= max(1, faults)
 
 
+def _telling_part(sample: bytes) -> bytes:
+    """The words that are not ASCII, and their neighbours. Shown all, chardet goes by the English around them."""
+    if b"\0" in sample or sample.isascii():  # UTF-16 and ISO-2022 have no such words
+        return sample
+    lines = (line for line in _without_cut_characters(sample).splitlines() if not line.isascii())
+    words = re.findall(rb'[^\s,"]+', b" ".join(lines))
+    near = (word for at, word in enumerate(words) if not b"".join(words[max(at - 1, 0) : at + 2]).isascii())
+    return b" ".join(near) + b" "
+
+
 def _without_cut_characters(sample: bytes) -> bytes:
     """chardet rules GBK out in the same way, so it isn't shown the few lines or strings that end in half a character.
 
-    Big5, Korean and Japanese pair their bytes as GBK does. UTF-16, told by its zero bytes, has no such lines.
+    Big5, Korean and Japanese pair their bytes as GBK does.
     """
     pieces = re.split(rb'(?<=[\n"])', sample)
     foreign = {piece for piece in pieces if not piece.isascii()}
     cut = {piece for piece in foreign if "\ufffd" in piece.decode("gb18030", "replace")}
-    if b"\0" in sample or 2 * len(cut) > len(foreign):
+    if 2 * len(cut) > len(foreign):
         return sample
     return b"".join(piece for piece in pieces if piece not in cut)
 
@@ -161,16 +191,19 @@ def read_text(path: Path) -> str:
 
 def walk(path: Path) -> Iterator[Path]:
     """The file itself, or the files below the folder that are neither hidden nor backups, in no fixed order."""
-    if re.search("[\ud800-\udfff]", path.name):  # how Python keeps the bytes that it can't decode
-        raise InputError(f"{path}: the name is in another encoding than the system's. Rename it.")
-    if path.is_dir():
-        for child in path.iterdir():
-            if not is_clutter(child.name):
-                yield from walk(child)
-    elif not path.exists():
+    if not path.exists():
         raise InputError(f"{path}: no such file or folder. Check the path.")
-    elif not is_backup(path.name):  # a shell's `chats*` names the backup too
-        yield path
+    if _UNDECODED_NAME.search(path.name):
+        raise InputError(f"{path}: the name is in another encoding than the system's. Rename it.")
+    if not path.is_dir():
+        if not is_backup(path.name):  # a shell's `chats*` names the backup too
+            yield path
+        return
+    for child in path.iterdir():
+        if not is_clutter(child.name):
+            # `info` knows a plain file from the folder's listing, without asking the system again.
+            is_plain = child.info.is_file() and not _UNDECODED_NAME.search(child.name)
+            yield from [child] if is_plain else walk(child)
 
 
 def _members(paths: Iterable[Path]) -> Iterator[InputFile]:

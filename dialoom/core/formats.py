@@ -1,9 +1,11 @@
 """Named formats, which map records to a schema, and the choice of the one that fits a file."""
 
 import json
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import cached_property
 from typing import Self
 
 from dialoom.core.errors import InputError
@@ -78,23 +80,32 @@ class Recogniser[T]:
 
     def settings(self, file: InputFile, sheet: str = "") -> FileSettings:
         """Those of the first pattern that fits the file's name, its path's end, or `book.xlsx:Sheet1`."""
-        names = [file.name, str(file).replace("\\", "/")] if self.files else []
+        if not self.files:
+            return NOTHING_SAID
+        names = [file.name, str(file).replace("\\", "/")]
         names += [f"{name}:{sheet}" for name in names if sheet]
-        for pattern, settings in self.files.items():
-            if any(name == pattern or _matches(name, pattern) for name in names):
+        for pattern, settings in self._patterns:
+            if any(map(pattern.match, names)):
                 return settings
         return NOTHING_SAID
 
+    @cached_property
+    def _patterns(self) -> list[tuple[re.Pattern[str], FileSettings]]:
+        return [
+            (re.compile(rf"{re.escape(name)}\z|{translate(name)}|{translate(f'*[/:]{name}')}"), settings)
+            for name, settings in self.files.items()
+        ]
+
     def sources(self, file: InputFile) -> list[Source[T]]:
         """One for each sheet of a workbook, and none for a file that is empty or skipped."""
-        if self.settings(file).format == SKIP:
+        if (settings := self.settings(file)).format == SKIP:
             return []
         is_text = file.suffix not in PARQUET_SUFFIXES + WORKBOOK_SUFFIXES
-        opened = open_records(self.decoded(file) if is_text else file, self.settings(file), self.tolerance)
+        opened = open_records(self.decoded(file) if is_text else file, settings, self.tolerance)
         if not opened and self.refuses_empty:
             raise InputError(f"{file}: the file is empty. Save it again, or remove it.")
         for records in opened:
-            records.settings = self.settings(file, records.sheet)
+            records.settings = self.settings(file, records.sheet) if records.sheet else settings
         wanted = (records for records in opened if records.settings.format != SKIP)
         return [self.choose(records) for records in wanted if not records.sheet or records.head]
 
@@ -103,7 +114,8 @@ class Recogniser[T]:
         try:
             return replace(file, known_encoding=self.settings(file).encoding or file.encoding())
         except EncodingError as error:
-            raise InputError(f"{error} Or name it: {self._setting(file.name, 'encoding: gb18030')}") from None
+            setting = self._setting(file.name, f"encoding: {error.likeliest}")
+            raise InputError(f"{error} Or name it: {setting}") from None
 
     def choose(self, records: Records) -> Source[T]:
         named = records.settings.format
@@ -156,10 +168,6 @@ class Recogniser[T]:
 
     def _names(self) -> str:
         return f"{', '.join(format.name for format in self.formats)}, or {SKIP}"
-
-
-def _matches(name: str, pattern: str) -> bool:
-    return fnmatchcase(name, pattern) or fnmatchcase(name, f"*[/:]{pattern}")
 
 
 def _seen(records: Records) -> str:

@@ -44,7 +44,6 @@ FILMS = "id,title\n" + "1,A plain title\n" * 200
         "Größe",
         "Coração",
         "L’été",
-        "¡Átame!",
         "WALL·E\n3,8½\n4,Die Jägerin\n5,¡Átame!\n6,Amélie\n7,Café",
     ],
 )
@@ -54,8 +53,25 @@ def test_western_windows_text_is_read(tmp_path, titles):
 
 
 @pytest.mark.parametrize(
+    ("title", "encoding"),
+    [("Сталкер", "cp1251"), ("Człowiek z żelaza", "cp1250"), ("Κυνόδοντας", "cp1253"), ("霸王别姬", "gbk")],
+)
+def test_one_foreign_title_among_english_ones_is_read(tmp_path, title, encoding):
+    (tmp_path / "a.csv").write_text(f"{FILMS}2,{title}\n", encoding)
+    assert read_text(tmp_path / "a.csv") == f"{FILMS}2,{title}\n"
+
+
+def test_letters_that_fit_two_encodings_are_refused(tmp_path):
+    (tmp_path / "a.csv").write_text(f"{FILMS}2,¡Átame!\n", "cp1252")
+    with pytest.raises(InputError, match="can't tell the encoding"):
+        read_text(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize(
     ("text", "encoding"),
     [
+        ("Какой фильм посмотрим сегодня вечером", "cp866"),
+        ("คืนนี้เราจะดูหนังเรื่องอะไรกันดี", "cp874"),
         ("你住在哪裡，我今天也不在台北", "big5"),
         ("오늘 저녁에 무슨 영화를 볼까요", "cp949"),
         ("今夜はどんな映画を見ましょうか", "shift_jis"),
