@@ -140,4 +140,9 @@ def annotations_of(turn: int, items: Any) -> list[Annotation]:
 def mostly(records: Records, holds: Callable[[Any], bool]) -> bool:
     """Whether `holds` is true of at least half of the first objects and lists."""
     head = [] if isinstance(records, TableRecords) else records.head
-    return 2 * sum(holds(value) for _, value in head) >= len(head) > 0
+    held = 0
+    for seen, (_, value) in enumerate(head, 1):
+        held += holds(value)
+        if 2 * held >= len(head) or 2 * (seen - held) > len(head):  # the rest can't change the answer
+            break
+    return 2 * held >= len(head) > 0

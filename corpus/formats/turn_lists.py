@@ -48,10 +48,13 @@ class TurnListReader:
         turns = self.fields(record).get("turns")
         if not isinstance(turns, list):
             return False
-        found = [self.turn_fields(turn) for turn in turns[:200] if isinstance(turn, dict)]
+        objects = [turn for turn in turns[:200] if isinstance(turn, dict)]
         needed = {"text"} if isinstance(record, dict) else {"text", "role"}
-        dialog_ids = {str(turn.get("dialog_id")) for turn in found}
-        return any(turn.keys() >= needed for turn in found) and len(dialog_ids) == 1
+        # One turn of each set of keys tells their names.
+        kinds = list(map(self.turn_fields, {tuple(turn): turn for turn in objects}.values()))
+        numbered = objects if any("dialog_id" in kind for kind in kinds) else []
+        dialog_ids = {str(self.turn_fields(turn).get("dialog_id")) for turn in numbered}
+        return any(kind.keys() >= needed for kind in kinds) and len(dialog_ids) <= 1
 
     def has_texts(self, record: Any) -> bool:
         turns = self.fields(record).get("turns")

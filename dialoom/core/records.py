@@ -15,6 +15,7 @@ from dialoom.core.files import InputFile
 
 HEAD_RECORDS = 50
 MAX_TITLE_ROWS = 10
+MAX_KEY_SETS = 200
 DAMAGE_ALLOWANCE = 3  # records that any file may lose, since a share of a small file is less than one
 _EARLY_CHECK = 100_000  # no need to read the rest of a large file in the wrong format
 _QUOTE_ADVICE = " (text that holds the separator needs double quotes)"
@@ -104,7 +105,8 @@ class Records:
         return list(islice(self.read(), HEAD_RECORDS))
 
     def values(self) -> Iterator[tuple[int, Any]]:
-        return self._checked(self.read())
+        is_all_read = len(self.head) < HEAD_RECORDS and not self.damage
+        return self._checked(self.head if is_all_read else self.read())
 
     def skip(self, place: int, cause: str) -> None:
         self.damage[place] = cause
@@ -133,10 +135,13 @@ class Records:
     def match(self, cells: Iterable[object], names: Names) -> dict[str, int]:
         """Where each wanted name stands in a header. The name itself wins over its other spellings."""
         places = {_fold(str(cell)[:100]): at for at, cell in reversed(list(enumerate(cells)))}
-        found = {
-            name: [places[word] for word in self._spellings(name, names) if word in places] for name in names
-        }
-        return {name: columns[0] for name, columns in found.items() if columns}
+        found = {}
+        for name in names:
+            for word in self._spellings(name, names):
+                if word in places:
+                    found[name] = places[word]
+                    break
+        return found
 
     def _spellings(self, name: str, names: Names) -> list[str]:
         return _folded_spellings(name, tuple(names[name]), *self.settings.columns.items())
@@ -166,12 +171,14 @@ class FieldReader:
     """Gives an object's wanted fields under their names. Each set of keys is matched once."""
 
     def __init__(self, records: Records, names: Names) -> None:
-        self.keys = lru_cache(200)(
-            lambda keys: {name: keys[at] for name, at in records.match(keys, names).items()}
-        )
+        self.records, self.names = records, names
+        self.known: dict[tuple[str, ...], dict[str, str]] = {}
 
     def __call__(self, value: dict[str, Any], others: bool = False) -> dict[str, Any]:
-        keys = self.keys(tuple(value))
+        if (keys := self.known.get(own := tuple(value))) is None:
+            keys = {name: own[at] for name, at in self.records.match(own, self.names).items()}
+            if len(self.known) < MAX_KEY_SETS:
+                self.known[own] = keys
         fields = {name: value[key] for name, key in keys.items()}
         if others:
             return {key: member for key, member in value.items() if key not in keys.values()} | fields

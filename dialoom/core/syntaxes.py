@@ -36,7 +36,8 @@ def open_records(
         return [ParquetRecords(file, settings, tolerance)]
     if file.suffix in WORKBOOK_SUFFIXES:
         return [SheetRecords(file, settings, tolerance, sheet) for sheet in _visible_sheets(file)]
-    file = replace(file, known_encoding=settings.encoding or file.encoding())
+    if (encoding := settings.encoding or file.encoding()) != file.known_encoding:
+        file = replace(file, known_encoding=encoding)
     with file.open_text() as text:
         sample = text.read(SAMPLE_BYTES)
     if not sample.strip() and len(sample) < SAMPLE_BYTES:

@@ -44,7 +44,10 @@ def read_json(path: Path) -> Any:
 
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        digest = hashlib.sha256()  # `file_digest` clears a large buffer for each file, however small
+        while block := file.read(2**20):
+            digest.update(block)
+        return digest.hexdigest()
 
 
 @contextmanager

@@ -33,12 +33,15 @@ def run(
     from corpus.formats.sources import damage_notice
     from pipeline.execution.console import say
     from pipeline.execution.outputs import stage_output, write_metrics
-    from pipeline.workspace.downloads import fetch_all
     from pipeline.workspace.params import Params
 
     parameters = Params(params)
     settings = parameters.section("import_dialogs", DialogSettings)
-    paths = dialogs or [parameters.data("dialogs"), *fetch_all(settings.urls)]
+    paths = dialogs or [parameters.data("dialogs")]
+    if settings.urls and not dialogs:
+        from pipeline.workspace.downloads import fetch_all  # slow to import
+
+        paths += fetch_all(settings.urls)
     corpus = import_dialogs(paths, settings)
     splits = corpus.messages.group_by("split").aggregate([("dialog_id", "count_distinct")]).sort_by("split")
     sizes = {row["split"]: row["dialog_id_count_distinct"] for row in splits.to_pylist()}

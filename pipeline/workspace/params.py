@@ -63,8 +63,8 @@ class Params:
     def data(self, name: str) -> Path:
         """The input of this name, all of which DVC must be able to watch."""
         place: Path = getattr(self.inputs, name)
-        for path in sorted(place.rglob("[!.]*")):
-            if path.is_symlink() and path.is_dir():
+        for path in sorted(place.rglob("[!.]*/")):
+            if path.is_symlink():
                 raise InputError(
                     f"{path}: DVC does not look into a linked folder here, so a change in it would rerun "
                     f"nothing. Link its files, or name it as inputs.{name}."
