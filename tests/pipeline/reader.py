@@ -13,6 +13,7 @@ import os
 import re
 import shlex
 import sys
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from unittest.mock import patch
 
@@ -21,12 +22,21 @@ import pytest
 import dialoom
 from pipeline import cli
 from pipeline.workspace.params import Params, section_model, workspace_stages
-from tests.conftest import run
 from tests.pipeline.workspaces import BRIEF_TRAINING, copy_workspace, set_params
 
 BLOCK = re.compile(r"^```(\w*) ?([^\n]*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 BRIEF = BRIEF_TRAINING | {"evaluate_profile": {"pairs": 50, "replies": 4}}
 BY_A_MODEL = ("dialoom chat", "dialoom recommend", "dialoom evaluate")
+
+
+def run_command(words, given=b""):
+    assert words[0] == "dialoom", f"the tests cannot run {words[0]}; mark its block `untested`"
+    with (
+        patch.multiple(sys, argv=words, stdin=TextIOWrapper(BytesIO(given))),
+        pytest.raises(SystemExit) as stop,
+    ):
+        cli.main()
+    assert not stop.value.code, words
 
 
 class Reader:
@@ -63,14 +73,16 @@ class Reader:
             case ["dvc", "repro", *target]:
                 if not Path("dvc.lock").exists():  # a copy of the sample is built already
                     self.build(*target)
-            case words if {"|", "<", ">"} & set(words):
-                print(run("bash", "-o", "pipefail", "-c", line).stdout)
-            case ["dialoom", *words]:
-                with patch.object(sys, "argv", ["dialoom", *words]), pytest.raises(SystemExit) as stop:
-                    cli.main()
-                assert not stop.value.code, f"{line}: {stop.value.code}"
-            case _:
-                pytest.fail(f"{line}: the tests cannot run this; mark its block `untested`")
+            case ["echo", text, "|", *words]:
+                run_command(words, f"{text}\n".encode())
+            case [*words, "<", source, ">", target]:
+                run_command(words, Path(source).read_bytes())
+                Path(target).write_text(self.capsys.readouterr().out, "utf-8")
+            case [*words, ">", target]:
+                run_command(words)
+                Path(target).write_text(self.capsys.readouterr().out, "utf-8")
+            case words:
+                run_command(words)
         return self.printed(() if line.startswith(BY_A_MODEL) else shown)
 
     def build(self, target=None):
