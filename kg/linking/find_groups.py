@@ -87,7 +87,7 @@ def complete_groups(items: pl.Series, store: TripleStore, domain: Domain, langua
     """
     is_given = "groups" in domain.model_fields_set
     domain = domain.completed({key: getattr(language.cues, key) for key in language.cues._fields})
-    if is_given and (_has_tables(domain.group_predicates) or not _has_tables(_predicates_of(items, store))):
+    if is_given and (_has_tables(domain.group_predicates) or not _has_table_facts(items, store)):
         return domain
     values = _values(edges_of(store, items, domain, everything=True), items, domain, only_tables=is_given)
     names = _names({iri for counts in values.values() for iri in islice(counts, SAMPLE)}, store, domain)
@@ -135,8 +135,9 @@ def _person_signs(people: Collection[str], items: pa.Array, store: TripleStore) 
     return tuple(sorted(name for name, count in counts.items() if count >= max(needed, 10 * rivals[name])))
 
 
-def _predicates_of(items: pl.Series, store: TripleStore) -> list[str]:
-    return store.select(as_arrow(items), columns=["predicate"])["predicate"].unique().to_pylist()
+def _has_table_facts(items: pl.Series, store: TripleStore) -> bool:
+    relations = [predicate for predicate in store.predicates() if RELATION_NAMESPACE in predicate]
+    return len(store.select(as_arrow(items), relations, columns=["literal"])) > 0
 
 
 def _has_tables(predicates: Iterable[str]) -> bool:

@@ -59,11 +59,7 @@ def find_item_signs(
     keys, id_keys = [[key_of[name] for name in own] for own in spellings], [key_of[name] for name in ids]
     matches = survey(store, pl.Series(list(key_of.values())))
     of_titles = matches.filter(among("key", chain.from_iterable(keys)))
-    domain = given.completed(
-        _naming(
-            of_titles, set(store.select(columns=["predicate"])["predicate"].unique().to_pylist()), language
-        )
-    )
+    domain = given.completed(_naming(of_titles, set(store.predicates()), language))
 
     bearers = defaultdict(list, namings(matches, domain).group_by("key").agg("node").iter_rows())
     by_title = [sorted({node for key in own for node in bearers[key]}) for own in keys]

@@ -3,13 +3,10 @@
 import re
 from collections.abc import Collection, Iterable
 from functools import partial
-from pathlib import Path
 
-import dask
 import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from kg.iri import DBR, NAME_NAMESPACE, iri_label
 from kg.linking.domain import INVERSE, Domain
@@ -19,8 +16,6 @@ from kg.sources.store import TRIPLES, TripleStore, in_language
 
 # A longer value is a description, and no name or date.
 MAX_NAME = 300
-# The wanted keys are hashed anew for each batch of triples, so batches are large.
-SURVEY_BATCH = 500_000
 
 # A node's objects, by predicate; under `^predicate`, the nodes that have it as their object.
 type Facts = dict[str, set[str]]
@@ -38,8 +33,8 @@ def survey(store: TripleStore, keys: pl.Series, domain: Domain | None = None) ->
         predicates = [*domain.naming_predicates, *domain.inverse_predicates]
         objects = pc.field("predicate").isin(pa.array(predicates, pa.string()))
     wanted, namespace = as_arrow(keys.filter(keys != "")), domain.namespace if domain else DBR
-    scan = partial(_survey_part, keys=wanted, objects=objects, namespace=namespace)
-    found = dask.compute(*map(dask.delayed(scan, pure=False), store.parts))
+    scan = partial(_with_keys, keys=wanted, objects=objects, namespace=namespace)
+    found = store.scan(scan, len(wanted))
     matches = pl.DataFrame(pa.concat_tables([_MATCHES.empty_table(), *found]))
     return matches.fill_null("").fill_null(False).unique()
 
@@ -130,17 +125,14 @@ def _iri_keys(iris: pa.Array, namespace: str) -> pa.Array:
     return title_keys(pc.replace_substring_regex(iris, not_name, ""))
 
 
-def _survey_part(part: Path, keys: pa.Array, objects: pc.Expression, namespace: str) -> pa.Table:
-    found = [_MATCHES.empty_table()]
-    for batch in pq.ParquetFile(part).iter_batches(SURVEY_BATCH, use_threads=False):
-        iris = pc.unique(batch["subject"])
-        keyed = [_MATCHES.empty_table(), pa.table({"key": _iri_keys(iris, namespace), "subject": iris})]
-        named = pa.table(batch).filter(objects)
-        for is_literal in (True, False):
-            rows = named.filter(pc.equal(named["literal"], is_literal))
-            values = rows["object"].combine_chunks().dictionary_encode()
-            own = title_keys(values.dictionary) if is_literal else _iri_keys(values.dictionary, namespace)
-            keyed.append(rows.append_column("key", own.take(values.indices)))
-        table = pa.concat_tables(keyed, promote_options="default")
-        found.append(table.filter(pc.is_in(table["key"], keys)))
-    return pa.concat_tables(found)
+def _with_keys(triples: pa.Table, keys: pa.Array, objects: pc.Expression, namespace: str) -> pa.Table:
+    iris = pc.unique(triples["subject"])
+    keyed = [_MATCHES.empty_table(), pa.table({"key": _iri_keys(iris, namespace), "subject": iris})]
+    named = triples.filter(objects)
+    for is_literal in (True, False):
+        rows = named.filter(pc.equal(named["literal"], is_literal))
+        values = rows["object"].combine_chunks().dictionary_encode()
+        own = title_keys(values.dictionary) if is_literal else _iri_keys(values.dictionary, namespace)
+        keyed.append(rows.append_column("key", own.take(values.indices)))
+    table = pa.concat_tables(keyed, promote_options="default")
+    return table.filter(pc.is_in(table["key"], keys))

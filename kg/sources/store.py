@@ -3,14 +3,13 @@
 import copy
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 
 import dask
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
 from dialoom.core.errors import InputError
@@ -43,8 +42,11 @@ _CATALOGUE_FILE = "catalogue.sha256"
 
 Triple = tuple[str, str, str, bool, str | None]
 
-# Each task hashes the wanted IRIs anew. With a task for every part, a search would cost parts × IRIs.
+# Each task is sent the wanted IRIs. With a task for every part, a search would cost parts × IRIs.
 _SEARCH_TASKS = 16
+_SEARCH_BATCH = 65_536
+# A graph of up to so many triples is read once and kept.
+KEPT_TRIPLES = 500_000
 _SPELT = (DBR, ITEM_NAMESPACE, NAME_NAMESPACE, RELATION_NAMESPACE)
 USUAL_LABELS = [
     *map(expand_iri, ("rdfs:label", "skos:prefLabel", "schema:name", "foaf:name", "dct:title")),
@@ -117,6 +119,18 @@ class TripleStore:
         """A dump's files are mostly parted by predicate, so this lets a search pass most of them over."""
         return dask.compute(*map(dask.delayed(_predicates_in, pure=False), self.parts))
 
+    @cached_property
+    def _part_rows(self) -> dict[Path, int]:
+        return {part: pq.read_metadata(part).num_rows for part in self.parts}
+
+    @cached_property
+    def _kept(self) -> pa.Table | None:
+        if sum(self._part_rows.values()) > KEPT_TRIPLES:
+            return None
+        return pa.concat_tables(
+            [TRIPLES.empty_table(), *_scan(self.parts, pa.Table.combine_chunks, KEPT_TRIPLES)]
+        )
+
     def predicates(self) -> list[str]:
         return sorted(self._added_predicates.union(*self._part_predicates))
 
@@ -137,27 +151,37 @@ class TripleStore:
         refine: pc.Expression | None = None,
     ) -> pa.Table:
         """The triples that meet every condition given. `refine` is tried last, so it may be a costly one."""
-        names, parts, added = list(columns or TRIPLES.names), self.parts, self._added
-        if predicates is not None:
-            predicates = set(predicates)
-            held = zip(parts, self._part_predicates, strict=True)
-            parts = [part for part, own in held if not predicates.isdisjoint(own)]
-            added = added[:0] if predicates.isdisjoint(self._added_predicates) else added
-        size = -(-len(parts) // _SEARCH_TASKS) or 1
-        groups = [parts[start : start + size] for start in range(0, len(parts), size)]
-        if not groups and not len(added):
-            return added.select(names)
+        named = None if predicates is None else set(predicates)
+        wanted = {
+            column: pa.array(values, pa.string())
+            for column, values in (("predicate", named), ("subject", subjects), ("object", objects))
+            if values is not None
+        }
+        names = list(columns or TRIPLES.names)
+        search = partial(_search, wanted=wanted, literal=literal, refine=refine, columns=names)
+        found = self.scan(search, sum(map(len, wanted.values())), named)
+        if len(self._added) and (named is None or named & self._added_predicates):
+            found.append(search(self._added))
+        return pa.concat_tables(found or [TRIPLES.empty_table().select(names)])
 
-        wanted = pc.scalar(True) if literal is None else pc.field("literal") == literal
-        for column, values in (("predicate", predicates), ("subject", subjects), ("object", objects)):
-            if values is not None:
-                wanted &= pc.field(column).isin(pa.array(values, pa.string()))
-        found = list(
-            dask.compute(
-                *(dask.delayed(_search, pure=False)(group, wanted, refine, names) for group in groups)
-            )
-        )
-        return pa.concat_tables([*found, _search(added, wanted, refine, names)] if len(added) else found)
+    def scan(
+        self, search: Callable[[pa.Table], pa.Table], sought: int, predicates: set[str] | None = None
+    ) -> list[pa.Table]:
+        """What `search` finds in each piece of the parts, or of those that have one of the predicates.
+
+        It hashes the `sought` values anew for each piece, so a piece has more rows than there are of them.
+        """
+        parts = self.parts
+        if predicates is not None:
+            parts = [part for part, own in zip(parts, self._part_predicates, strict=True) if predicates & own]
+        if parts and self._kept is not None:
+            return [search(self._kept)]
+        rows = max(sought, _SEARCH_BATCH)
+        count = min(_SEARCH_TASKS, sum(map(self._part_rows.__getitem__, parts)) // rows + 1)
+        size = -(-len(parts) // count) or 1
+        groups = [parts[start : start + size] for start in range(0, len(parts), size)]
+        tasks = (dask.delayed(_scan, pure=False)(group, search, rows) for group in groups)
+        return [table for tables in dask.compute(*tasks) for table in tables]
 
     def labels(self, iris: Sequence[str], predicates: Sequence[str], language: str) -> list[str]:
         """Each IRI's label, else the name that it spells.
@@ -192,11 +216,36 @@ def _predicates_in(part: Path) -> set[str]:
     return set(pc.unique(pa.chunked_array([chunk.dictionary for chunk in chunks], pa.string())).to_pylist())
 
 
+def _scan(parts: list[Path], search: Callable[[pa.Table], pa.Table], rows: int) -> list[pa.Table]:
+    return list(map(search, _pieces(parts, rows)))
+
+
+def _pieces(parts: list[Path], rows: int) -> Iterator[pa.Table]:
+    held: list[pa.RecordBatch] = []
+    for part in parts:
+        with pq.ParquetFile(part) as file:
+            for batch in file.iter_batches(_SEARCH_BATCH, use_threads=False):
+                held.append(batch.cast(TRIPLES))
+                if sum(map(len, held)) >= rows:
+                    yield pa.Table.from_batches(held)
+                    held = []
+    if held:
+        yield pa.Table.from_batches(held)
+
+
 def _search(
-    parts: list[Path] | pa.Table, wanted: pc.Expression, refine: pc.Expression | None, columns: list[str]
+    triples: pa.Table,
+    wanted: Mapping[str, pa.Array],
+    literal: bool | None,
+    refine: pc.Expression | None,
+    columns: list[str],
 ) -> pa.Table:
-    dataset = ds.dataset(parts, schema=TRIPLES)
-    batches = dataset.to_batches(filter=wanted, use_threads=False, batch_readahead=1, fragment_readahead=1)
-    found = (batch if refine is None else batch.filter(refine) for batch in batches if len(batch))
-    schema = TRIPLES.empty_table().select(columns).schema
-    return pa.Table.from_batches((batch.select(columns) for batch in found), schema)
+    chosen = None if literal is None else pc.equal(triples["literal"], literal)
+    for column, values in wanted.items():
+        if chosen is None or pc.any(chosen).as_py():
+            matches = pc.is_in(triples[column], values)
+            chosen = matches if chosen is None else pc.and_(chosen, matches)
+    if refine is None:
+        triples = triples.select(columns)
+    found = triples if chosen is None else triples.filter(chosen)
+    return found if refine is None else found.filter(refine).select(columns)
