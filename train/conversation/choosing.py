@@ -1,18 +1,26 @@
-"""Chooses items: a demand filters, a taste ranks, and the model orders what passes."""
+"""Chooses items: a demand filters, a taste ranks, and the model orders what passes.
+
+When no item meets every demand, refusals hold longest, then later turns. Within a turn, names outlast kinds, and
+kinds outlast years.
+"""
 
 from collections.abc import Iterator, Sequence
-from difflib import get_close_matches
+from functools import reduce
+from operator import or_
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
+import torch
 from pydantic import Field
-from scipy.special import logsumexp
+from rapidfuzz.fuzz import ratio
+from rapidfuzz.process import extractOne
 
 from dialoom.core.errors import InputError
 from dialoom.core.requests import parse_request
 from train.conversation.facts import DESCRIPTION, YEAR, Condition, Facts, Years
 from train.conversation.listener import Listener
 from train.conversation.state import GIVEN, State, Want
+from train.conversation.wants import narrow
 from train.recommender.data import BATCH
 from train.turns import Conversation, Mention, Turn, TurnsRequest, as_messages
 
@@ -24,6 +32,7 @@ LONE_TASTE, FRESH_TASTE, OLDER_TASTE = 3.0, 1.0, 0.3
 # What an item loses that is of a demanded kind only by repute.
 UNLISTED = 3.0
 MOST_GIVEN = 200
+LEAST_LIKENESS = 60  # of 100, for a value to be suggested in place of an unknown one
 
 type Criteria = dict[str, str | int | list[str | int | None]]
 """Values by relation, with `years` as [first, last], `items` as ids, and `any` for a value of any relation."""
@@ -80,30 +89,34 @@ def rescored(
 
     What the caller gave is never loosened, and is added to the state.
     """
-    passing = np.isfinite(log_probs) & _allowed(listener.facts, request)
+    facts = listener.facts
+    passing = np.isfinite(log_probs) & _allowed(facts, request)
     passing[list(state.named)] = False
     state.wants = [*_given(listener, request), *state.wants]
     listed = passing.copy()
-    scores, loosened = log_probs.copy(), listener.narrow(listed, state.wants)
+    scores, loosened = log_probs.copy(), narrow(facts, listed, state.wants)
+    # On a large catalogue, multiplying by a mask is many times quicker than indexing by it.
     for want in state.wants:
         if want.stance == "taste":
             fresh = FRESH_TASTE if state.opinions else LONE_TASTE
-            scores[_admitted(listener, want)] += fresh if want.turn > state.last_offer else OLDER_TASTE
+            scores += _admitted(facts, want) * np.float32(
+                fresh if want.turn > state.last_offer else OLDER_TASTE
+            )
         elif want in loosened:
-            scores += _nearness(listener.facts, want)
+            scores += _nearness(facts, want)
         else:
-            passing &= _admitted(listener, want)
+            passing &= _admitted(facts, want)
     passing = listed if loosened else passing  # or the demand that gave way would not be the one named
-    scores[~listed] -= UNLISTED
-    scores[~passing] = -np.inf
-    is_changed = listed.any() and not np.array_equal(scores, log_probs)
-    return scores - logsumexp(scores) if is_changed else scores, loosened, int(listed.sum())
+    scores -= ~listed * np.float32(UNLISTED)
+    masked = torch.from_numpy(scores).masked_fill_(torch.from_numpy(~passing), -torch.inf)
+    matches = np.count_nonzero(listed)
+    return masked.log_softmax(0).numpy() if matches else scores, loosened, int(matches)
 
 
-def _admitted(listener: Listener, want: Want) -> np.ndarray:
+def _admitted(facts: Facts, want: Want) -> np.ndarray:
     if want.stance == "refusal" or want.turn == GIVEN:
-        return listener.meeting(want)
-    return np.logical_or.reduce([listener.meeting(want), *map(listener.facts.reputed, want.conditions)])
+        return want.met_by(facts)
+    return reduce(or_, map(facts.reputed, want.conditions), want.met_by(facts))
 
 
 def _nearness(facts: Facts, want: Want) -> np.ndarray | float:
@@ -180,6 +193,6 @@ def _conditions(listener: Listener, place: str, name: str, values: list[Any]) ->
             for facet in (facts.facet(key, tuple(facts.roles)) for key in keys):
                 yield facet if role == "any" else facet._replace(roles=(role,))
         else:
-            near = get_close_matches(value, facts.labels.values(), n=1)
+            near = extractOne(value, facts.labels, scorer=ratio, score_cutoff=LEAST_LIKENESS)
             advice = f"Did you mean '{near[0]}'?" if near else "Check its spelling, or leave it out."
             raise InputError(f"{place}: no item has '{value[:80]}'. {advice}")

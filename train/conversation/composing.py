@@ -6,8 +6,8 @@ from typing import Any
 
 from train.conversation.choosing import Choice
 from train.conversation.facts import DESCRIPTION, GENRE, YEAR, Condition, Facet, Fact, Years
-from train.conversation.listener import QUESTIONS, Listener
-from train.conversation.state import GIVEN, Question, Want
+from train.conversation.listener import Listener
+from train.conversation.state import GIVEN, QUESTIONS, Question, Want
 from train.conversation.wording import Aspect
 from train.recommender.recommender import Item
 
@@ -46,7 +46,7 @@ class Composer:
     """With `marks`, items are written as `@id`. Without `quotes`, no description and no unknown word is repeated."""
 
     def __init__(self, listener: Listener, choice: Choice, marks: bool = False, quotes: bool = True) -> None:
-        self.listener, self.facts, self.wording = listener, listener.facts, listener.wording
+        self.facts, self.wording = listener.facts, listener.wording
         self.choice, self.state, self.marks, self.quotes = choice, choice.state, marks, quotes
         self.names: set[str] = set()  # the titles and values written so far
 
@@ -90,7 +90,7 @@ class Composer:
         sentences.append(self.say("offer", item=self.wording.listing(list(map(self.title, items)), "or")))
         if len(items) == 1:
             sentences.append(self._fitting(self.met(items[0])) or self._likeness(items[0]))
-        elif kept := [want for want in self.state.wants if self.listener.meeting(want)[items].all()]:
+        elif kept := [want for want in self.state.wants if want.met_by(self.facts)[items].all()]:
             sentences.append(self.say("all_fit", wants=self.say("pause").join(map(self.want, kept))))
         return self.join(*sentences)
 
@@ -132,7 +132,7 @@ class Composer:
                         condition for condition in want.conditions if self.facts.reputed(condition)[item]
                     ]
                     met += [self.say("reputed", want=self._phrase(condition)) for condition in reputed[:1]]
-            elif self.listener.meeting(want)[item]:
+            elif want.met_by(self.facts)[item]:
                 met.append(self.want(want))
         return list(dict.fromkeys(met))
 

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
+from operator import and_, or_
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,8 @@ LEAST_DEFINITIONS = 3
 # The dialogs speak for a kind once it was followed by this many items, and for an item that has this much of them.
 LEAST_FOLLOWERS, LEAST_FOLLOWING = 30, 0.5
 LEAST_LIFT = 0.5  # its share of them, over its share of all followers
+# The share of the catalogue that counts as old, and as new.
+OLD_SHARE = NEW_SHARE = 0.2
 REMEMBERED = 128
 
 
@@ -66,7 +69,9 @@ class Facts:
         details = details.take(pc.index_in(ids, details["item_id"]))
         years = pc.coalesce(pa.array(catalogue.years, pa.int32()), details["year"])
         self.years = years.fill_null(0).to_numpy()
-        self.descriptions = details["description"].fill_null("").combine_chunks()
+        self.newest = int(self.years.max(initial=0))
+        # A text that many items share, as the empty one is, is searched once.
+        self.descriptions = details["description"].fill_null("").combine_chunks().dictionary_encode()
 
         relations = facets["relation"].combine_chunks().dictionary_encode()
         self.relations = {name: self.role_of(name) for name in relations.dictionary.to_pylist()}
@@ -83,9 +88,16 @@ class Facts:
         iris = pa.table({"iri": facets["iri"], "value": self._value_numbers}).drop_null()
         iris = iris.group_by("iri", use_threads=False).aggregate([("value", "min")]).to_pydict()
         self._iris = dict(zip(iris["iri"], iris["value_min"], strict=True))
-        self._by_item = _Index(self._items)
+        self._kind_iris = defaultdict(list)
+        for iri, value in self._iris.items():
+            if self._keys[value] in self.kinds:
+                self._kind_iris[self._keys[value]].append(iri)
+        self._by_item = _Index(self._items, len(catalogue))
         self.facet = lru_cache(REMEMBERED**2)(self._facet)
         self.having = lru_cache(REMEMBERED)(self._having)
+        self.having_any = lru_cache(REMEMBERED)(self._having_any)
+        self.lacking = lru_cache(REMEMBERED)(self._lacking)
+        self.knowing = lru_cache(REMEMBERED)(self._knowing)
         self.reputed = lru_cache(REMEMBERED)(self._reputed)
         self.of = lru_cache(REMEMBERED**2)(self._of)
 
@@ -104,7 +116,10 @@ class Facts:
 
     def _facet(self, key: str, roles: tuple[str, ...] = ()) -> Facet:
         """The value under those of `roles` that it has. Failing that, under the roles that it has most often."""
-        uses = Counter(self.roles[role] for role in self._roles[self._rows(key)].tolist())
+        found = self._roles[self._rows(key)]
+        counts = np.bincount(found)
+        in_order = sorted(np.flatnonzero(counts), key=lambda role: (found == role).argmax())
+        uses = Counter({self.roles[role]: int(counts[role]) for role in in_order})
         is_kind, most = key in self.kinds, max(uses.values(), default=0)
         usual = tuple(role for role, count in uses.most_common() if is_kind or 3 * count >= most)
         stated = () if is_kind else tuple(role for role in roles if role in uses)
@@ -135,31 +150,47 @@ class Facts:
     def description(self, item: int) -> str:
         return self.descriptions[item].as_py()
 
-    def mentioning(self, facet: Facet) -> np.ndarray:
-        """The items that have the facet in any way, as a refusal means it."""
-        if facet.is_kind:
-            return self.having(facet)
-        return self.having(facet._replace(roles=tuple(self.roles))) | self.having(self.topic(facet.label))
-
-    def judged(self, condition: Condition) -> np.ndarray:
-        """The items of which enough is known to say that they lack it."""
-        return self.years > 0 if isinstance(condition, Years) else self._knowing(condition.roles[0])
+    @cached_property
+    def old_and_new(self) -> tuple[Years, Years]:
+        known = self.years[self.years > 0]
+        old, new = map(int, np.quantile(known, [OLD_SHARE, 1 - NEW_SHARE])) if len(known) else (None, None)
+        return Years(None, old), Years(new, None)
 
     @cached_property
     def defining_words(self) -> set[str]:
         """Kinds that only the descriptions name."""
-        words = pc.list_flatten(pc.utf8_split_whitespace(self._definitions)).value_counts().to_pylist()
+        definitions = self._definitions.dictionary_decode()
+        words = pc.list_flatten(pc.utf8_split_whitespace(definitions)).value_counts().to_pylist()
         return {
             row["values"] for row in words if row["counts"] >= LEAST_DEFINITIONS and row["values"].isalpha()
         }
 
+    def _having_any(self, conditions: tuple[Condition, ...]) -> np.ndarray:
+        return reduce(or_, map(self.having, conditions))
+
+    def _lacking(self, conditions: tuple[Condition, ...]) -> np.ndarray:
+        """The items that a refusal of the conditions together leaves."""
+        left, first = ~reduce(and_, map(self._mentioning, conditions)), conditions[0]
+        if isinstance(first, Years):
+            return left & (self.years > 0)
+        # An item of unknown genre may well be a horror film. One with no cast on record hardly has a given actor.
+        return left & self.knowing(first.roles[0]) if first.is_kind else left
+
+    def _mentioning(self, condition: Condition) -> np.ndarray:
+        """The items that have it in any way, as a refusal means it."""
+        if isinstance(condition, Years) or condition.is_kind:
+            return self.having(condition)
+        in_any_role = condition._replace(roles=tuple(self.roles))
+        return self.having(in_any_role) | self.having(self.topic(condition.label))
+
     def _knowing(self, role: str) -> np.ndarray:
+        """The items of which enough is known to say that they lack a value."""
         known = np.zeros(len(self.catalogue), bool)
         if role in self.roles:
             known[self._items[self._roles == self.roles.index(role)]] = True
         if role in (GENRE, DESCRIPTION):
             texts = self._definitions if role == GENRE else self.descriptions
-            known |= pc.binary_length(texts).to_numpy() > 0
+            known |= (pc.binary_length(texts.dictionary).to_numpy() > 0)[texts.indices.to_numpy()]
         return known
 
     def _having(self, condition: Condition) -> np.ndarray:
@@ -180,19 +211,24 @@ class Facts:
         """The items that people named in answer to a kind. Lists of kinds have gaps: a superhero film is action too."""
         if self._followers is not None and isinstance(condition, Facet) and condition.is_kind:
             index = self.catalogue.entity_index
-            iris = (iri for iri, value in self._iris.items() if self._keys[value] == condition.key)
+            iris = self._kind_iris.get(condition.key, [])
             counts = self._followers[[index[iri] for iri in iris if iri in index]].sum(0)
             if counts.sum() >= LEAST_FOLLOWERS:
-                overall = self._followers.sum(0)
-                return (counts >= LEAST_FOLLOWING) & (
-                    counts / counts.sum() >= LEAST_LIFT * overall / overall.sum()
-                )
+                is_typical = counts >= LEAST_LIFT * counts.sum() * self._followers_shares
+                return (counts >= LEAST_FOLLOWING) & is_typical
         return np.zeros(len(self.catalogue), bool)
 
-    def _holding(self, texts: pa.Array, phrases: list[str]) -> np.ndarray:
+    @cached_property
+    def _followers_shares(self) -> np.ndarray:
+        assert self._followers is not None
+        overall = self._followers.sum(0)
+        return overall / overall.sum()
+
+    def _holding(self, texts: pa.DictionaryArray, phrases: list[str]) -> np.ndarray:
         patterns = ("[ -]?".join(map(re.escape, phrase.split())) for phrase in phrases)
         pattern = "|".join(rf"\b{each}\b" if each.isascii() else each for each in patterns)
-        return pc.match_substring_regex(texts, pattern, ignore_case=True).to_numpy(zero_copy_only=False)
+        found = pc.match_substring_regex(texts.dictionary, pattern, ignore_case=True)
+        return found.take(texts.indices).to_numpy(zero_copy_only=False)
 
     def _of(self, item: int) -> tuple[Fact, ...]:
         """An item's facts, each once."""
@@ -202,18 +238,18 @@ class Facts:
         return tuple({(fact.role, fact.key): fact for fact in facts}.values())
 
     def _rows(self, key: str) -> np.ndarray:
-        return self._by_key[self._key_numbers.get(key, -1)]
+        return self._by_key[self._key_numbers.get(key, len(self._key_numbers))]
 
     @cached_property
-    def _definitions(self) -> pa.Array:
+    def _definitions(self) -> pa.DictionaryArray:
         """What each description says its item is: "1999 american action comedy"."""
         pattern = self.wording.definition.replace("NOUN", "|".join(self.wording.cues["noun"]))
-        found = pc.struct_field(pc.extract_regex(self.descriptions, pattern), "kind").fill_null("")
+        found = pc.struct_field(pc.extract_regex(self.descriptions.dictionary, pattern), "kind").fill_null("")
         found = pc.replace_substring_regex(pc.utf8_lower(found), r"[^\pL\pN]+", " ")
         for name, *_ in self.wording.synonyms:
             if " " in name:  # live action is no action
                 found = pc.replace_substring(found, name, key_of(name))
-        return found
+        return found.dictionary_encode().take(self.descriptions.indices)
 
     def _name_values(self) -> None:
         """Give each value a key, which "Comedy", "comedies" and "Comedy film" share."""
@@ -242,7 +278,7 @@ class Facts:
         self.names = Phrases(names)
         self._key_numbers = {key: number for number, key in enumerate(self.labels)}
         numbers = np.array([self._key_numbers[key] for key in self._keys], np.int32)
-        self._by_key = _Index(numbers[self._value_numbers])
+        self._by_key = _Index(numbers[self._value_numbers], len(self.labels) + 1)  # the last is for no key
 
     def _kind_values(self, uses: np.ndarray) -> np.ndarray:
         """Which values are common nouns, such as genres or ingredients, and not names."""
@@ -283,9 +319,9 @@ class Facts:
 class _Index:
     """The rows that hold each number."""
 
-    def __init__(self, numbers: np.ndarray) -> None:
+    def __init__(self, numbers: np.ndarray, count: int) -> None:
         self.order = np.argsort(numbers, kind="stable")
-        self.sorted = numbers[self.order].astype(np.int64)
+        self.starts = np.concatenate([[0], np.bincount(numbers, minlength=count).cumsum()])
 
     def __getitem__(self, number: int) -> np.ndarray:
-        return self.order[slice(*self.sorted.searchsorted([number, number + 1]))]
+        return self.order[self.starts[number] : self.starts[number + 1]]

@@ -168,14 +168,13 @@ class Spotter:
         return text.shape(start, end) == NAME_LIKE or not self.is_ordinary(text.words[start:end])
 
     def _dates(self, typed: str) -> Iterator[tuple[tuple[int, int], Years]]:
-        newest = int(self.facts.years.max(initial=0))
         for form, pattern in self.wording.year_patterns.items():
             for found in pattern.finditer(typed):
                 number = (
                     int(found["n"]) if found["n"].isdecimal() else self.wording.numbers[found["n"].lower()]
                 )
                 if form == "latest":
-                    yield found.span(), Years(newest - number, None)
+                    yield found.span(), Years(self.facts.newest - number, None)
                 else:
                     year = number if number > 99 else number + (2000 if number < 30 else 1900)
                     yield found.span(), Years(year, year + 9 * (form == "decade"))

@@ -25,6 +25,12 @@ class Stated(NamedTuple):
     either: bool
 
 
+class Said(NamedTuple):
+    clause: Clause
+    act: str
+    stated: list[Stated]
+
+
 def read_stances(clause: Clause, spotter: Spotter, carried: Stance = "demand") -> Iterator[Stated]:
     """`carried` is the stance of a clause that says nothing itself, as the second in "I like war, westerns"."""
     pieces = (

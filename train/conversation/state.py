@@ -3,10 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from train.conversation.facts import YEAR, Condition, Facet
+import numpy as np
+
+from train.conversation.facts import YEAR, Condition, Facet, Facts
 from train.conversation.wording import Aspect
 
 GIVEN = -1  # the turn of a want that the caller gave as data
+QUESTIONS = ("question", "about", "why", "personal")  # the acts that ask something
 
 
 class Want(NamedTuple):
@@ -24,6 +27,10 @@ class Want(NamedTuple):
     @property
     def role(self) -> str:
         return condition_role(self.conditions[0])
+
+    def met_by(self, facts: Facts) -> np.ndarray:
+        """True for the items that the release shows to meet it."""
+        return (facts.lacking if self.stance == "refusal" else facts.having_any)(self.conditions)
 
 
 class Question(NamedTuple):

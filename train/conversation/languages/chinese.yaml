@@ -1,4 +1,4 @@
-# Chinese cue words and replies, for any domain. Model-written.
+# Chinese cue words and replies, for any domain. Model-written; english.yaml explains the keys.
 code: zh
 
 # Phrases are matched character by character, so words such as 特别 and 不错 are listed to keep 别 and 不 from matching.

@@ -1,4 +1,5 @@
 # English cue words and replies, for any domain. Model-written.
+# english_acts.txt has examples of each act. A ridge regression is fitted to them at start-up, so a new one counts at once.
 code: en
 
 # The longest phrase wins, and a phrase may have several tags. A tag that begins with then_ follows what it bears on.
@@ -96,6 +97,7 @@ cues:
   between: between
   to: to, through, until, till
 
+# The words that pick one of the items offered, by its place. -1 is the last.
 ordinals:
   1: the first, first one, the former, number one
   2: the second, second one, number two
@@ -104,6 +106,7 @@ ordinals:
   5: the fifth, fifth one
   -1: last one, the latter
 
+# Each pattern finds a number n, in digits or as one of `numbers`.
 year_patterns:
   year: (?<![\d@$.:])(?P<n>1[5-9]\d\d|20\d\d)(?!\d)
   decade: (?i)(?<![\w@])(?<!my )(?<!her )(?<!his )(?P<n>(?:1[5-9]|20)?\d0(?=['’]?s\b)|(?:twen|thir|for|fif|six|seven|eigh|nine)ties|noughties)
@@ -213,6 +216,7 @@ synonyms:
 
 # The words by which a description says what its item is. NOUN stands for the nouns above.
 definition: '^.{0,150}?\b(?:is|was) an? (?P<kind>[^.;]{0,120}?) (?:NOUN)\b'
+# Where a description may be cut, so that a quotation has whole sentences.
 sentence_end: (?<=[a-z\d)"”]{2}[.!?])(?<!\bMrs\.)(?<!Bros\.)\s+(?=[A-Z"“])
 
 # Where there are several wordings, they take turns.
