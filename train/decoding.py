@@ -1,12 +1,15 @@
 """Beam search and sampling, for any model that writes a token at a time."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
+import numpy as np
 import torch
 from torch import Tensor
 
 CONSTRAINED_CHOICES = 64  # next tokens that a constraint is asked about, for each hypothesis
+LEAST_SHARE = 1e-12  # of the likeliest token's chance. It keeps out the impossible tokens
 
 type Constraint = Callable[[Tensor, Tensor], Tensor]
 """From the [B, T] tokens written and [B, K] next tokens, which of the latter are allowed."""
@@ -53,10 +56,15 @@ def min_p_sampler(draws: Tensor, temperature: float, min_p: float) -> Choose:
     """
 
     def choose(log_probs: Tensor, live: Tensor, step: int) -> Tensor:
-        weights = (log_probs / temperature).softmax(1)
-        weights.masked_fill_(weights < min_p * weights.amax(1, keepdim=True), 0)
-        running = weights.cumsum_(1)
-        return torch.searchsorted(running, draws[live, step, None] * running[:, -1:]).squeeze(1)
+        # Few tokens pass, so only those are weighed: all rows' end to end.
+        best, table = log_probs.amax(1).numpy(), log_probs.numpy()
+        passing = np.flatnonzero(table >= best[:, None] + temperature * math.log(max(min_p, LEAST_SHARE)))
+        rows, tokens = np.divmod(passing, table.shape[1])
+        running = np.exp((table[rows, tokens] - best[rows]) / temperature, dtype=np.float64).cumsum()
+        bounds = rows.searchsorted(np.arange(len(table) + 1))
+        totals = np.append(0, running)[bounds]
+        drawn = running.searchsorted(totals[:-1] + draws[live, step].numpy() * np.diff(totals))
+        return torch.from_numpy(tokens[drawn.clip(bounds[:-1], bounds[1:] - 1)])
 
     return choose
 

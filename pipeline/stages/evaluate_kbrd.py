@@ -42,6 +42,7 @@ def run(
     from train.recommender.recommender import Recommender
     from train.recommender.settings import KbrdEvaluationSettings
     from train.responder.evaluation import evaluate_replies
+    from train.responder.responder import Responder
     from train.turns import read_dialogs
 
     settings = Params(params).section("evaluate_kbrd", KbrdEvaluationSettings)
@@ -57,7 +58,10 @@ def run(
         )
     with stage_output(out, "evaluate-kbrd", settings) as folder:
         with progress("recommendations", "ranker") as on_progress:
-            model = Recommender.load(recommender)
+            bot = Responder.load(responder) if replies and test else None
+            # Unless another recommender is given, the responder has a copy of this one.
+            is_shared = bot and _content(recommender) == _content(bot.recommender.folder)
+            model = bot.recommender if bot and is_shared else Recommender.load(recommender)
             rankers = {"model": model, **baselines(model.catalogue, training)}
             require_known_items(test, model.catalogue)
             cases = scored_cases(test)
@@ -67,14 +71,19 @@ def run(
         say(headline(ranking, "model"))
         with progress("replies", "reply") as on_progress:
             figures, samples = (
-                evaluate_replies(
-                    responder, test, settings.generated, settings.samples, settings.seed, on_progress
-                )
-                if replies and test
+                evaluate_replies(bot, test, settings.generated, settings.samples, settings.seed, on_progress)
+                if bot
                 else ({}, [])
             )
         write_json(folder / METRICS, {"recommendation": ranking, "replies": figures})
         write_json(folder / "samples.json", samples)
+
+
+def _content(model: Path) -> str:
+    from dialoom.core.provenance import content_hash
+    from dialoom.core.writing import files_within
+
+    return content_hash(model, files_within(model))
 
 
 def _require_trained_on(content_id: str, model: Path, release: Path) -> None:

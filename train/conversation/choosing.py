@@ -21,7 +21,6 @@ from train.conversation.facts import DESCRIPTION, YEAR, Condition, Facts, Years
 from train.conversation.listener import Listener
 from train.conversation.state import GIVEN, State, Want
 from train.conversation.wants import narrow
-from train.recommender.data import BATCH
 from train.turns import Conversation, Mention, Turn, TurnsRequest, as_messages
 
 if TYPE_CHECKING:
@@ -67,9 +66,9 @@ class Choice(NamedTuple):
 
 def choose(recommender: Recommender, requests: Sequence[Wishes], counts: Sequence[int]) -> Iterator[Choice]:
     """Up to so many items for each request. `variant: paper` heeds `require` and `exclude`, but no spoken want."""
-    listener = recommender.listener
-    for start in range(0, len(requests), BATCH):
-        batch = requests[start : start + BATCH]
+    listener, size = recommender.listener, recommender.catalogue.batch
+    for start in range(0, len(requests), size):
+        batch = requests[start : start + size]
         contexts = [recommender.link(request.turns) for request in batch]
         states = [listener.follow(context, r.drop) for context, r in zip(contexts, batch, strict=True)]
         if recommender.config.settings.variant == "paper":

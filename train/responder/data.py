@@ -28,6 +28,9 @@ Window = list[EncodedTurn]
 # Every row opens with this turn, so that a reply without context has something to attend to.
 OPENING = EncodedTurn(False, [END])
 
+# The Transformer writes a reply from no more turns than these, however short they are.
+RECENT_TURNS = 24
+
 # torch compiles a bfloat16 kernel for each new shape, so sizes are rounded up to make shapes recur.
 TOKEN_STEP, ROW_STEP = 64, 8
 
@@ -54,13 +57,14 @@ class Layout:
 
 @dataclass(frozen=True)
 class Tokens:
-    """N packed tokens, each with its place in its turn, its turn's number and its speaker.
+    """N packed tokens, each with the token before it, its place in its turn, its turn's number and its speaker.
 
     Filler tokens round N up, and the grid's padding points at one. Their turn is later than any other, so
     no real token attends to them.
     """
 
     ids: Tensor
+    previous: Tensor  # END at the start of a turn
     positions: Tensor
     turns: Tensor
     by_recommender: Tensor
@@ -85,18 +89,23 @@ class Tokens:
         )
         token_of_slot = np.full(len(rows) * length, real)
         token_of_slot[slots] = np.arange(real)
-        ids, positions, turn_numbers, speakers, slot_of_token = torch.from_numpy(table).to(device)
-        layout = Layout(len(rows), length, slot_of_token, torch.from_numpy(token_of_slot).to(device))
-        return cls(ids, positions, turn_numbers, speakers, layout, real)
+        ids, positions, turn_numbers, speakers, slot_of_token = _on(device, table)
+        layout = Layout(len(rows), length, slot_of_token, _on(device, token_of_slot))
+        previous = ids.roll(1).masked_fill(positions == 0, END)
+        return cls(ids, previous, positions, turn_numbers, speakers, layout, real)
 
 
 @dataclass(frozen=True)
 class Batch:
     context: Tokens
     replies: Tokens  # each reply after an END, which starts it
-    targets: Tensor  # [N]: each reply before an END
+    targets: Tensor  # [N]: each reply before an END. On the CPU, so that no step waits for a card
     users: Tensor  # [replies, user width]
     reply_of_token: Tensor  # [N]
+
+
+def _on(device: torch.device, array: np.ndarray) -> Tensor:
+    return torch.from_numpy(array).to(device, non_blocking=device.type == "cuda")
 
 
 def _round_up(size: int, step: int) -> int:
@@ -120,12 +129,16 @@ def pack_batch(windows: Sequence[Window], users: Tensor, device: torch.device) -
     replies = Tokens.pack(
         [[(number, turn._replace(ids=[END, *turn.ids])) for number, turn in row] for row in rows], device
     )
+    turns = [turn for row in rows for _, turn in row]
+    targets, reply_of_token = np.tile([[END], [0]], len(replies.ids))
+    targets[: replies.real] = [token for turn in turns for token in (*turn.ids, END)]
+    reply_of_token[: replies.real] = np.repeat(np.arange(len(turns)), [len(turn.ids) + 1 for turn in turns])
     return Batch(
         context=pack_contexts([window[:-1] for window in windows], device),
         replies=replies,
-        targets=replies.ids.roll(-1),  # the END that starts one reply closes the one before
-        users=users[[turn.reply for row in rows for _, turn in row]].to(device),
-        reply_of_token=((replies.positions == 0).cumsum(0) - 1).clamp(max=sum(map(len, rows)) - 1),
+        targets=torch.from_numpy(targets),
+        users=_on(device, users.numpy()[np.array([turn.reply for turn in turns])]),
+        reply_of_token=_on(device, reply_of_token),
     )
 
 
@@ -139,23 +152,25 @@ def count_replies(window: Window) -> int:
 
 def latest_turns(turns: Window, limit: int) -> Window:
     """As many of the last turns as fit in `limit` tokens."""
-    fitting = np.cumsum([len(turn.ids) for turn in reversed(turns)]) <= limit
+    fitting = np.cumsum([len(turn.ids) for turn in reversed(turns[-RECENT_TURNS:])]) <= limit
     return turns[len(turns) - int(fitting.sum()) :]
 
 
-def split_windows(turns: Window, limit: int) -> Iterator[Window]:
+def split_windows(turns: Window, limit: int, overlap: int) -> Iterator[Window]:
     """Cut a dialog into windows of at most `limit` tokens that end in a reply. Each reply is in one.
 
-    Most dialogs are one window. A later window opens with the turns before it, as context only.
+    Most dialogs are one window. A later one opens with up to `overlap` tokens of earlier turns, as context only.
     """
     window: Window = []
-    end = 0
+    end = size = 0
     for turn in turns:
-        if count_tokens(window) + len(turn.ids) > limit:
+        if size + len(turn.ids) > limit:
             if end:
                 yield window[:end]
-            window, end = [earlier._replace(reply=None) for earlier in latest_turns(window, limit // 2)], 0
+            window = [earlier._replace(reply=None) for earlier in latest_turns(window, overlap)]
+            end, size = 0, count_tokens(window)
         window.append(turn)
+        size += len(turn.ids)
         if turn.reply is not None:
             end = len(window)
     if end:
@@ -199,6 +214,12 @@ class Examples:
     def replies(self) -> int:
         return sum(map(count_replies, self.windows))
 
+    def target_counts(self, words: int) -> Tensor:
+        replies = (turn.ids for window in self.windows for turn in window if turn.reply is not None)
+        return torch.from_numpy(
+            np.bincount([token for ids in replies for token in (*ids, END)], minlength=words)
+        )
+
 
 def is_reply(turn: TokenizedTurn) -> bool:
     return turn.role == "recommender" and bool(turn.words)
@@ -235,5 +256,5 @@ def make_examples(
             encode_turn(turn, vocabulary, settings.turn_tokens, next(rows) if is_reply(turn) else None)
             for turn in turns
         ]
-        windows += split_windows(encoded, settings.context_tokens)
+        windows += split_windows(encoded, settings.context_tokens, settings.turn_tokens)
     return Examples(windows, users)

@@ -1,27 +1,41 @@
-"""Scores a responder's replies against those that people wrote."""
+"""Scores a responder's replies against those that people wrote.
+
+A reply is a recommender's consecutive messages. Tokens are lower-case words and the marks . ! ? and the comma.
+
+    perplexity_without_item_choice    Per token of every reply, its end included. An item costs only the switch.
+    perplexity_with_item_choice       A new item also costs P_rec, and a repeated one an even choice among those named.
+    unknown_words_per_token           The share of tokens that both perplexities score as the unknown word.
+    bleu_2, bleu_4                    Corpus BLEU from 0 to 100, by sacreBLEU, without smoothing.
+    distinct_N_per_ngram, _reply      Different N-grams over all N-grams, and over replies as KBRD counts them.
+    distinct_replies_per_reply        Different whole replies over replies.
+    recommends_when_person_did(_not)  How often the reply has an item, where the person's had a new one, or none.
+    people                            The length and variety of the people's own replies.
+
+All but the first three score the Transformer's best candidate on `generated` random turns, before any check and
+without composed replies.
+"""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import islice
-from pathlib import Path
+from itertools import batched, islice
 from typing import Any
 
 import numpy as np
 
 from train.loop import OnProgress, silently
+from train.recommender.catalogue import Catalogue
 from train.recommender.recommender import Recommender
-from train.responder.data import make_examples, reply_contexts, reply_places
+from train.responder.data import RECENT_TURNS, is_reply, make_examples, reply_contexts, reply_places
 from train.responder.responder import Responder
 from train.responder.settings import Decoding
 from train.responder.tokenizer import NAMED_ITEM, NEW_ITEM, TokenizedTurn, tokenize
 from train.text_metrics import Tokens, bleu, distinct, perplexity, share
 from train.turns import Dialog, Message, Turn
 
-ITEM_CHUNK = 1_000
-
 
 def evaluate_replies(
-    responder_folder: Path,
+    responder: Responder,
     dialogs: Sequence[Dialog],
     generated: int,
     samples: int,
@@ -29,45 +43,25 @@ def evaluate_replies(
     on_progress: OnProgress = silently,
 ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """Perplexity on every reply; the Transformer's wording on `generated` random ones; `samples` of the chat's."""
-    responder = Responder.load(responder_folder)
     tokenized = [tokenize(dialog.turns) for dialog in dialogs]
-    places, contexts = list(reply_places(tokenized)), reply_contexts(dialogs, tokenized)
+    places = list(reply_places(tokenized))
     if not places:
         return {"replies": 0}, []
-    picked = np.random.default_rng(seed).permutation(len(places))[:generated]
+    picked = [places[row] for row in np.random.default_rng(seed).permutation(len(places))[:generated]]
     decoding = Decoding(seed=seed)
-    limits = [decoding.max_items] * len(picked)
-    written = responder.generate([contexts[row] for row in picked], limits, decoding, on_progress)
-    picked_places = [places[row] for row in picked]
-    references = [tokenized[d][t].words for d, t in picked_places]
+    contexts = [dialogs[d].turns[:t] for d, t in sorted(picked)]  # in order, each dialog is read once
+    written = responder.generate(contexts, [decoding.max_items] * len(picked), decoding, on_progress)
+    references = [tokenized[d][t].words for d, t in sorted(picked)]
     metrics = {
         "replies": len(places),
         **likelihood_metrics(responder, dialogs, tokenized),
         "generated_replies": len(written),
         **wording_metrics([candidates[0] for candidates in written], references),
     }
-    titles = dict(
-        zip(responder.recommender.catalogue.ids, responder.recommender.catalogue.titles, strict=True)
-    )
+    excerpts = (dialogs[d].turns[max(0, t - RECENT_TURNS) : t + 1] for d, t in picked)
     # A release of an earlier version may hold personal details, and any may hold insults.
-    presentable = (
-        (d, t)
-        for d, t in picked_places
-        if all(_is_presentable(responder, turn) for turn in dialogs[d].turns[: t + 1])
-    )
-    shown = []
-    for d, t in islice(presentable, samples):
-        *context, reference = dialogs[d].turns[: t + 1]
-        reply = responder.reply([Message(role=turn.role, text=turn.text) for turn in context], decoding)
-        shown.append(
-            {
-                "context": [f"{turn.role}: {_with_titles(turn, titles)}" for turn in context],
-                "reply": reply.text,
-                "composed": reply.composed,
-                "reference": _with_titles(reference, titles),
-            }
-        )
-    return metrics, shown
+    presentable = (turns for turns in excerpts if all(_is_presentable(responder, turn) for turn in turns))
+    return metrics, [_sample(responder, turns, decoding) for turns in islice(presentable, samples)]
 
 
 def likelihood_metrics(
@@ -98,22 +92,22 @@ def item_choice_loss(
 
     A new item costs what the recommender gives it. A repeated one is drawn evenly from those named so far.
     """
-    loss, contexts, columns = 0.0, [], []
-    for d, t in reply_places(tokenized):
-        turn = tokenized[d][t]
-        named = {item for earlier in tokenized[d][:t] for item in earlier.items}
-        placeholders = [word for word in turn.words[:limit] if word in (NEW_ITEM, NAMED_ITEM)]
-        for item in turn.items[: len(placeholders)]:
-            if item in named:
-                loss += math.log(len(named))
-            else:
-                contexts.append(dialogs[d].turns[:t])
-                columns.append(recommender.catalogue.index[item])
-                named.add(item)
-    for start in range(0, len(contexts), ITEM_CHUNK):
-        chunk = slice(start, start + ITEM_CHUNK)
-        log_probs = recommender.item_log_probs(contexts[chunk])
-        loss -= log_probs[range(len(log_probs)), columns[chunk]].sum().item()
+    loss = 0.0
+    new_items: dict[tuple[int, int], list[int]] = defaultdict(list)
+    for d, turns in enumerate(tokenized):
+        named: set[str] = set()
+        for t, turn in enumerate(turns):
+            placeholders = sum(word in (NEW_ITEM, NAMED_ITEM) for word in turn.words[:limit])
+            for item in turn.items[:placeholders] if is_reply(turn) else ():
+                if item in named:
+                    loss += math.log(len(named))
+                else:
+                    new_items[d, t].append(recommender.catalogue.index[item])
+                    named.add(item)
+            named.update(turn.items)
+    for places in batched(new_items, recommender.catalogue.batch, strict=False):
+        log_probs = recommender.item_log_probs([dialogs[d].turns[:t] for d, t in places]).numpy()
+        loss -= sum(float(row[new_items[place]].sum()) for row, place in zip(log_probs, places, strict=True))
     return loss
 
 
@@ -146,5 +140,19 @@ def _is_presentable(responder: Responder, turn: Turn) -> bool:
     return responder.guard.allows(untitled, "")
 
 
-def _with_titles(turn: Turn, titles: dict[str, str]) -> str:
+def _sample(responder: Responder, turns: Sequence[Turn], decoding: Decoding) -> dict[str, Any]:
+    """What the chat says in place of the last turn."""
+    *context, reference = turns
+    catalogue = responder.recommender.catalogue
+    reply = responder.reply([Message(role=turn.role, text=turn.text) for turn in context], decoding)
+    return {
+        "context": [f"{turn.role}: {_with_titles(turn, catalogue)}" for turn in context],
+        "reply": reply.text,
+        "composed": reply.composed,
+        "reference": _with_titles(reference, catalogue),
+    }
+
+
+def _with_titles(turn: Turn, catalogue: Catalogue) -> str:
+    titles = {m.item_id: catalogue.titles[catalogue.index[m.item_id]] for m in turn.mentions if m.item_id}
     return " ".join(turn.text_with(titles).split())

@@ -22,6 +22,7 @@ class TransformerStepper:
     """Writes `hypotheses` replies to each context a token at a time, on a key-value cache.
 
     Row r is a hypothesis of context r // hypotheses. They share one copy of the context's keys and values.
+    Only the live rows are computed and cached.
     """
 
     end = END
@@ -30,26 +31,35 @@ class TransformerStepper:
         self, network: ResponderNetwork, contexts: Sequence[Window], users: Tensor, hypotheses: int
     ) -> None:
         self.network, self.hypotheses = network, hypotheses
-        self.layout = Layout(len(contexts), hypotheses)
         context = pack_contexts(contexts, network.device)
-        last_turns = torch.tensor([[len(turns)] for turns in contexts])
-        self.turns = (last_turns + 1).repeat_interleave(hypotheses)
-        self.encoded, self.mask = network.encode(context), network.context_mask(last_turns, context)
+        self.last_turns = torch.tensor([len(turns) for turns in contexts])
+        self.encoded = network.encode(context)
+        self.mask = network.context_mask(self.last_turns[:, None], context)
         self.biases = [network.output.bias(users, level) for level in (0, 1)]
         self.caches = [KeyValueCache() for _ in network.decoder]
+        self.cache_rows = torch.zeros(len(contexts) * hypotheses, dtype=torch.long)
 
     def step(self, written: Tensor, live: Tensor) -> Tensor:
-        newest = written[:, -1]
-        positions = torch.full_like(newest, written.shape[1] - 1)
-        tokens = Tokens(newest, positions, self.turns, torch.ones_like(newest), self.layout, len(newest))
-        states = self.network.decode(tokens, self.encoded, self.mask, caches=self.caches)
-        return self.network.output.log_probs(
-            states[live], [bias[live // self.hypotheses] for bias in self.biases]
+        for cache in self.caches:
+            cache.select(self.cache_rows[live])
+        self.cache_rows = torch.zeros_like(self.cache_rows).index_copy_(0, live, torch.arange(len(live)))
+        newest, contexts, length = written[live, -1], live // self.hypotheses, written.shape[1]
+        tokens = Tokens(
+            ids=newest,
+            previous=written[live, max(0, length - 2)],
+            positions=torch.full_like(newest, length - 1),
+            turns=self.last_turns[contexts] + 1,
+            by_recommender=torch.ones_like(newest),
+            layout=Layout(len(self.last_turns), self.hypotheses, live, self.cache_rows),
+            real=len(live),
         )
+        states = self.network.decode(
+            tokens, self.encoded, self.mask, self.network.own_fading(length), self.caches
+        )
+        return self.network.output.log_probs(states, [bias.index_select(0, contexts) for bias in self.biases])
 
     def continue_from(self, rows: Tensor) -> None:
-        for cache in self.caches:
-            cache.select(rows)
+        self.cache_rows = self.cache_rows[rows]
 
 
 @dataclass

@@ -2,6 +2,9 @@
 
 The encoder is turn-causal: a token attends to its own turn and to earlier ones. So one pass over a dialog
 gives the context of each of its replies, and the decoder reads all of those replies in one more.
+
+Each token is given the one before it, and attention fades with distance. Training is short, and would otherwise
+spend much of its time on finding out that near words matter most.
 """
 
 from typing import cast
@@ -19,17 +22,6 @@ NUMBERED_TURNS = 24  # later turns share the last number's vector
 SCORING_BATCH = 128
 
 
-class Dropout(nn.Dropout):
-    """Takes four decisions from each random number. On a CPU, drawing one for each was a tenth of a training step."""
-
-    def forward(self, x: Tensor) -> Tensor:
-        if not (self.training and self.p and x.is_cpu):
-            return super().forward(x)
-        draws = torch.empty(x.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None).view(torch.int16)
-        kept = draws[: x.numel()].view(x.shape) >= int((self.p - 0.5) * 2**16)
-        return x * kept.to(x.dtype).div_(1 - self.p)
-
-
 class Attention(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
@@ -43,11 +35,11 @@ class Attention(nn.Module):
     def keys_and_values(self, x: Tensor, layout: Layout) -> KeysAndValues:
         return self.by_head(self.key(x), layout), self.by_head(self.value(x), layout)
 
-    def forward(self, x: Tensor, layout: Layout, source: KeysAndValues, mask: Tensor | None) -> Tensor:
+    def forward(self, x: Tensor, layout: Layout, source: KeysAndValues, mask: Tensor) -> Tensor:
         """`mask` is added to the scores. These plain products outrun torch's fused CPU kernel in bfloat16."""
         query, (keys, values) = self.by_head(self.query(x), layout), source
         scores = (query * query.shape[-1] ** -0.5) @ keys.mT
-        mixed = (scores if mask is None else scores.add_(mask)).softmax(-1) @ values
+        mixed = scores.add_(mask).softmax(-1) @ values
         return self.out(layout.pack(mixed.transpose(1, 2).flatten(2)))
 
 
@@ -61,7 +53,7 @@ class EncoderLayer(nn.Module):
         super().__init__()
         self.norm, self.attention = nn.LayerNorm(width), Attention(width, heads)
         self.feed_forward = FeedForward(width, hidden)
-        self.dropout = Dropout(dropout)
+        self.dropout = nn.Dropout(dropout)
 
     def forward(self, x: Tensor, layout: Layout, mask: Tensor) -> Tensor:
         normed = self.norm(x)
@@ -84,7 +76,7 @@ class KeyValueCache:
 
     def select(self, rows: Tensor) -> None:
         if self.held:
-            self.held = self.held[0][rows], self.held[1][rows]
+            self.held = self.held[0].index_select(0, rows), self.held[1].index_select(0, rows)
 
 
 class DecoderLayer(nn.Module):
@@ -93,7 +85,7 @@ class DecoderLayer(nn.Module):
         self.own_norm, self.own_attention = nn.LayerNorm(width), Attention(width, heads)
         self.context_norm, self.context_attention = nn.LayerNorm(width), Attention(width, heads)
         self.feed_forward = FeedForward(width, hidden)
-        self.dropout = Dropout(dropout)
+        self.dropout = nn.Dropout(dropout)
 
     def forward(
         self,
@@ -101,7 +93,7 @@ class DecoderLayer(nn.Module):
         layout: Layout,
         context: KeysAndValues,
         context_mask: Tensor,
-        own_mask: Tensor | None = None,
+        own_mask: Tensor,
         cache: KeyValueCache | None = None,
     ) -> Tensor:
         """A row of `layout` is a dialog. With a cache, its tokens are the newest of each of its hypotheses."""
@@ -116,7 +108,9 @@ class DecoderLayer(nn.Module):
 
 
 class ResponderNetwork(nn.Module):
+    input_scale: Tensor
     slopes: Tensor
+    own_slopes: Tensor
 
     def __init__(self, settings: ResponderSettings, words: int, user_width: int) -> None:
         super().__init__()
@@ -127,21 +121,24 @@ class ResponderNetwork(nn.Module):
             nn.Parameter(torch.randn(count, width) * 0.2)
             for count in (settings.turn_tokens + 1, NUMBERED_TURNS, 2)
         )
-        self.encoder = nn.ModuleList(EncoderLayer(*sizes) for _ in range(settings.layers))
+        self.from_previous = nn.Linear(width, width, bias=False)
+        self.encoder = nn.ModuleList(EncoderLayer(*sizes) for _ in range(settings.encoder_layers))
         self.decoder = nn.ModuleList(DecoderLayer(*sizes) for _ in range(settings.layers))
         self.encoder_norm, self.decoder_norm = nn.LayerNorm(width), nn.LayerNorm(width)
-        # Each head loses interest in older turns at its own rate, as ALiBi's heads do in older tokens.
-        self.register_buffer(
-            "slopes", torch.logspace(0.3, -0.7, settings.heads)[:, None, None], persistent=False
-        )
+        self.register_buffer("input_scale", torch.tensor(0.4))
+        # As in ALiBi, each head loses interest at its own rate: in older turns, and in a reply's older tokens.
+        slopes = torch.logspace(0.3, -0.7, settings.heads)[:, None, None]
+        self.register_buffer("slopes", slopes, persistent=False)
+        self.register_buffer("own_slopes", 0.3 * slopes)
 
     @property
     def device(self) -> torch.device:
         return self.slopes.device
 
     def embed(self, tokens: Tokens) -> Tensor:
+        words, previous = F.embedding(torch.stack([tokens.ids, tokens.previous]), self.output.embeddings)
         return (
-            F.embedding(tokens.ids, self.output.embeddings) * self.width**0.5
+            (words + self.from_previous(previous)) * (self.input_scale * self.width**0.5)
             + F.embedding(tokens.positions.clamp(max=len(self.positions) - 1), self.positions)
             + F.embedding(tokens.turns.clamp(max=NUMBERED_TURNS - 1), self.turns)
             + F.embedding(tokens.by_recommender, self.speakers)
@@ -152,6 +149,10 @@ class ResponderNetwork(nn.Module):
         key_turns = context.layout.pad(context.turns)
         ahead = key_turns.float()[:, None, :] - latest_visible.float()[:, :, None]
         return ahead.masked_fill_(ahead > 0, -torch.inf)[:, None] * self.slopes
+
+    def own_fading(self, length: int) -> Tensor:
+        """What to add to the scores that the last of so many tokens gives to each: [heads, 1, length]."""
+        return torch.arange(1 - length, 1, device=self.device) * self.own_slopes
 
     def encode(self, context: Tokens) -> list[KeysAndValues]:
         """Each decoder layer's keys and values of the context."""
@@ -170,7 +171,7 @@ class ResponderNetwork(nn.Module):
         tokens: Tokens,
         encoded: list[KeysAndValues],
         context_mask: Tensor,
-        own_mask: Tensor | None = None,
+        own_mask: Tensor,
         caches: list[KeyValueCache] | None = None,
     ) -> Tensor:
         x = self.embed(tokens)
@@ -184,11 +185,12 @@ class ResponderNetwork(nn.Module):
         """-log P of each target token, an item counting as 'some item'."""
         turns = batch.replies.layout.pad(batch.replies.turns)
         earlier_in_reply = (turns[:, :, None] == turns[:, None, :]).tril()
+        fading = self.own_fading(turns.shape[1])
         states = self.decode(
             batch.replies,
             self.encode(batch.context),
             self.context_mask(turns - 1, batch.context),
-            torch.where(earlier_in_reply, 0.0, -torch.inf)[:, None],
+            torch.where(earlier_in_reply[:, None], fading - fading.mT, -torch.inf),
         )
         return self.output.losses(states, batch.targets, batch.users, batch.reply_of_token)[
             : batch.replies.real

@@ -32,6 +32,14 @@ class OutputLayer(nn.Module):
             )
             self.user_to_words = nn.ParameterList(torch.zeros(size, bias_hidden) for size in self.levels)
 
+    @torch.no_grad()
+    def start_from(self, counts: Tensor) -> None:
+        """Set the biases to how often each token is a target, which would take training many steps to learn."""
+        counts = counts + 0.5
+        self.switch.bias.fill_((counts.sum() / counts[ITEM] - 1).log())
+        counts[RARE] = counts[self.frequent :].sum()
+        self.word_bias.copy_(counts.log() - counts.log().mean())
+
     def bias(self, users: Tensor, level: int) -> Tensor:
         """b + F(t) for the words of one level: [users, words]."""
         bias = self.word_bias.split(self.levels)[level]
@@ -45,7 +53,9 @@ class OutputLayer(nn.Module):
         return torch.addmm(bias, states, self.embeddings.split(self.levels)[level].T)
 
     def losses(self, states: Tensor, targets: Tensor, users: Tensor, reply_of_token: Tensor) -> Tensor:
-        """-log P of each target, where ITEM stands for any item: [N]."""
+        """-log P of each target, where ITEM stands for any item: [N]. `targets` are on the CPU."""
+        rare = (targets >= self.frequent).nonzero().squeeze(1)
+        rare, targets = (each.to(states.device, non_blocking=states.is_cuda) for each in (rare, targets))
         is_item, is_rare = targets == ITEM, targets >= self.frequent
         switch = self.switch(states).squeeze(1).float()
         losses = F.binary_cross_entropy_with_logits(switch, (~is_item).float(), reduction="none")
@@ -55,7 +65,6 @@ class OutputLayer(nn.Module):
             first, targets.masked_fill(is_rare, RARE), ignore_index=ITEM, reduction="none"
         )
 
-        rare = is_rare.nonzero().squeeze(1)
         second = self.logits(states.index_select(0, rare), self.bias(users[reply_of_token[rare]], 1), 1)
         return losses.index_add(
             0, rare, F.cross_entropy(second, targets[rare] - self.frequent, reduction="none")

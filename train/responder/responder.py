@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 import torch
 from pydantic import BaseModel
+from torch import Tensor
 
 from train.conversation.choosing import Choice, Criteria, Wishes, choose
 from train.conversation.composing import Composer, next_move
@@ -16,7 +17,7 @@ from train.guard.guard import Guard
 from train.loop import OnProgress, silently
 from train.recommender.answers import as_data
 from train.recommender.recommender import Item, Recommender
-from train.responder.data import Window, count_tokens, encode_turn, latest_turns
+from train.responder.data import RECENT_TURNS, Window, count_tokens, encode_turn, latest_turns
 from train.responder.generation import ranked, write_candidates
 from train.responder.grounding import Grounds, HarmlessSentences
 from train.responder.network import ResponderNetwork
@@ -32,12 +33,22 @@ HARMLESS_TOKENS = 16  # a sentence that claims nothing is short, and comes early
 
 
 class Config(BaseModel, frozen=True):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     settings: ResponderSettings
     words: list[str]
 
 
 FILES = ModelFiles("responder", Config, config="responder.json", weights="responder.safetensors")
+
+
+def _from_format_1(config: Config, weights: dict[str, Tensor]) -> tuple[ResponderSettings, dict[str, Tensor]]:
+    """The same model in today's terms. Its encoder is as deep as its decoder, and later parts have no effect."""
+    settings = config.settings
+    return settings.model_copy(update={"encoder_layers": settings.layers}), weights | {
+        "input_scale": torch.tensor(1.0),
+        "own_slopes": torch.zeros(settings.heads, 1, 1),
+        "from_previous.weight": torch.zeros(settings.width, settings.width),
+    }
 
 
 class Reply(NamedTuple):
@@ -88,11 +99,14 @@ class Responder:
     def load(cls, folder: Path | str, guard: Guard | None = None) -> Self:
         with FILES.loading(folder) as (config, weights):
             recommender = Recommender.load(Path(folder, RECOMMENDER))
-            network = ResponderNetwork(config.settings, len(config.words), recommender.width)
+            settings, weights = (
+                _from_format_1(config, weights) if config.format == 1 else (config.settings, weights)
+            )
+            network = ResponderNetwork(settings, len(config.words), recommender.width)
             network.load_state_dict(weights)
         recommender.listener.follow([])  # loads the linker and the facts now, not in the first turn
         vocabulary = Vocabulary(config.words, ignore_case=True)
-        return cls(network.eval(), vocabulary, config.settings, recommender, guard or Guard())
+        return cls(network.eval(), vocabulary, settings, recommender, guard or Guard())
 
     def reply(
         self,
@@ -121,11 +135,12 @@ class Responder:
         """The Transformer's candidates for each context, as words, best first. `limits` has the most items for each."""
         windows = [self._window(context) for context in contexts]
         order = sorted(range(len(contexts)), key=lambda index: count_tokens(windows[index]))
+        users, most = self.recommender.user_vectors(contexts), torch.tensor(limits)
         written = {}
-        for batch in batched(order, CONTEXTS_PER_BATCH, strict=False):
-            users = self.recommender.user_vectors([contexts[index] for index in batch])
-            most = torch.tensor([limits[index] for index in batch])
-            found = write_candidates(self.network, [windows[index] for index in batch], users, most, decoding)
+        for batch in map(list, batched(order, CONTEXTS_PER_BATCH, strict=False)):
+            found = write_candidates(
+                self.network, [windows[index] for index in batch], users[batch], most[batch], decoding
+            )
             for index, candidates in zip(batch, found, strict=True):
                 written[index] = [
                     self.vocabulary.decode(c.ids) for c in ranked(candidates, windows[index], decoding)
@@ -139,7 +154,8 @@ class Responder:
         return not holds_cut_up_detail(words) and self.guard.allows(join_words(untitled, []), post)
 
     def _window(self, context: Sequence[Turn]) -> Window:
-        turns = [encode_turn(turn, self.vocabulary, self.settings.turn_tokens) for turn in tokenize(context)]
+        recent = tokenize(context[-RECENT_TURNS:], context[:-RECENT_TURNS])
+        turns = [encode_turn(turn, self.vocabulary, self.settings.turn_tokens) for turn in recent]
         return latest_turns(turns, self.settings.context_tokens)
 
     @cached_property

@@ -8,12 +8,13 @@ from train.loop_settings import LoopSettings
 
 
 class ResponderSettings(LoopSettings, frozen=True):
-    epochs: int = Field(default=2, ge=1, description="Most passes over the training data.")
-    learning_rate: float = Field(default=3e-3, gt=0, description="Adam's peak learning rate.")
+    epochs: int | None = Field(  # type: ignore[assignment]
+        default=None, ge=1, description="Most passes over the data; null is 1, or 2 under 40,000 replies."
+    )
+    learning_rate: float = Field(default=0.012, gt=0, description="Peak learning rate, of Muon and Adam.")
     schedule: Literal["constant", "linear"] = Field(
         default="linear", description="constant, or linear: a short warm-up, then decay to zero."
     )
-    weight_decay: float = Field(default=0.1, ge=0, description="Decoupled weight decay.")
     clip: float = Field(
         default=1.0, ge=0, description="Largest gradient norm; 0 leaves gradients as they are."
     )
@@ -21,10 +22,13 @@ class ResponderSettings(LoopSettings, frozen=True):
         default=96, ge=1, description="Replies in a batch; a small corpus gets smaller batches."
     )
     width: int = Field(default=128, ge=2, description="Size of the token vectors. The paper has 300.")
-    layers: int = Field(default=2, ge=1, description="Layers of the encoder, and of the decoder.")
+    layers: int = Field(default=2, ge=1, description="Layers of the decoder.")
+    encoder_layers: int = Field(default=1, ge=1, description="Layers of the encoder. The paper has 2.")
     heads: int = Field(default=2, ge=1, description="Attention heads; must divide width.")
-    feed_forward: int = Field(default=512, ge=1, description="Hidden size of each layer. The paper has 300.")
-    dropout: float = Field(default=0.1, ge=0, lt=1, description="Dropout on each sub-layer's output.")
+    feed_forward: int = Field(default=256, ge=1, description="Hidden size of each layer. The paper has 300.")
+    dropout: float = Field(
+        default=0.0, ge=0, lt=1, description="Dropout on each sub-layer's output; try 0.1 with many epochs."
+    )
     cut_rate: float = Field(
         default=0.25,
         ge=0,
@@ -34,7 +38,7 @@ class ResponderSettings(LoopSettings, frozen=True):
     vocabulary_bias: bool = Field(
         default=True, description="Bias the words by the recommender's user vector."
     )
-    bias_hidden: int = Field(default=64, ge=1, description="Hidden size of that bias. The paper has 512.")
+    bias_hidden: int = Field(default=32, ge=1, description="Hidden size of that bias. The paper has 512.")
     bias_dropout: float = Field(
         default=0.5, ge=0, lt=1, description="Dropout on that bias's input and hidden layer."
     )

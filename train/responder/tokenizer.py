@@ -18,6 +18,7 @@ RARE, END, ITEM, NAMED = range(len(SPECIAL))
 SENTENCE_MARKS = (".", "!", "?")
 MARKS = (*SENTENCE_MARKS, ",")
 
+_SENTENCE_ENDS = frozenset([*SENTENCE_MARKS, "\n"])
 _CHINESE_MARKS = "。！？，"
 _TO_PLAIN = str.maketrans(f"{_CHINESE_MARKS}、’", "".join(MARKS) + ",'")
 _HAN_RUN = re.compile(f"[{HAN}]+")
@@ -54,13 +55,17 @@ class TokenizedTurn(NamedTuple):
 
 def split_words(text: str) -> list[str]:
     """Words as typed, marks and line breaks. Addresses, emoticons, quotes and brackets are left out."""
-    spaced = _HAN_RUN.sub(lambda run: f" {' '.join(CHINESE.tokenize(run[0]))} ", text.translate(_TO_PLAIN))
-    return [token for token in _TOKEN.findall(spaced) if token]
+    if not text.isascii():
+        text = _HAN_RUN.sub(lambda run: f" {' '.join(CHINESE.tokenize(run[0]))} ", text.translate(_TO_PLAIN))
+    return list(filter(None, _TOKEN.findall(text)))
 
 
-def tokenize(turns: Iterable[Turn]) -> list[TokenizedTurn]:
-    """An item is NEW_ITEM the first time a dialog names it, by `@id` or by title, and NAMED_ITEM after."""
-    named: set[str] = set()
+def tokenize(turns: Iterable[Turn], earlier: Iterable[Turn] = ()) -> list[TokenizedTurn]:
+    """An item is NEW_ITEM the first time a dialog names it, by `@id` or by title, and NAMED_ITEM after.
+
+    `earlier` are the dialog's turns before these.
+    """
+    named = {mention.item_id for turn in earlier for mention in turn.mentions}
     tokenized = []
     for turn in turns:
         words: list[str] = []
@@ -73,36 +78,34 @@ def tokenize(turns: Iterable[Turn]) -> list[TokenizedTurn]:
                 items.append(mention.item_id)
                 read = mention.end
         words += split_words(turn.text[read:])
-        tokenized.append(TokenizedTurn(turn.role, list(_without_redactions(_punctuated(words))), items))
+        words = [word for sentence in _sentences(words) for word in _without_redactions(sentence)]
+        tokenized.append(TokenizedTurn(turn.role, words, items))
     return tokenized
 
 
-def _punctuated(words: list[str]) -> Iterator[str]:
+def _sentences(words: list[str]) -> Iterator[list[str]]:
     """End each message with a mark, since a turn joins several, and keep one mark of a run such as '?!!'."""
     sentence: list[str] = []
     for word in [*words, "\n"]:
-        if word == "\n" or word in SENTENCE_MARKS:
+        if word in _SENTENCE_ENDS:
             if sentence:
-                yield from sentence[:-1] if sentence[-1] == "," else sentence
-                implied = "?" if _QUESTION.match(" ".join(sentence[:2])) else "."
-                yield implied if word == "\n" else word
+                if word == "\n":
+                    word = "?" if _QUESTION.match(" ".join(sentence[:2])) else "."
+                yield [*(sentence[:-1] if sentence[-1] == "," else sentence), word]
             sentence = []
         elif word != "," or (sentence and sentence[-1] != ","):
             sentence.append(word)
 
 
-def _without_redactions(words: Iterable[str]) -> Iterator[str]:
+def _without_redactions(sentence: list[str]) -> list[str]:
     """Leave out a sentence such as "Your number is [phone].", which the bot could only parrot.
 
     One that names an item stays, less its placeholder.
     """
-    sentence: list[str] = []
-    for word in words:
-        sentence.append(word)
-        if word in SENTENCE_MARKS:
-            if _REDACTED.isdisjoint(sentence) or {NEW_ITEM, NAMED_ITEM} & set(sentence):
-                yield from (word for word in sentence if word not in _REDACTED)
-            sentence = []
+    if _REDACTED.isdisjoint(sentence):
+        return sentence
+    names_item = NEW_ITEM in sentence or NAMED_ITEM in sentence
+    return [word for word in sentence if word not in _REDACTED] if names_item else []
 
 
 def holds_cut_up_detail(words: Sequence[str]) -> bool:
@@ -137,17 +140,16 @@ def join_words(words: Sequence[str], titles: Iterable[str]) -> str:
     return text.strip()
 
 
-def build_vocabulary(turns: Iterable[TokenizedTurn], min_count: int, max_words: int) -> Vocabulary:
+def build_vocabulary(turns: Sequence[TokenizedTurn], min_count: int, max_words: int) -> Vocabulary:
     """The special tokens, the words in their usual case by their frequency in replies, and the unknown word."""
-    counts: Counter[str] = Counter()
-    in_replies: Counter[str] = Counter()
-    inside_sentences: Counter[str] = Counter()
-    for role, words, _ in turns:
-        folded = [word.lower() for word in words]
-        counts.update(word for word in folded if word not in SPECIAL)
-        if role == "recommender":
-            in_replies.update(folded)
-        inside_sentences.update(word for before, word in pairwise(words) if before not in SENTENCE_MARKS)
+    words = [word for turn in turns for word in turn.words]
+    counts = Counter(map(str.lower, words))
+    for special in SPECIAL:
+        del counts[special]
+    in_replies = Counter(
+        [word.lower() for turn in turns if turn.role == "recommender" for word in turn.words]
+    )
+    inside_sentences = Counter([word for before, word in pairwise(words) if before not in SENTENCE_MARKS])
     kept = most_frequent(counts, max_words - len(SPECIAL) - 1, min_count)
     kept.sort(key=lambda word: -in_replies[word])
     rising = sorted(inside_sentences, key=lambda word: (inside_sentences[word], word))

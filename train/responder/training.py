@@ -27,8 +27,11 @@ from train.responder.tokenizer import SPECIAL, TokenizedTurn, build_vocabulary, 
 from train.text_metrics import perplexity
 from train.turns import Dialog
 
-# A small corpus gets smaller batches, so that the default epochs still make enough updates.
-MIN_STEPS_PER_EPOCH = 160
+# A small corpus gets smaller batches and a second pass, so that the defaults still make enough updates.
+MIN_STEPS_PER_EPOCH = 100
+REPLIES_FOR_ONE_PASS = 40_000
+# A run of some hundred steps gains from a short memory, and little from a more exact orthogonalisation.
+MUON = {"muon": True, "momentum": 0.8, "iterations": 3}
 
 
 @dataclass
@@ -60,6 +63,30 @@ class ReplyTask:
         )
 
 
+def train_network(
+    train: Examples, valid: Examples, words: int, settings: ResponderSettings, run: Run | None = None
+) -> ResponderNetwork:
+    """Muon trains the Transformer's matrices, and Adam the rest."""
+    torch.manual_seed(settings.seed)
+    network = ResponderNetwork(settings, words, train.users.shape[1])
+    network.output.start_from(train.target_counts(words))
+    matrices, rest = [], []
+    for name, weight in network.named_parameters():
+        is_matrix = weight.ndim == 2 and name.startswith(("encoder", "decoder", "from_previous"))
+        (matrices if is_matrix else rest).append(weight)
+    epochs = settings.epochs or (1 if train.replies >= REPLIES_FOR_ONE_PASS else 2)
+    batch_size = min(settings.batch_size, max(1, train.replies // MIN_STEPS_PER_EPOCH))
+    fit(
+        network,
+        ReplyTask(network, train, valid, batch_size, settings.cut_rate),
+        settings.model_copy(update={"epochs": epochs}),
+        run,
+        groups=[{"params": rest}, {"params": matrices, **MUON}],
+        cpu_bfloat16=True,
+    )
+    return network.cpu()
+
+
 def train_responder(
     dialogs: Sequence[Dialog], recommender: Recommender, settings: ResponderSettings, run: Run | None = None
 ) -> tuple[Responder, dict[str, int]]:
@@ -85,16 +112,7 @@ def train_responder(
         return make_examples(tokenized, users, vocabulary, settings)
 
     train, valid = examples(train_dialogs, train_tokens), examples(valid_dialogs, valid_tokens)
-    torch.manual_seed(settings.seed)
-    network = ResponderNetwork(settings, len(vocabulary), recommender.width)
-    batch_size = min(settings.batch_size, max(1, train.replies // MIN_STEPS_PER_EPOCH))
-    fit(
-        network,
-        ReplyTask(network, train, valid, batch_size, settings.cut_rate),
-        settings,
-        run,
-        cpu_bfloat16=True,
-    )
+    network = train_network(train, valid, len(vocabulary), settings, run)
     counts = {
         "turns": sum(turn.role == "recommender" for turn in turns),
         "replies": train.replies,
@@ -102,4 +120,4 @@ def train_responder(
         "words": len(vocabulary),
         "parameters": sum(parameter.numel() for parameter in network.parameters()),
     }
-    return Responder(network.cpu(), vocabulary, settings, recommender), counts
+    return Responder(network, vocabulary, settings, recommender), counts

@@ -17,7 +17,7 @@ def naming(role, items):
 @pytest.mark.parametrize(("limit", "probability"), [(64, 1 / 2 * 0.3 * 0.4), (2, 1 / 2 * 0.3)])
 def test_item_choice_pays_the_recommender_for_new_items_and_even_odds_for_named_ones(limit, probability):
     recommender = SimpleNamespace(
-        catalogue=SimpleNamespace(index={"a": 0, "b": 1, "c": 2, "d": 3}),
+        catalogue=SimpleNamespace(index={"a": 0, "b": 1, "c": 2, "d": 3}, batch=2),
         item_log_probs=lambda contexts: torch.tensor([[0.1, 0.2, 0.3, 0.4]] * len(contexts)).log(),
     )
     turns = [naming("seeker", "ab"), naming("recommender", "acd")]

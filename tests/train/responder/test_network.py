@@ -17,7 +17,7 @@ from train.responder.data import (
     split_windows,
 )
 from train.responder.generation import TransformerStepper
-from train.responder.network import DecoderLayer, Dropout, EncoderLayer
+from train.responder.network import DecoderLayer, EncoderLayer
 from train.responder.output import words_and_items
 from train.responder.tokenizer import END, ITEM, RARE
 
@@ -153,7 +153,7 @@ def test_the_user_reaches_the_words_only_through_the_vocabulary_bias(vocabulary_
 @given(st.lists(st.tuples(st.integers(0, 7), st.booleans()), max_size=40))
 def test_windows_and_batches_hold_each_reply_once_after_the_turn_it_answers(shape):
     turns = [EncodedTurn(reply, [at] * size, at if reply else None) for at, (size, reply) in enumerate(shape)]
-    windows = list(split_windows(turns, 16))
+    windows = list(split_windows(turns, 16, 7))
     assert all(count_tokens(window) <= 16 for window in windows)
     found, rng = [], np.random.default_rng(0)
     for group in group_by_length(cut_at_random(windows, 0.3, rng), 3, rng):
@@ -165,12 +165,9 @@ def test_windows_and_batches_hold_each_reply_once_after_the_turn_it_answers(shap
     assert sorted(found) == [at for at, (_, reply) in enumerate(shape) if reply]
 
 
-@pytest.mark.parametrize("rate", [0.1, 0.5, 0.9])
-def test_dropout_drops_its_share_independently_and_keeps_the_mean(rate):
-    torch.manual_seed(0)
-    dropout, ones = Dropout(rate), torch.ones(40_001, 7)
-    dropped = dropout(ones)
-    assert (dropped == 0).float().mean(0).tolist() == pytest.approx([rate] * 7, abs=0.01)
-    assert dropped.mean().item() == pytest.approx(1, abs=0.02)
-    assert (dropped.T.corrcoef() - torch.eye(7)).abs().max() < 0.03
-    assert torch.equal(dropout.eval()(ones), ones)
+def test_before_training_a_blank_state_gives_each_token_its_share_of_the_targets():
+    output = random_model(words=12, vocabulary_bias=False).output
+    counts = torch.tensor([0, 4, 2, 1, 9, 5, 3, 3, 2, 2, 1, 6]) * 1000
+    output.start_from(counts)
+    found = output.log_probs(torch.zeros(1, 16), [output.bias(USERS[:1], level) for level in (0, 1)])
+    assert_close(found[0].exp(), counts / counts.sum(), atol=1e-4, rtol=0)

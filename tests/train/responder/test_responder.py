@@ -76,18 +76,18 @@ def test_the_guard_answers_in_a_batch_without_items_and_only_the_latest_turn(res
     assert "988" in cared_for.text == replies[0].text and not replies[0].items + replies[2].items
 
 
-def test_no_sample_shows_a_personal_detail_of_an_uncleaned_release(sample_workspace):
+def test_no_sample_shows_a_personal_detail_of_an_uncleaned_release(responder):
     def dialog(text):
         return Dialog(text, "test", [Turn("seeker", text), Turn("recommender", "Thanks.")])
 
     dialogs = [dialog("Call me on 415-555-0123"), dialog("Hello")]
-    _, samples = evaluate_replies(sample_workspace / "models/responder", dialogs, 2, 2, seed=0)
+    _, samples = evaluate_replies(responder, dialogs, 2, 2, seed=0)
     assert [sample["context"] for sample in samples] == [["seeker: Hello"]]
 
 
-def test_the_trained_switch_recommends_where_people_do(sample_workspace, dialogs):
+def test_the_trained_switch_recommends_where_people_do(responder, dialogs):
     test = [dialog for dialog in dialogs if dialog.split == "test"]
-    metrics, samples = evaluate_replies(sample_workspace / "models/responder", test, 100, 5, seed=0)
+    metrics, samples = evaluate_replies(responder, test, 100, 5, seed=0)
     assert metrics["recommends_when_person_did"] > 0.7 > 0.4 > metrics["recommends_when_person_did_not"]
     assert 1 < metrics["perplexity_without_item_choice"] < metrics["perplexity_with_item_choice"] < 20
     assert metrics["distinct_replies_per_reply"] > 0.2
