@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
@@ -80,7 +80,7 @@ def import_pairs(
             partial(_build_group, scratch / "selection", first, size, paths, starts, settings.segmenter)
             for first in range(0, summary.rows_out, size)
         ]
-        _join_groups(run_tasks(tasks), folder / PAIRS_FILE)
+        _write_groups(tasks, folder / PAIRS_FILE)
     TextPreparer(settings).save(folder)
     return summary
 
@@ -161,13 +161,17 @@ def _build_group(
     return path
 
 
-def _join_groups(groups: Iterable[Path], out: Path) -> None:
+def _write_groups(tasks: Iterable[Callable[[], Path]], out: Path) -> None:
     few_values = ["split", *(name for name in DETAIL_COLUMNS if name != "dialog_id")]
     with pq.ParquetWriter(
         out, PAIRS, compression="zstd", use_dictionary=few_values, write_statistics=["pair_id"]
     ) as writer:
-        for group in map(read_part, groups):
+
+        def write(path: Path) -> None:
+            group = read_part(path)
             writer.write_table(pa.table([_decoded(group[name]) for name in PAIRS.names], schema=PAIRS))
+
+        run_tasks(tasks, write)
 
 
 def _take(part: Path, rows: np.ndarray) -> pa.Table:

@@ -41,7 +41,6 @@ class PairSettings(TextSettings, extra="forbid", frozen=True):
 
 
 PAIRS_FILE = "pairs.parquet"
-SPLITS = ("train", "valid", "test")
 
 
 PAIRS = described_schema(

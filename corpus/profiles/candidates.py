@@ -42,6 +42,7 @@ class Proposer:
                 key = key.model_copy(update={"values": [*key.values, *more[name]]})
                 values = KeyValues(name, key)
             self.keys[name] = _KeyProposer(key, values)
+        self.order = {name: number for number, name in enumerate(self.keys)}
         measured = {name: either(key.measured) for name, key in self.keys.items() if key.measured}
         self.triggers = KeyScreen({name: key.words for name, key in self.keys.items()}, measured)
         all_values = {name: key.values for name, key in self.keys.items()}
@@ -71,7 +72,7 @@ class Proposer:
         """For all keys, or for `keys` and those that the post asks for."""
         response = blank_emoticons(response[:MAX_RESPONSE_CHARACTERS])
         questions = {question.key: question for question in (reading.questions if reading else ())}
-        names = [name for name in self.keys if keys is None or name in keys or name in questions]
+        names = self.keys if keys is None else sorted({*keys, *questions}, key=self.order.__getitem__)
         stated = self.finder.values.claims(response, keys=names)
         found: list[Candidate] = []
         for name in names:

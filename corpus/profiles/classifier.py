@@ -1,9 +1,10 @@
 """The miner's two logistic regressions."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +19,14 @@ EDGE = "\x01"
 CODE_POINT_BITS = 21
 QUESTION_REGULARISATION = 2.0
 VALUE_REGULARISATION = 2.0
+KEYS_AT_ONCE, OTHER_POSTS = 10, 500
+
+
+class Example(NamedTuple):
+    post: str
+    topic: int  # the number of a key
+    asks: bool
+    importance: float
 
 
 @dataclass(frozen=True)
@@ -28,17 +37,35 @@ class QuestionClassifier:
     weights: np.ndarray  # [features, classes]
 
     @classmethod
-    def fit(
-        cls, posts: Sequence[str], labels: Sequence[int], importance: Sequence[float], classes: int
-    ) -> Self:
+    def fit(cls, examples: Sequence[Example], keys: int) -> Self:
+        """The classes are the keys, then none.
+
+        One fit for all would grow with the square of the keys. So each group of them is fitted against none, on the
+        posts of its topics and a sample of the others, and its weights are taken relative to none's.
+        """
+        posts, topics, asks, importance = zip(*examples, strict=True)
         rows, codes = _ngrams(posts)
         ngrams, counts = np.unique(codes, return_counts=True)
         ngrams = ngrams[counts > 1]
         features = _features(rows, codes, ngrams, len(posts))
-        weights = fit_regression(
-            features, np.array(labels), np.array(importance), classes, QUESTION_REGULARISATION
-        )
-        return cls(ngrams, np.pad(weights, ((0, 0), (classes - weights.shape[1], 0))))
+        weights = np.zeros((len(ngrams), keys + 1), np.float32)
+        for group in np.array_split(np.arange(keys), math.ceil(keys / KEYS_AT_ONCE)):
+            own = np.isin(topics, group)
+            labels = np.where(own & asks, np.array(topics) - group[0], len(group))
+            others = np.flatnonzero(~own)
+            rows = np.append(np.flatnonzero(own), others[:: len(others) // OTHER_POSTS + 1])
+            some = features[rows]
+            used = np.unique(some.indices)
+            fitted = fit_regression(
+                some[:, used],
+                labels[rows],
+                np.array(importance)[rows],
+                len(group) + 1,
+                QUESTION_REGULARISATION,
+            )
+            fitted = np.pad(fitted, ((0, 0), (len(group) + 1 - fitted.shape[1], 0)))
+            weights[np.ix_(used, group)] = (fitted[:, :-1] - fitted[:, -1:]).round(3)
+        return cls(ngrams, weights)
 
     def probabilities(self, posts: Sequence[str]) -> np.ndarray:
         """[posts, classes]"""

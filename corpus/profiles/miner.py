@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from corpus.languages.chinese import CUES
 from corpus.profiles.candidates import Candidate, Proposer
-from corpus.profiles.classifier import QuestionClassifier, ValueClassifier
+from corpus.profiles.classifier import Example, QuestionClassifier, ValueClassifier
 from corpus.profiles.features import Context, features_of
 from corpus.profiles.labels import Label, example_labels, pair_hash
 from corpus.profiles.questions import Question, QuestionFinder, Reading, about_another
@@ -303,16 +303,14 @@ def _gives(candidate: Candidate, value: str) -> bool:
 
 
 def _fit_questions(finder: QuestionFinder, settings: MiningSettings, posts: pa.Array) -> QuestionClassifier:
-    names = list(finder.spec.keys)
-    none = len(names)
-    rows = []
-    for label, key in enumerate(finder.spec.keys.values()):
-        rows += [(post, label, QUESTION_EXAMPLE_IMPORTANCE) for post in key.questions]
-        rows += [(post, none, QUESTION_EXAMPLE_IMPORTANCE) for post in key.negatives]
+    numbers, examples = {name: number for number, name in enumerate(finder.spec.keys)}, []
+    for number, key in enumerate(finder.spec.keys.values()):
+        examples += [Example(post, number, True, QUESTION_EXAMPLE_IMPORTANCE) for post in key.questions]
+        examples += [Example(post, number, False, QUESTION_EXAMPLE_IMPORTANCE) for post in key.negatives]
     for row, keys in list(finder.topics(posts, settings.max_post_length).items())[:MAX_TRAINING_POSTS]:
         post = posts[row].as_py()
-        questions = finder.questions(post, keys)
-        if not questions or questions[0].clear:
-            rows.append((post, names.index(questions[0].key) if questions else none, 1.0))
-    texts, labels, importance = zip(*rows, strict=True)
-    return QuestionClassifier.fit(texts, labels, importance, none + 1)
+        if not (questions := finder.questions(post, keys)):
+            examples.append(Example(post, numbers[keys[row % len(keys)]] if keys else 0, False, 1.0))
+        elif questions[0].clear:
+            examples.append(Example(post, numbers[questions[0].key], True, 1.0))
+    return QuestionClassifier.fit(examples, len(numbers))

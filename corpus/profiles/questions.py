@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -55,19 +56,23 @@ class KeyQuestions:
         self.bare = re.compile(CUES.fill("bare_question", asks=asks))
         self.guessed = re.compile(CUES.fill("addressed_guess", guesses=guesses))
         self.hinted = re.compile(CUES.fill("hinted_question", asks=asks, guesses=guesses))
+        # Keys made from examples share topic words, so each post meets many. This rules most out at once.
+        self.wording = re.compile("" if key.asks else either([examples, guesses]))
         self.examples = frozenset(map(_bare_words, key.questions))
         self.unclear = re.compile(key.unclear or either([]))
 
     def find(self, post: str) -> Question | None:
+        found = self._by_patterns(post) if self.wording.search(post) else None
+        return found or (Question(self.name) if _bare_words(post) in self.examples else None)
+
+    def _by_patterns(self, post: str) -> Question | None:
         addressed = self.addressed.search(post)
         if addressed and _really_asked(post[: addressed.start()], addressed[0]):
             return Question(self.name)
         guess = self.guessed.search(post)
         if guess and (guess["marked"] or CUES.a_not_a.search(guess[0])):
             return Question(self.name, guess=True)
-        return self._without_you(post) or (
-            Question(self.name) if _bare_words(post) in self.examples else None
-        )
+        return self._without_you(post)
 
     def _without_you(self, post: str) -> Question | None:
         found = self.bare.search(post)
@@ -108,7 +113,7 @@ class QuestionFinder:
 
     def hints_at(self, post: str, key: str) -> bool:
         """Whether the post has the words of a question for `key`, and names nobody else whom it could be about."""
-        found = self.keys[key].hinted.search(post)
+        found = self.keys[key].wording.search(post) and self.keys[key].hinted.search(post)
         return found is not None and not about_another(post[: found.start()])
 
     def _asked_back(self, post: str) -> list[Question]:
@@ -144,6 +149,7 @@ def _really_asked(before: str, question: str) -> bool:
     )
 
 
+@lru_cache(1)  # each of a post's topics asks
 def _bare_words(post: str) -> str:
     return CUES.final_particles.sub("", CUES.gap.sub("", post))
 

@@ -6,7 +6,9 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-TOLERANCE = 1e-4  # of the first gradient's length
+TOLERANCE = 5e-4  # of the first gradient's length
+RESIDUAL_SHARE = 0.1  # what a step's conjugate gradients may leave unsolved
+DIAGONAL_SHARE = 0.01  # of the curvature in their preconditioner
 MAX_STEPS, MAX_CONJUGATE_STEPS = 50, 100
 
 
@@ -53,10 +55,6 @@ def fit_regression(
                 break
             weights, logits, lowest = weights + size * step, logits + size * change, reached
     return weights.round(3) + 0
-
-
-DIAGONAL_SHARE = 0.01
-RESIDUAL_SHARE = 0.1
 
 
 def _log_sums(logits: np.ndarray) -> np.ndarray:

@@ -65,9 +65,10 @@ def loosely_obscene() -> str:
 
 
 def _holds_obscene_word(text: str) -> bool:
-    if _terms("!").search(text):
-        return True
+    text = text.lower()  # the patterns are several times slower if they ignore case
     found = _terms().search(text)
+    if found and _terms("!").search(text, found.start()):
+        return True
     words = list(pairwise(accumulate(map(len, LANGUAGE.dictionary_words(text)), initial=0))) if found else []
     while found:
         if found[0].isascii() or not any(_cuts_through(word, found.span()) for word in words):
@@ -88,4 +89,4 @@ def _cuts_through(word: tuple[int, int], term: tuple[int, int]) -> bool:
 def _terms(prefix: str = "") -> re.Pattern[str]:
     lines = files("corpus.text").joinpath("obscene.txt").read_text("utf-8").splitlines()
     wanted = [line.removeprefix("!") for line in lines if line and line[0] != "#" and line.startswith(prefix)]
-    return re.compile("|".join(wanted), re.IGNORECASE)
+    return re.compile("|".join(wanted))
