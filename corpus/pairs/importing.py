@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 from corpus.formats.conversation import Conversation
 from corpus.languages.chinese import LANGUAGE
 from corpus.pairs.reading import DETAIL_COLUMNS, PLACES_PER_SOURCE, read_part, read_parts, write_part
-from corpus.pairs.schema import PAIRS, PAIRS_FILE, SPLITS, PairSettings
+from corpus.pairs.schema import PAIRS, PAIRS_FILE, PairSettings
 from corpus.pairs.screening import Screened, screen_part
 from corpus.pairs.selecting import select_pairs
 from corpus.tasks import run_tasks
@@ -24,6 +24,7 @@ from corpus.text.cleaning import KINDS
 from corpus.text.preparer import TextPreparer, segment_texts
 from dialoom.core.errors import InputError
 from dialoom.core.formats import Source
+from dialoom.core.tables import SPLITS
 
 EXAMPLES_PER_REASON = 3
 GROUP_ROWS = 50_000

@@ -33,7 +33,7 @@ SURELY_NEGATIVE = 0.9
 # What one row counts for the value classifier. Most mentions that no pattern takes are nobody's own value.
 EXAMPLE_IMPORTANCE = {True: 2.0, False: 2.0}
 LABEL_IMPORTANCE = {True: 0.3, False: 0.7}  # a wrong triple does more harm than a missed one
-VOTE_IMPORTANCE = {True: 1.0, False: 0.3, None: 0.025}
+VOTE_IMPORTANCE = {True: 1.0, False: 0.3, None: 0.02}
 # With this many of the user's labels for a key, its weak labels count half.
 LABELS_THAT_HALVE = 200
 TASKS_PER_SOURCE = 2
