@@ -14,12 +14,11 @@ import pyarrow.parquet as pq
 import pyoxigraph as ox
 
 from dialoom.core.errors import InputError
-from dialoom.core.tables import written_by
+from dialoom.core.tables import SPLITS, written_by
 from kg.adjacency.graph import Adjacency
 from kg.iri import DIALOGS, MENTIONS, RDFS_LABEL, SAME_AS, expand_iri, full_title, iri_label, item_iri
 
 RDF_FORMATS = {".nt": ox.RdfFormat.N_TRIPLES, ".ttl": ox.RdfFormat.TURTLE}
-SPLITS = ("train", "valid", "test")
 UNICRS_FILES = (
     *(f"{split}_data_dbpedia.jsonl" for split in SPLITS),
     *(
