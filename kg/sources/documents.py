@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise, repeat
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 from xml.etree import ElementTree
@@ -22,13 +22,12 @@ from dask.system import CPU_COUNT
 from dialoom.core.archives import unpack
 from dialoom.core.errors import InputError
 from kg.iri import RDFS_LABEL, WD, WDT, expand_iri
-from kg.sources.lines import BAD_SYNTAX, Tally
+from kg.sources.lines import BAD_SYNTAX, MAX_LINE_BYTES, Tally
 from kg.sources.store import Triple, triples_table
 
 HEAD_BYTES = 2**16
-BLOCK_BYTES = 2**23
-QUADS_PER_BLOCK = 20_000
-MAX_LINE_BYTES = 2**23
+BLOCK_BYTES = 2**24
+QUADS_PER_BLOCK = 50_000
 # RDF/XML and JSON-LD are held in memory. The other syntaxes are streamed.
 MAX_DOCUMENT_BYTES = 2**27
 
@@ -49,7 +48,7 @@ _WEB_PAGE = re.compile(rb"(?is)\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype h
 _XML = re.compile(rb"\s*<(\?xml|!--|!DOCTYPE|[\w:]+\s[^>]*xmlns)")
 _JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
 _DIRECTIVE = re.compile(rb"(?im)^[ \t]*@?(prefix|base)[ \t]+([\w.-]*:[ \t]*)?<")
-_STATEMENT = re.compile(rb"(?m)^[ \t]*(<[^>\s]*>|_:\w+)[ \t]*<.*\.[ \t\r]*$")
+STATEMENT = re.compile(rb"(?m)^[ \t]*(<[^>\s]*>|_:\w+)[ \t]*<.*\.[ \t\r]*$")
 _WIKIDATA_ENTITY = re.compile(rb'\s*\[?\s*\{[^{\n]*"id": ?"[PQ]\d+",[^{\n]*"labels"')
 
 
@@ -67,8 +66,9 @@ class Document:
         return start + self.stream.read(size - len(start))
 
     def blocks(self) -> Iterator[bytes]:
-        """Whole lines, a few megabytes at a time."""
-        while block := self.read(max(BLOCK_BYTES, len(self.head))):
+        """Whole lines, megabytes at a time. The first block is small, for a quick look or a quick refusal."""
+        sizes = chain([BLOCK_BYTES // 8 + len(self.head)], repeat(BLOCK_BYTES))
+        while block := self.read(next(sizes)):
             yield block if block.endswith(b"\n") else block + self.rest_of_line()
 
     def blocks_between(self, start: int, end: int) -> Iterator[bytes]:
@@ -120,7 +120,7 @@ def syntax_of(document: Document) -> str | None:
         return JSON_LD if named_as_rdf or re.search(rb'"@(context|id|graph)"', head) else None
     if _DIRECTIVE.search(head) or _reads_better_as_turtle(head):
         return TURTLE
-    return LINES if named_as_rdf or _STATEMENT.search(head) else None
+    return LINES if named_as_rdf or STATEMENT.search(head) else None
 
 
 def _problem(head: bytes) -> str | None:

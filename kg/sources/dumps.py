@@ -16,6 +16,7 @@ from dialoom.core.errors import InputError
 from dialoom.core.files import InputFile
 from kg.sources.documents import (
     LINES,
+    STATEMENT,
     WIKIDATA_JSON,
     Document,
     converted_blocks,
@@ -29,9 +30,9 @@ from kg.sources.store import PARTS_FOLDER, parts_writer
 from kg.sources.tables import Blocks, find_graphs
 
 # A plain file is cut into ranges by its size alone, so the output does not depend on the workers.
-MIN_RANGE_BYTES = 2**23
+MIN_RANGE_BYTES = 2**24
 MAX_RANGES = 128
-BLOCKS_PER_PART = 8
+BLOCKS_PER_PART = 4
 BLOCKS_AHEAD = 2
 # With this many bad lines, and more bad than good, a task stops without reading on.
 _HOPELESS_LINES = 10_000
@@ -98,11 +99,14 @@ def drop_examples(imported: Iterable[Imported]) -> dict[str, list[str]]:
 
 
 def _ranges(path: Path) -> list[tuple[int, int]]:
-    """Byte ranges that can be read side by side. Only an unpacked file of lines has any."""
+    """Byte ranges that can be read side by side. Only an unpacked file that begins with triples has any."""
     with closing(unpack(path)) as members:
         _, stream = next(members, (None, None))
-        if not (stream and stream.seekable()) or syntax_of(next(documents(path))) != LINES:
+        if not (stream and stream.seekable()):
             return []
+    document = next(documents(path))
+    if syntax_of(document) != LINES or not STATEMENT.search(document.head):
+        return []
     size = path.stat().st_size
     step = MIN_RANGE_BYTES * (size // (MIN_RANGE_BYTES * MAX_RANGES) + 1)
     return [(start, start + step) for start in range(0, size, step)]

@@ -1,8 +1,11 @@
 """Parses a block of N-Triples or N-Quads.
 
-Nearly every line of a dump has its terms parted by single spaces. Those lines are cut into columns by position,
-with no Python per line, and the columns are then checked. The others, and those that fail a check, go through
-pyoxigraph one by one, which also says what is wrong with them.
+With no Python per line, each line is cut into three pieces, at its first two closing brackets:
+
+    <http://example.org/Up    > <http://example.org/name>     "Up"@en .
+
+A dump repeats most of its pieces, so they are numbered, and each distinct one is checked and stripped once. A line
+with a piece that fails goes through pyoxigraph, which reads any valid line and says what is wrong with another.
 """
 
 from collections import Counter
@@ -13,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyoxigraph as ox
 
-from kg.sources.store import ENCODED_TRIPLES, TRIPLES, Triple, triples_table
+from kg.sources.store import ENCODED_TRIPLES, Triple, triples_table
 from kg.sources.terms import (
     bytes_of,
     languages_in,
@@ -28,9 +31,9 @@ BLANK_NODE = "blank_node"
 BAD_SYNTAX = "bad_syntax"
 NOT_UTF8 = "not_utf8"
 EXAMPLES = 5
+MAX_LINE_BYTES = 2**23
 
 _NO_STATEMENT = r"^[ \t\r]*[#\n]"
-_WORD = 4
 _SCAN = 2**19  # bytes that stay in the processor's cache from one comparison to the next
 
 # glibc hands large arrays back to the system, and takes a page fault for every 4 kB of the next one, until it
@@ -80,16 +83,15 @@ class Imported:
 
 
 def parse_block(block: bytes, lenient: bool = False) -> tuple[pa.Table, Tally]:
-    """The ENCODED_TRIPLES of whole lines, the last one ending in a newline: links, literals, then unusual lines."""
-    data = np.frombuffer(block.ljust(_WORD), np.uint8)
-    bounds, shaped, is_text, places = _find_terms(data)
-    table, is_good = _cut_lines(data, is_text, *places)
+    """The ENCODED_TRIPLES of whole lines, the last one ending in a newline. Unusual lines come last."""
+    data = np.frombuffer(block, np.uint8)
+    bounds, link_sizes = _piece_bounds(data)
+    table, is_read = _read_pieces(_between(data, bounds).dictionary_encode(), link_sizes)
 
-    tally, rows = Tally(lines=len(bounds) - 1), []
-    if len(table) < tally.lines:
-        unusual = np.delete(np.arange(tally.lines), shaped[is_good])
-        for index in unusual[~matching(_between(data, bounds).take(unusual), _NO_STATEMENT)].tolist():
-            rows += _parse_line(block[bounds[index] : bounds[index + 1]], index + 1, tally, lenient)
+    lines, tally, rows = _between(data, bounds[::3]), Tally(lines=len(is_read)), []
+    unusual = np.flatnonzero(~is_read)
+    for index in unusual[~matching(lines.take(unusual), _NO_STATEMENT)].tolist():
+        rows += _parse_line(block[bounds[3 * index] : bounds[3 * index + 3]], index + 1, tally, lenient)
     table = pa.concat_tables([table, triples_table(rows).cast(ENCODED_TRIPLES)]) if rows else table
     tally.kept = len(table)
     return table, tally
@@ -103,89 +105,102 @@ def parse_converted(block: bytes) -> tuple[pa.Table, Tally]:
     return table, tally
 
 
-def _find_terms(data: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[np.ndarray]]:
-    """The bounds of all lines, the lines shaped `<…> <…> <…>…` or `<…> <…> "…"…`, and which of those have a literal.
-
-    For each such line come five places: its start, the character that closes each term, and its newline.
-    """
-    marks = np.concatenate(
-        [start + _marks(data[start : start + _SCAN]) for start in range(0, len(data), _SCAN)]
-    )
+def _piece_bounds(data: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where the pieces start, then the block's end; and how far into each last piece a bracket or newline stands."""
+    marks = np.concatenate([_marks(data, start) for start in range(0, len(data), _SCAN)])
     lasts = np.flatnonzero(data.take(marks) == ord("\n"))
     firsts = np.concatenate([[0], lasts[:-1] + 1])
     newlines = marks.take(lasts)
-    bounds = np.concatenate([[0], newlines + 1])
-
-    subject_ends, predicate_ends, object_ends = (marks.take(firsts + term, mode="clip") for term in range(3))
-    is_shaped = (predicate_ends < newlines) & (data.take(bounds[:-1]) == ord("<"))
-    is_shaped &= _begin_with(_words_at(data, subject_ends), b"> <")
-    before_objects = _words_at(data, predicate_ends)
-    is_link = is_shaped & _begin_with(before_objects, b"> <") & (object_ends < newlines)
-    is_text = is_shaped & _begin_with(before_objects, b'> "')
-
-    # No IRI holds a quote, so a line's last quote closes its literal.
-    rows = np.flatnonzero(is_text)
-    rests = _cut(data, predicate_ends[rows] + len("> "), newlines[rows])
-    quotes, ends = np.flatnonzero(bytes_of(rests) == ord('"')), offsets_of(rests)[1:]
-    object_ends[rows] = newlines[rows] - ends + quotes[np.searchsorted(quotes, ends) - 1]
-
-    shaped = np.flatnonzero(is_link | is_text & (object_ends > predicate_ends + len("> ")))
-    places = [at.take(shaped) for at in (bounds, subject_ends, predicate_ends, object_ends, newlines)]
-    return bounds, shaped, is_text.take(shaped), places
+    subject_ends, predicate_ends, link_ends = (marks.take(np.minimum(firsts + at, lasts)) for at in range(3))
+    object_starts = np.minimum(predicate_ends + len("> "), newlines)
+    bounds = np.zeros(3 * len(lasts) + 1, np.int32)
+    bounds[1::3], bounds[2::3], bounds[3::3] = subject_ends, object_starts, newlines + 1
+    return bounds, link_ends - object_starts
 
 
-def _marks(data: np.ndarray) -> np.ndarray:
-    is_mark = data == ord("\n")
-    is_mark |= data == ord(">")
-    return np.flatnonzero(is_mark)
+def _marks(data: np.ndarray, start: int) -> np.ndarray:
+    stretch = data[start : start + _SCAN]
+    is_mark = stretch == ord("\n")
+    is_mark |= stretch == ord(">")
+    return start + np.flatnonzero(is_mark)
 
 
-def _words_at(data: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """The four bytes from each place on, as one number. Too near the end, the last four."""
-    words = np.ndarray(len(data) - _WORD + 1, "<u4", data, strides=(1,))
-    return words[np.minimum(places, len(words) - 1)]
+def _read_pieces(pieces: pa.DictionaryArray, link_sizes: np.ndarray) -> tuple[pa.Table, np.ndarray]:
+    """The triples of the lines whose pieces are all good, and which lines those are."""
+    numbers = pieces.indices.to_numpy()
+    (firsts, subject), (middles, predicate), (lasts, value) = (
+        _used(pieces.dictionary, numbers[at::3].astype(np.intp)) for at in range(3)
+    )
+    subjects, good_subjects = _iris_within(firsts, "<", "")
+    predicates, good_predicates = _iris_within(middles, "> <", "> ")
+    sizes = np.empty(len(lasts), np.int32)
+    sizes[value] = link_sizes
+    objects, is_text, languages, good_objects = _objects(lasts, sizes)
+
+    is_good = good_subjects.take(subject) & good_predicates.take(predicate) & good_objects.take(value)
+    terms = [(subjects, subject), (predicates, predicate), (objects, value)]
+    if not is_good.all():
+        terms, value = [_used(texts, at[is_good]) for texts, at in terms], value[is_good]
+    # Two pieces may give one term, and Parquet's writer needs dictionaries without repeats.
+    columns = [pc.take(texts.dictionary_encode(), at, boundscheck=False) for texts, at in terms]
+    columns += is_text.take(value), pc.take(languages, value, boundscheck=False)
+    return pa.table(columns, schema=ENCODED_TRIPLES), is_good
 
 
-def _begin_with(words: np.ndarray, text: bytes) -> np.ndarray:
-    return words & (256 ** len(text) - 1) == int.from_bytes(text, "little")
+def _used(texts: pa.Array, numbers: np.ndarray) -> tuple[pa.Array, np.ndarray]:
+    """The texts that the numbers stand for, and the numbers as indices into those."""
+    is_used, renumbered = np.zeros(len(texts), bool), np.empty(len(texts), np.intp)
+    is_used[numbers] = True
+    used = np.flatnonzero(is_used)
+    renumbered[used] = np.arange(len(used))
+    return pc.take(texts, used, boundscheck=False), renumbered.take(numbers)
 
 
-def _cut_lines(data: np.ndarray, is_text: np.ndarray, *places: np.ndarray) -> tuple[pa.Table, np.ndarray]:
-    """The triples of the lines whose terms are all good, and which lines those are."""
-    starts, subject_ends, predicate_ends, object_ends, newlines = places
-    subjects, is_good = stored_iris(_cut(data, starts + len("<"), subject_ends))
-    predicates, good_predicates = stored_iris(_cut(data, subject_ends + len("> <"), predicate_ends))
-    is_good &= good_predicates
+def _iris_within(pieces: pa.Array, opening: str, closing: str) -> tuple[pa.Array, np.ndarray]:
+    data, offsets = bytes_of(pieces), offsets_of(pieces)
+    starts = np.minimum(offsets[:-1] + len(opening), offsets[1:])
+    ends = np.maximum(offsets[1:] - len(closing), starts)
+    iris, is_good = stored_iris(_cut(data, starts, ends))
+    return iris, is_good & _stands_at(data, opening, offsets[:-1]) & _stands_at(data, closing, ends)
 
-    objects, groups = [], (np.flatnonzero(~is_text), np.flatnonzero(is_text))
+
+def _objects(pieces: pa.Array, link_sizes: np.ndarray) -> tuple[pa.Array, np.ndarray, pa.Array, np.ndarray]:
+    """For each last piece: the object, whether it is a literal, its language, and whether all is good."""
+    data, offsets = bytes_of(pieces), offsets_of(pieces)
+    starts, ends = offsets[:-1], offsets[1:]
+    is_text, closes = _stands_at(data, '"', starts), starts + link_sizes
+    if is_text.any():  # no IRI holds a quote, so the last one closes a literal
+        quotes = np.flatnonzero(data == ord('"'))
+        closes[is_text] = quotes[np.searchsorted(quotes, ends[is_text]) - 1]
+    is_good = (is_text | _stands_at(data, "<", starts)) & (closes > starts)
+    closes = np.maximum(closes, starts + 1)
+
+    found, groups = [], (np.flatnonzero(~is_text), np.flatnonzero(is_text))
     for rows, stored in zip(groups, (stored_iris, stored_texts), strict=True):
-        values, are_good = stored(_cut(data, predicate_ends.take(rows) + len("> <"), object_ends.take(rows)))
-        is_good[rows[~are_good]] = False
-        objects.append(values)
+        values, are_good = stored(_cut(data, starts[rows] + 1, closes[rows]))
+        is_good[rows] &= are_good
+        found.append(values)
+    objects = pa.concat_arrays(found).take(pc.inverse_permutation(np.concatenate(groups)))
 
-    longer = np.flatnonzero(~_begin_with(_words_at(data, object_ends), b"> .\n"))
-    languages, are_good = languages_in(_cut(data, object_ends.take(longer), newlines.take(longer)))
-    is_good[longer[~are_good]] = False
-    languages = (
-        languages.take(pc.inverse_permutation(longer, max_index=len(starts) - 1))
-        if len(starts)
-        else languages
-    )
+    longer = np.flatnonzero(~_stands_at(data, "> .\n", closes))
+    languages, are_good = languages_in(_cut(data, closes[longer], ends[longer]))
+    is_good[longer] &= are_good
+    languages = languages.take(pc.inverse_permutation(longer, max_index=len(pieces) - 1))
+    return objects, is_text, languages, is_good
 
-    order = np.concatenate(groups)
-    subjects, predicates, languages = (
-        pc.take(column, order, boundscheck=False) for column in (subjects, predicates, languages)
-    )
-    columns = [subjects, predicates, pa.chunked_array(objects), is_text.take(order), languages]
-    table = pa.table(columns, schema=ENCODED_TRIPLES)
-    if not is_good.all():  # encoded anew, so that no dictionary keeps a dropped line's terms
-        table = table.filter(is_good.take(order)).cast(TRIPLES).cast(ENCODED_TRIPLES)
-    return table, is_good
+
+def _stands_at(data: np.ndarray, text: str, places: np.ndarray) -> np.ndarray:
+    """A tab may stand for a space."""
+    stands = np.full(len(places), len(data) > 0)
+    for at, character in enumerate(text if len(data) else ""):
+        found = data.take(places + at, mode="clip")
+        stands &= (found == ord(character)) | (character == " ") & (found == ord("\t"))
+    return stands
 
 
 def _between(data: np.ndarray, bounds: np.ndarray) -> pa.Array:
     """The strings from each bound to the next, without a copy. They are not yet known to be UTF-8."""
-    offsets = pa.py_buffer(bounds.astype(np.int32, copy=False))
+    offsets = pa.py_buffer(np.ascontiguousarray(bounds))
     return pa.Array.from_buffers(pa.string(), len(bounds) - 1, [None, offsets, pa.py_buffer(data)])
 
 
@@ -196,6 +211,9 @@ def _cut(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> pa.Array:
 
 
 def _parse_line(line: bytes, number: int, tally: Tally, lenient: bool) -> list[Triple]:
+    if len(line) > MAX_LINE_BYTES:
+        tally.drop(BAD_SYNTAX, number, f"longer than {MAX_LINE_BYTES >> 20} MB: {_excerpt(line)}")
+        return []
     try:
         text = line.decode().removeprefix("\ufeff")
         quads = list(ox.parse(text, ox.RdfFormat.N_QUADS, lenient=lenient))

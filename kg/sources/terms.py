@@ -5,9 +5,8 @@ for the normal form, and last Python. A column need not be UTF-8; a value that i
 """
 
 import json
-from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache, wraps
+from functools import lru_cache
 from statistics import mode
 
 import numpy as np
@@ -18,7 +17,10 @@ import pyoxigraph as ox
 from kg.iri import normalise_iri
 
 # Letters that Unicode normalisation never changes, whatever stands beside them.
-_STABLE = r"\x{A0}-\x{2FF}\x{391}-\x{3CE}\x{400}-\x{482}\x{1E00}-\x{1EFF}\x{2010}-\x{2027}\x{4E00}-\x{9FFF}"
+_STABLE = (
+    r"\x{A0}-\x{2FF}\x{391}-\x{3CE}\x{400}-\x{482}\x{5D0}-\x{5EA}\x{621}-\x{64A}\x{1E00}-\x{1EFF}\x{2010}-\x{2027}"
+    r"\x{3041}-\x{3096}\x{30A1}-\x{30FC}\x{4E00}-\x{9FFF}\x{AC00}-\x{D7A3}"
+)
 _NAME = rf"A-Za-z0-9_.~!$&'()*+,;=:@/\-{_STABLE}"
 _RESOURCE = (
     rf"http://(?:[a-z]{{2}}\.)?dbpedia\.org/resource/(?:[{_NAME}]|%(?:2[23]|3[CEF]|5[B-E]|60|7[B-D]))*"
@@ -33,13 +35,11 @@ _CHARACTER = r"[\x00-\x09\x0B\x0C\x0E-!#-\[\]-\x{D7FF}\x{E000}-\x{10FFFF}]"
 _ESCAPE = r'\\(?:["\\tbnrf]|u(?:[0-9A-CEFa-cef][0-9A-Fa-f]|[Dd][0-7])[0-9A-Fa-f]{2})'
 _GRAPH = rf"<https?://[a-z0-9.-]+/(?:[{_NAME}?#]|%[0-9A-F]{{2}})*>"
 _TEXT = f"^(?:{_CHARACTER}|{_ESCAPE})*$"
-_LANGUAGE = "(?P<language>[a-z]{2,8}(?:-[a-z0-9]{1,8})*)"
+_LANGUAGE = "[a-z]{2,8}(?:-[a-z0-9]{1,8})*"
 NORMAL_IRI = f"^{_IRI}$"
 # From the character that closes the object to the newline.
-_ENDING = rf'^(?:>|"(?:@{_LANGUAGE}|\^\^<{_IRI}>)?)(?: {_GRAPH})? ?\.\r?$'
+_ENDING = rf'^(?:>|"(?:@{_LANGUAGE}|\^\^<{_IRI}>)?)(?:[ \t]{_GRAPH})?[ \t]?\.\r?\n$'
 _NAMESPACE_SAMPLE = 16
-
-type Store = Callable[[pa.Array], tuple[pa.Array, np.ndarray]]
 
 normalised = lru_cache(maxsize=4096)(normalise_iri)
 
@@ -50,34 +50,14 @@ def matching(texts: pa.Array, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
 
 
-def _once_each(store: Store) -> Store:
-    """Makes `store` see each distinct value once, and give a dictionary array."""
-
-    @wraps(store)
-    def store_encoded(values: pa.Array) -> tuple[pa.Array, np.ndarray]:
-        encoded = values.dictionary_encode()
-        distinct = encoded.dictionary
-        stored, are_good = store(distinct)
-        if stored is not distinct:  # Parquet's writer needs a dictionary without repeats and nulls
-            return stored.dictionary_encode().take(encoded.indices), are_good.take(encoded.indices.to_numpy())
-        return encoded, np.ones(len(values), bool) if are_good.all() else are_good.take(
-            encoded.indices.to_numpy()
-        )
-
-    return store_encoded
-
-
-@_once_each
 def languages_in(endings: pa.Array) -> tuple[pa.Array, np.ndarray]:
-    """The language tag, if any, in what follows each object, and which of those endings are in normal form."""
-    if not len(endings):
-        return endings, np.zeros(0, bool)
-    read = pc.extract_regex(endings, _ENDING)
-    tags = pc.struct_field(read, "language")
-    return pc.if_else(pc.equal(tags, ""), None, tags), read.is_valid().to_numpy(zero_copy_only=False)
+    """As a dictionary array, the language tag in what follows each object; and which endings are in normal form."""
+    encoded = endings.dictionary_encode()
+    tags = pc.struct_field(pc.extract_regex(encoded.dictionary, '^"@(?P<tag>[a-z0-9-]+)'), "tag")
+    is_good = matching(encoded.dictionary, _ENDING)
+    return tags.dictionary_encode().take(encoded.indices), is_good[encoded.indices.to_numpy()]
 
 
-@_once_each
 def stored_iris(iris: pa.Array) -> tuple[pa.Array, np.ndarray]:
     """The IRIs in normal form, and which of them are valid as they stand, without escapes."""
     is_good = np.ones(len(iris), bool)
@@ -90,7 +70,6 @@ def stored_iris(iris: pa.Array) -> tuple[pa.Array, np.ndarray]:
     return _replaced(iris, suspects, spelt), is_good
 
 
-@_once_each
 def stored_texts(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
     """The literals' texts with their escapes undone, and which of them are valid and have only JSON's escapes."""
     data, is_good = bytes_of(texts), np.ones(len(texts), bool)
@@ -124,10 +103,10 @@ def _are_plain(iris: pa.Array) -> np.ndarray:
     return pc.starts_with(iris, namespace).to_numpy(zero_copy_only=False) & ~_holding(iris, is_unusual)
 
 
-@lru_cache(maxsize=256)
 def _is_normal_namespace(start: bytes) -> bool:
-    is_past_host = start.count(b"/") >= 3
-    return is_past_host and bool(matching(pa.array([start]).view(pa.string()), NORMAL_IRI)[0])
+    """It must reach past the host. On DBpedia's, `page/` would make it the start of an IRI that is respelt."""
+    probe = start + b"page/a"
+    return start.count(b"/") >= 3 and _valid_normalised(probe).encode() == probe
 
 
 def _valid_normalised(iri: bytes) -> str:

@@ -4,8 +4,10 @@ import io
 import json
 import lzma
 import tarfile
+import unicodedata
 import zipfile
 from collections import Counter
+from itertools import compress
 
 import dask
 import pyarrow as pa
@@ -23,6 +25,7 @@ from kg.sources.dumps import import_dumps
 from kg.sources.lines import parse_block
 from kg.sources.settings import GraphSettings
 from kg.sources.store import TripleStore
+from kg.sources.terms import NORMAL_IRI, matching
 
 TEXT = f"""\
 # started 2016-10-01
@@ -195,6 +198,30 @@ def test_any_byte_anywhere_in_a_line_is_read_as_a_full_parser_reads_it(end):
     changed = [line[:at] + byte + line[at + 1 :] for at in range(len(line) - 1) for byte in odd]
     in_names = [line.replace(b"A>", b"A%c>" % byte) for byte in range(256) if byte not in b"\n\r"]
     assert_agrees_with_full_parser([line] * 2 * len(changed) + changed + in_names)
+
+
+@pytest.mark.parametrize(
+    "start",
+    [DBR, "https://dbpedia.org/", "http://dbpedia.org/", "http://localhost:8080/", "file:///", "http://"],
+)
+def test_the_usual_namespace_of_a_block_lets_no_odd_iri_pass(start):
+    names = ["a", "b", "c", "page/A", "resource/A", "a:b", "@@"]
+    assert_agrees_with_full_parser(
+        [f"<{start}{name}>\t<urn:a:p>\t<{start}{name}>\t.\n".encode() for name in names]
+    )
+
+
+def test_letters_that_pass_as_normal_are_so_after_any_other():
+    letters = [chr(code) for code in range(0x80, 0xD800)]
+    passed = list(compress(letters, matching(pa.array(DBR + letter for letter in letters), NORMAL_IRI)))
+    # Only a mark, or a Hangul vowel or final, joins what stands before it.
+    joining = {
+        unicodedata.normalize("NFD", letter)[-1]
+        for letter in letters
+        if len(unicodedata.normalize("NFD", letter)) > 1
+    }
+    assert {*"éяあ中한"} <= set(passed) and joining.isdisjoint(passed)
+    assert normalise_iri(DBR + "".join(passed)) == DBR + "".join(passed)
 
 
 def assert_agrees_with_full_parser(lines):
