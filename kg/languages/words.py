@@ -7,6 +7,8 @@ from functools import cached_property
 from itertools import count
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 # The shapes of a phrase: written as other words are, in a way that says little, or as names are.
 PLAIN, UNCLEAR, NAME_LIKE = range(3)
@@ -26,7 +28,7 @@ class Words(ABC):
     ) -> None:
         """`split` gives a text's gaps and words in turn. It is given each distinct piece between spaces only once."""
         text = "  ".join([*messages, ""])
-        distinct, pieces = _numbered(text.split(" ")[:-1])
+        distinct, pieces = _pieces(text)
         sizes = lengths_of([*distinct, ""]) + 1
         piece_starts = _edges(sizes[pieces])[:-1]
         self.message_starts = _edges(lengths_of(messages) + 2)
@@ -146,6 +148,18 @@ def _edges(sizes: np.ndarray) -> np.ndarray:
     edges = np.zeros(len(sizes) + 1, np.int64)
     sizes.cumsum(out=edges[1:])
     return edges
+
+
+def _pieces(text: str) -> tuple[list[str], np.ndarray]:
+    """The distinct pieces that stand before a space, and the place of each piece among them."""
+    data = text.encode(errors="surrogatepass")
+    # `pa.array` and `to_numpy` would import pandas, which takes longer than loading a linker.
+    whole = pa.Array.from_buffers(
+        pa.large_binary(), 1, [None, *map(pa.py_buffer, (np.array([0, len(data)]), data))]
+    )
+    pieces = pc.split_pattern(whole, " ").values[:-1].dictionary_encode()
+    distinct = [piece.decode(errors="surrogatepass") for piece in pieces.dictionary.to_pylist()]
+    return distinct, np.from_dlpack(pieces.indices).astype(np.intp)
 
 
 def _numbered(texts: list[str], *first: str) -> tuple[list[str], np.ndarray]:

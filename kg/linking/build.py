@@ -1,7 +1,8 @@
 """Builds a linker from a graph, a catalogue and dialogs, and links every message with it."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
@@ -28,6 +29,7 @@ from kg.linking.marks import MarkFinder
 from kg.linking.names import alias_names, corrected_names, gather_names, names_frame
 from kg.linking.priors import names_table, teach
 from kg.linking.settings import LinkSettings
+from kg.linking.threads import meanwhile
 from kg.linking.usage import Usage
 from kg.sources.facts import merge_facts, stated_links
 from kg.sources.store import TripleStore
@@ -48,6 +50,7 @@ class LinkedItems(NamedTuple):
     items: pl.DataFrame  # the catalogue, with each item's row as `item`, and its marks, iri and node
     facts: pa.Table
     domain: Domain
+    usage: Usage
 
 
 def build_links(
@@ -63,17 +66,10 @@ def build_links(
 ) -> Links:
     """Of the messages and annotations, only those of the training split are learnt from."""
     settings, domain = settings or LinkSettings(), domain or Domain()
-    training = messages.filter(pc.field("split") == "train")
-    language = _language(training["text"], domain)
-    usage = _usage(catalogue, messages, language)
-    marks = usage.marks.copy()
-    if annotations:
-        learnt = annotations.filter(pc.field("dialog_id").isin(training["dialog_id"].unique()))
-        marks.update(learnt["item_id"].to_pylist())
-
-    item_links, items, facts, domain = link_items(
-        catalogue, store, domain, usage, marks, overrides or {}, settings
+    item_links, items, facts, domain, usage = link_items(
+        catalogue, messages, annotations, store, domain, overrides or {}, settings
     )
+    language = usage.language
     names = gather_names(items, store.plus(facts), domain, language)
     annotated = locate(annotations, messages, names, language) if annotations else {}
     corrections = _resolved(corrections, items, names) if corrections else []
@@ -93,22 +89,28 @@ def build_links(
 
 def link_items(
     catalogue: pa.Table,
+    messages: pa.Table,
+    annotations: pa.Table | None,
     store: TripleStore,
     domain: Domain,
-    usage: Usage,
-    marks: Counter[str],
     overrides: Mapping[str, str | None],
     settings: LinkSettings,
 ) -> LinkedItems:
-    language, counts = usage.language, rows_frame(marks.items(), item_id=pl.String, marks=pl.Int64)
-    items = (
-        pl.DataFrame(catalogue)
-        .select("item_id", "title", pl.col("year").cast(pl.Int32))
-        .with_row_index("item")
-    )
-    items = with_any(items, counts, "item_id").with_columns(pl.col("marks").fill_null(0))
-    domain, search = _search(items, store, domain, usage)
-    search = weigh_by_facts(search, items, store, domain)
+    training = messages.filter(pc.equal(messages["split"], "train"))
+    language, finder = _language(training["text"], domain), MarkFinder(set(catalogue["item_id"].to_pylist()))
+    items = pl.DataFrame(catalogue).select("item_id", "title", pl.col("year").cast(pl.Int32))
+    items = items.with_row_index("item")
+    with meanwhile(lambda: Usage(read_corpus(messages, language, finder), language)) as reading:
+        domain, search = _search(items, store, domain, language, reading)
+        search = weigh_by_facts(search, items, store, domain)
+    usage = reading.result()
+    marks = usage.marks.copy()
+    if annotations:
+        learnt = annotations.filter(pc.field("dialog_id").isin(training["dialog_id"].unique()))
+        marks.update(learnt["item_id"].to_pylist())
+    items = with_any(items, rows_frame(marks.items(), item_id=pl.String, marks=pl.Int64), "item_id")
+    items = items.with_columns(pl.col("marks").fill_null(0))
+
     links = link_catalogue(items, search, {**stated_links(store, catalogue), **overrides}, settings, domain)
     items = items.with_columns(links["iri"])
     absent = items.filter(pl.col("iri").is_null())
@@ -124,10 +126,10 @@ def link_items(
         for name in alias_names(store, domain, language)
         for words in (name.words, key_of(name.words))
     }
-    iris = dict(items.select("item_id", "iri").iter_rows())
+    iris = dict(zip(items["item_id"].to_list(), items["iri"].to_list(), strict=True))
     facts = merge_facts(with_literal_names(store, items, domain), iris, aliases)
     domain = complete_groups(items["node"].unique(), store.plus(facts), domain, language)
-    return LinkedItems(as_table(links, ITEM_LINKS), items, facts, domain)
+    return LinkedItems(as_table(links, ITEM_LINKS), items, facts, domain, usage)
 
 
 def find_domain(
@@ -140,14 +142,8 @@ def find_domain(
 ) -> tuple[pa.Table, Domain]:
     """A quick look at what `build_links` will find: the ITEM_LINKS and the domain."""
     sample = messages.filter(pc.field("split") == "train")[:LANGUAGE_SAMPLE]
-    usage = _usage(catalogue, sample, _language(messages["text"], given))
-    linked = link_items(catalogue, store, given, usage, usage.marks, overrides, settings)
+    linked = link_items(catalogue, sample, None, store, given, overrides, settings)
     return linked.links, linked.domain
-
-
-def _usage(catalogue: pa.Table, messages: pa.Table, language: Language) -> Usage:
-    finder = MarkFinder(set(catalogue["item_id"].to_pylist()))
-    return Usage(read_corpus(messages, language, finder), language)
 
 
 def _language(texts: pa.ChunkedArray, domain: Domain) -> Language:
@@ -157,16 +153,16 @@ def _language(texts: pa.ChunkedArray, domain: Domain) -> Language:
 
 
 def _search(
-    catalogue: pl.DataFrame, store: TripleStore, given: Domain, usage: Usage
+    catalogue: pl.DataFrame, store: TripleStore, given: Domain, language: Language, usage: Future[Usage]
 ) -> tuple[Domain, Search]:
     """The domain's keys about items, and the candidates under them."""
     if {"items", "groups"} <= given.model_fields_set:
         return given, find_candidates(catalogue, store, given)
-    if "items" not in given.model_fields_set and usage.language is ENGLISH:
+    if "items" not in given.model_fields_set and language is ENGLISH:
         search = find_candidates(catalogue, store, with_films(given))
         if is_film_graph(search):
             return with_films(given), search
-    domain = find_item_signs(catalogue, store, given, usage.language.code, usage.counts)
+    domain = find_item_signs(catalogue, store, given, language.code, usage.result().counts)
     return domain, find_candidates(catalogue, store, domain)
 
 

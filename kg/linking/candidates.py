@@ -31,7 +31,7 @@ _MEMBER, _FIELD = "\x1f", "\x1e"
 class Search(NamedTuple):
     """An item is known by its row in the catalogue.
 
-    `candidates` has a row for each item and node that may be it, with the item's `year` and `marks`, and:
+    `candidates` has a row for each item and node that may be it, with the item's `year`, and:
     `fit`, of name and kind, from 0 to 1; `node_year`, the node's first, and `gap`, from the item's year to the
     node's nearest; `size`, how many facts the node has; `kind`, what its qualifier calls it, if anything.
     """
@@ -39,6 +39,7 @@ class Search(NamedTuple):
     named: pl.DataFrame  # each item and node of its name, even of another kind, such as a film's soundtrack
     candidates: pl.DataFrame
     edges: pl.DataFrame  # of the nodes
+    people: pl.DataFrame  # each node, and as `value` each person whom it credits
 
 
 def find_candidates(items: pl.DataFrame, store: TripleStore, domain: Domain) -> Search:
@@ -55,8 +56,13 @@ def find_candidates(items: pl.DataFrame, store: TripleStore, domain: Domain) -> 
     fit = pl.col("weight") * name_fits * pl.when(is_other_name).then(REDIRECT_FIT).otherwise(1.0)
     pairs = pairs.select("item", node=pl.coalesce("target", "node"), fit=fit)
     pairs = pairs.group_by("item", "node").agg(pl.max("fit")).sort("item", "node")
-    pairs = with_any(pairs, items.select("item", "title", "year", "marks"), "item")
-    return Search(pairs.select("item", "node"), _judged(pairs, edges, domain), edges)
+    pairs = with_any(pairs, items.select("item", "title", "year"), "item")
+    return Search(
+        pairs.select("item", "node"),
+        _judged(pairs, edges, domain),
+        edges,
+        values_of(edges, domain.people_predicates),
+    )
 
 
 def _spellings(items: pl.DataFrame, domain: Domain) -> pl.DataFrame:
@@ -109,7 +115,7 @@ def _judged(pairs: pl.DataFrame, edges: pl.DataFrame, domain: Domain) -> pl.Data
     pairs = pairs.with_columns(
         pl.col("fit") * mapped(signs, kind_fit, pl.Float64), pl.col("size").fill_null(0)
     )
-    pairs = pairs.filter(pl.col("fit") > 0).select("item", "node", "year", "marks", "fit", "size", "kind")
+    pairs = pairs.filter(pl.col("fit") > 0).select("item", "node", "year", "fit", "size", "kind")
     return with_any(pairs, _years(pairs, qualifiers, edges, domain), "item", "node")
 
 

@@ -13,7 +13,7 @@ from kg.iri import iri_label, split_qualifier
 from kg.languages.english import ENGLISH
 from kg.linking.candidates import Search
 from kg.linking.domain import INVERSE, Domain, is_iri, short_iri
-from kg.linking.frames import among, as_arrow, mapped, rows_frame, with_any
+from kg.linking.frames import among, as_arrow, distinct, mapped, rows_frame, with_any
 from kg.linking.nodes import edges_of, survey, values_of
 from kg.linking.settings import LinkSettings
 from kg.linking.spellings import title_keys
@@ -46,13 +46,18 @@ def link_catalogue(
 
     A title without a year goes to the work that the training dialogs mark most.
     """
-    people, min_score = values_of(search.edges, domain.people_predicates), settings.min_score
+    people, min_score = search.people, settings.min_score
     scored = _scored(search.candidates.with_columns(era=pl.lit(None, pl.Float64), fame=0))
     scored = _scored(with_any(scored.drop("era"), _eras(scored, people, min_score), "node"))
     scored = _settle_rivals(scored, min_score)
     if not domain.is_films:  # the catalogue may list a book and its film, and not one work twice
         scored = _yield_to_other_kinds(scored, settings)
-    fame = _dated_choices(scored, min_score).group_by("node").agg(fame=pl.sum("marks"))
+    fame = (
+        _dated_choices(scored, min_score)
+        .join(items.select("item", "marks"), "item")
+        .group_by("node")
+        .agg(fame=pl.sum("marks"))
+    )
     scored = with_any(scored.drop("fame"), fame, "node")
     ranked = _ranked(scored.with_columns(fame=pl.when(_YEAR.is_null()).then("fame").fill_null(0)))
     best = ranked.filter(pl.col("item").is_first_distinct()).select("item", "score", best="node")
@@ -104,9 +109,11 @@ def _dated_choices(scored: pl.DataFrame, min_score: float) -> pl.DataFrame:
 def _eras(scored: pl.DataFrame, people: pl.DataFrame, min_score: float) -> pl.DataFrame:
     """Dates the undated nodes by when their people's other items came out: the median of each one's median."""
     works = _dated_choices(scored, min_score).group_by("node").agg(pl.min("year"))
-    careers = works.join(people, "node").sort("value", "year").with_row_index("own").cast({"own": pl.Int64})
-    spans = careers.group_by("value").agg(first=pl.min("own"), count=pl.len().cast(pl.Int64))
     undated = people.filter(among("node", scored.filter(pl.col("node_year").is_null())["node"]))
+    undated = undated.filter(pl.len().over("node") >= MIN_COLLEAGUES)
+    careers = people.filter(among("value", undated["value"])).join(works, "node")
+    careers = careers.sort("value", "year").with_row_index("own").cast({"own": pl.Int64})
+    spans = careers.group_by("value").agg(first=pl.min("own"), count=pl.len().cast(pl.Int64))
     asked = with_any(undated.join(spans, "value"), careers, "node", "value")
     # A career is a sorted run of rows. Stepping over the node's own finds the middle of the rest in linear time.
     others = pl.col("count") - pl.col("own").is_not_null()
@@ -184,7 +191,7 @@ def weigh_by_facts(search: Search, items: pl.DataFrame, store: TripleStore, doma
         _shown_names(namesakes, store, domain).join(stated, ["item", "name"]).select("item", "node").unique()
     )
 
-    crews = values_of(search.edges, domain.people_predicates).group_by("node").agg(people=pl.len())
+    crews = search.people.group_by("node").agg(people=pl.len())
     namesakes = with_any(with_any(namesakes, agreed.with_columns(agreed=True), "item", "node"), crews, "node")
     # A node that credits hardly anybody may be the same work under an older name.
     has_crew, agrees = pl.col("people").fill_null(0) >= MIN_COLLEAGUES, pl.col("agreed").is_not_null()
@@ -199,7 +206,7 @@ def weigh_by_facts(search: Search, items: pl.DataFrame, store: TripleStore, doma
 
 def _shown_names(namesakes: pl.DataFrame, store: TripleStore, domain: Domain) -> pl.DataFrame:
     """The folded name of each pair's kind, and of all that its node points to."""
-    edges = edges_of(store, namesakes["node"], domain, everything=True)
+    edges = edges_of(store, namesakes["node"], domain, store.predicates())
     edges = edges.filter(~pl.col("predicate").str.starts_with(INVERSE))
     entities = list(filter(is_iri, edges["value"].unique()))
     labels = dict(
@@ -223,7 +230,7 @@ def _unlike(namesakes: pl.DataFrame, facts: pl.DataFrame, search: Search, domain
     cell = ["relation", "value"]
     facts = facts.filter(pl.col("value").n_unique().over("relation") <= MAX_KINDS).select("item", *cell)
     types = values_of(search.edges, [domain.type_predicate]).rename({"value": "trait"})
-    traits = pl.concat([search.edges.select("node", trait="predicate"), types]).unique()
+    traits = distinct(pl.concat([search.edges.select("node", trait="predicate"), types]))
     single = search.candidates.filter(pl.col("item").is_unique()).select("item", "node")
     usual = facts.join(single, "item").join(traits, "node").group_by(*cell, "trait").len("count")
     peers = usual.group_by(cell).agg(peers=pl.max("count")).filter(pl.col("peers") >= MIN_PEERS)

@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Self
 
+import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, PlainSerializer
 
 from dialoom.core.yaml_files import read_yaml, validate, yaml_text
@@ -61,7 +62,7 @@ Phrases = Annotated[tuple[str, ...], BeforeValidator(_split_commas)]
 class Signs(BaseModel, extra="forbid", frozen=True):
     """The three ways in which a graph can show what kind of thing a node is."""
 
-    types: tuple[Iri, ...] = ()
+    types: tuple[Iri, ...] = Field(default=(), description="The node's types.")
     qualifiers: Phrases = Field(
         default=(), description="How the bracket in a name ends, as in 'Up (2009 film)'."
     )
@@ -73,8 +74,8 @@ class Signs(BaseModel, extra="forbid", frozen=True):
 class Group(BaseModel, extra="forbid", frozen=True):
     """Entities to find in text: the objects of these predicates, on the items and their neighbours."""
 
-    kind: str
-    predicates: tuple[Edge, ...]
+    kind: str = Field(description="The name of the kind, such as author.")
+    predicates: tuple[Edge, ...] = Field(description="Predicates that lead from an item to these entities.")
     people: bool = Field(default=False, description="Also match misspelt names, surnames and first names.")
     common: bool = Field(
         default=False, description="The names are common nouns: match any case, and plurals."
@@ -93,20 +94,20 @@ class Alias(BaseModel, extra="forbid", frozen=True):
 
 
 class Domain(BaseModel, extra="forbid", frozen=True):
-    namespace: Iri = DBR
-    language: str = "en"
-    label_predicates: tuple[Iri, ...] = (RDFS_LABEL,)
+    namespace: Iri = Field(default=DBR, description="The start of the items' IRIs.")
+    language: str = Field(
+        default="en", description="The language of the labels and dialogs, such as en or zh."
+    )
+    label_predicates: tuple[Iri, ...] = Field(default=(RDFS_LABEL,), description="Their objects are names.")
     alias_predicates: tuple[Iri, ...] = Field(default=(), description="Their objects are other names.")
     named_by_id: bool = Field(default=False, description="An item's node is named by its catalogue id.")
-    type_predicate: Iri = RDF_TYPE
-    redirect_predicate: Iri = REDIRECT
+    type_predicate: Iri = Field(default=RDF_TYPE, description="Its objects are types.")
+    redirect_predicate: Iri = Field(default=REDIRECT, description="It leads from another name to an entity.")
     year_predicates: tuple[Iri, ...] = Field(default=(), description="Their objects give the item's year.")
 
-    items: Signs = Signs()
+    items: Signs = Field(default=Signs(), description="The signs that a node is an item.")
     related: Signs = Field(default=Signs(), description="Accepted for an item when no true item fits.")
-    series: Signs = Field(
-        default=Signs(), description="Accepted likewise, but only for an item without a year."
-    )
+    series: Signs = Field(default=Signs(), description="Accepted only for an item without a year.")
     foreign: Signs = Field(default=Signs(), description="Never an item.")
     hint_predicates: tuple[Iri, ...] = Field(
         default=(), description="Enough for a node of which nothing else is known."
@@ -115,14 +116,16 @@ class Domain(BaseModel, extra="forbid", frozen=True):
         default=(), description="Types that say nothing about the kind of work."
     )
 
-    groups: tuple[Group, ...] = ()
+    groups: tuple[Group, ...] = Field(default=(), description="The kinds of entity to find in text.")
     person_signs: tuple[Iri, ...] = Field(
         default=(), description="Predicates that show a person, whom no item need credit."
     )
     neighbour_predicates: tuple[Iri, ...] = Field(
         default=(), description="Further ways from an item to such entities."
     )
-    aliases: dict[str, tuple[Alias, ...]] = Field(default={}, description="By kind of mention.")
+    aliases: dict[str, tuple[Alias, ...]] = Field(
+        default={}, description="Everyday words for entities, by kind."
+    )
     nouns: Phrases = Field(default=(), description="What speakers call an item.")
     title_cues: Phrases = Field(default=(), description="Words that often stand before a title.")
     wishes: Phrases = Field(default=(), description="Words after which an adjective names a genre.")
@@ -207,7 +210,8 @@ def read_domain(path: Path | None) -> Domain:
 
 @cache
 def films() -> Domain:
-    return read_domain(FILMS)
+    """Our own file needs no advice on its mistakes, and this reader is ten times as quick."""
+    return Domain.model_validate(yaml.load(FILMS.read_bytes(), yaml.CSafeLoader))
 
 
 def load_domain(path: Path | None = None) -> Domain:

@@ -87,9 +87,13 @@ def complete_groups(items: pl.Series, store: TripleStore, domain: Domain, langua
     """
     is_given = "groups" in domain.model_fields_set
     domain = domain.completed({key: getattr(language.cues, key) for key in language.cues._fields})
-    if is_given and (_has_tables(domain.group_predicates) or not _has_table_facts(items, store)):
+    if is_given and _has_tables(domain.group_predicates):
         return domain
-    values = _values(edges_of(store, items, domain, everything=True), items, domain, only_tables=is_given)
+    relations = [name for name in store.predicates() if RELATION_NAMESPACE in name or not is_given]
+    edges = edges_of(store, items, domain, relations)
+    if is_given and edges["predicate"].str.starts_with(INVERSE).all():
+        return domain
+    values = _values(edges, items, domain)
     names = _names({iri for counts in values.values() for iri in islice(counts, SAMPLE)}, store, domain)
 
     predicates = defaultdict(list)
@@ -135,25 +139,18 @@ def _person_signs(people: Collection[str], items: pa.Array, store: TripleStore) 
     return tuple(sorted(name for name, count in counts.items() if count >= max(needed, 10 * rivals[name])))
 
 
-def _has_table_facts(items: pl.Series, store: TripleStore) -> bool:
-    relations = [predicate for predicate in store.predicates() if RELATION_NAMESPACE in predicate]
-    return len(store.select(as_arrow(items), relations, columns=["literal"])) > 0
-
-
 def _has_tables(predicates: Iterable[str]) -> bool:
     return any(RELATION_NAMESPACE in predicate for predicate in predicates)
 
 
-def _values(
-    edges: pl.DataFrame, items: pl.Series, domain: Domain, only_tables: bool
-) -> dict[str, dict[str, int]]:
+def _values(edges: pl.DataFrame, items: pl.Series, domain: Domain) -> dict[str, dict[str, int]]:
     """For each predicate that may lead to such entities, how many items have each of them, commonest first."""
     naming = {*domain.naming_predicates, *domain.year_predicates, domain.redirect_predicate}
     values = {}
     for (predicate,), own in edges.group_by("predicate"):
         is_table, holders = RELATION_NAMESPACE in predicate, own["node"].n_unique()
         needed = (MIN_INVERSE_SHARE if predicate.startswith(INVERSE) else MIN_SHARE) * len(items)
-        if predicate.removeprefix(INVERSE) in naming or (only_tables and not is_table) or holders < needed:
+        if predicate.removeprefix(INVERSE) in naming or holders < needed:
             continue
         counts = own["value"].value_counts()
         counts = counts.filter(mapped(counts["value"], is_iri, pl.Boolean))

@@ -68,7 +68,7 @@ def find_item_signs(
         domain = domain.completed({"named_by_id": True})
     if domain.named_by_id:
         by_title = [own or titles for own, titles in zip(by_id, by_title, strict=True)]
-    nodes = describe(store, {iri for iris in by_title for iri in iris}, domain, everything=True)
+    nodes = describe(store, {iri for iris in by_title for iri in iris}, domain)
     nodes = {iri: facts for iri, facts in nodes.items() if domain.redirect_predicate not in facts}
     found = [
         Match(item["year"], [iri for iri in iris if iri in nodes])

@@ -13,11 +13,11 @@ type Kind = type[pl.DataType]
 
 def mapped(values: pl.Series, function: Callable[[Any], object], kind: Kind = pl.String) -> pl.Series:
     """`function` of each value. It is called once for each distinct one."""
-    distinct = values.unique().to_frame("value")
+    known = values.unique().to_frame("value")
     results = (
-        pl.Series(list(map(function, part["value"].to_list())), dtype=kind) for part in _batches(distinct)
+        pl.Series(list(map(function, part["value"].to_list())), dtype=kind) for part in _batches(known)
     )
-    known = distinct.with_columns(result=pl.concat(results))
+    known = known.with_columns(result=pl.concat(results))
     return with_any(values.to_frame("value"), known, "value")["result"]
 
 
@@ -46,6 +46,11 @@ def with_any(frame: pl.DataFrame, other: pl.DataFrame, *on: str) -> pl.DataFrame
 def among(column: str, values: Iterable[Any] | pl.Series) -> pl.Expr:
     texts = values if isinstance(values, pl.Series) else pl.Series(list(values), dtype=pl.String)
     return pl.col(column).is_in(texts.implode())
+
+
+def distinct(frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
+    """The first of the rows that are equal in the columns, or in all. 64-bit hashes are quicker than `unique`."""
+    return frame.filter(frame.select(columns or frame.columns).hash_rows().is_first_distinct())
 
 
 def as_arrow(values: pl.Series) -> pa.Array:

@@ -12,9 +12,10 @@ from kg.iri import NAME_NAMESPACE, RELATION_NAMESPACE, iri_label, split_qualifie
 from kg.languages.language import Forms, Language
 from kg.linking.candidates import with_spellings
 from kg.linking.domain import GENRE, INVERSE, Domain, Group
-from kg.linking.frames import Kind, among, expanded, mapped, rows_frame, with_any
+from kg.linking.frames import Kind, among, distinct, expanded, mapped, rows_frame, with_any
 from kg.linking.lexicon import ITEM, UNKNOWN_KIND, Correction
 from kg.linking.nodes import edges_of, names_of, other_names, values_of
+from kg.linking.threads import meanwhile
 from kg.sources.store import TripleStore
 
 # In ReDial, roughly how often a title is typed out for each time that it is marked, and one of its people named.
@@ -67,35 +68,43 @@ def gather_names(items: pl.DataFrame, store: TripleStore, domain: Domain, langua
     """`items` have their `iri`, their `node`, which is made up if they lack one, and the training dialogs' `marks`."""
     items = items.with_columns(fame=pl.col("marks") + min(MOST_BASE_MARKS, BASE_MARKS // len(items) + 1))
     edges = edges_of(store, items["node"], domain)
-    strangers = _other_people(store, domain)
-    neighbours = values_of(edges, {*domain.group_predicates, *domain.neighbour_predicates})["value"]
-    strangers = _without(strangers, pl.concat([neighbours, items["node"]]))
+    neighbours = edges.filter(among("predicate", {*domain.group_predicates, *domain.neighbour_predicates}))[
+        "value"
+    ]
+    strangers = _without(_other_people(store, domain), neighbours, items["node"])
     others = _without(pl.concat([neighbours, strangers]), items["node"])
     edges = pl.concat([edges, edges_of(store, others, domain)])
     credits = _credits(edges, strangers, domain)
-    # Spellings, by node.
     aliases = _bare(other_names(store, pl.concat([items["node"], others]), edges, domain), ALIAS_SHARE)
-    aliases = aliases.filter(among("node", pl.concat([items["node"], others])))
-
     given = names_frame(alias_names(store, domain, language))
-    entities = _entities(credits, items)
-    labels = _bare(names_of(entities["node"], edges, domain), 1.0)
-    spelt = entities.join(pl.concat([aliases, labels]), "node", maintain_order="left_right")
-    names = [given]
-    for role, group in enumerate(domain.groups):
-        found = entity_names(spelt.filter(role=role).with_columns(iri="node"), group, language)
-        if group.kind == GENRE:
-            # Rare genres, such as "performance", are mostly ordinary words.
-            rare = among("iri", entities.filter(pl.col("works") < COMMON_GENRE * len(items))["node"])
-            form = pl.when(rare & ~_WORDS.str.contains(" ")).then(pl.lit("adjective")).otherwise("form")
-            found = found.with_columns(form=form)
-        names.append(found.join(given, ["iri", "words"], "anti", maintain_order="left"))
+    with meanwhile(lambda: _titles(items, edges, credits, aliases, domain, language)) as titles:
+        entities = _entities(credits, items)
+        labels = _bare(names_of(entities["node"], edges, domain), 1.0)
+        spelt = entities.join(pl.concat([aliases, labels]), "node", maintain_order="left_right")
+        names = [given]
+        for role, group in enumerate(domain.groups):
+            found = entity_names(spelt.filter(role=role).with_columns(iri="node"), group, language)
+            if group.kind == GENRE:
+                # Rare genres, such as "performance", are mostly ordinary words.
+                rare = among("iri", entities.filter(pl.col("works") < COMMON_GENRE * len(items))["node"])
+                form = pl.when(rare & ~_WORDS.str.contains(" ")).then(pl.lit("adjective")).otherwise("form")
+                found = found.with_columns(form=form)
+            names.append(found.join(given, ["iri", "words"], "anti", maintain_order="left"))
 
-    unknown = _without(_other_entities(store, domain), pl.concat([credits["value"], items["node"]]))
+    unknown = _without(_other_entities(store, domain), credits["value"], items["node"])
     spelt = _bare(pl.DataFrame({"node": unknown, "value": mapped(unknown, iri_label)}), 1.0)
     spelt = spelt.with_columns(iri="node", expected=NAMED_PER_MARK)
-    names.append(_variants(spelt, UNKNOWN_KIND, "name", language.whole_form))
+    return pl.concat([*names, _variants(spelt, UNKNOWN_KIND, "name", language.whole_form), titles.result()])
 
+
+def _titles(
+    items: pl.DataFrame,
+    edges: pl.DataFrame,
+    credits: pl.DataFrame,
+    aliases: pl.DataFrame,
+    domain: Domain,
+    language: Language,
+) -> pl.DataFrame:
     # Speakers often mark an obscure namesake by mistake, so the careers of its makers count too.
     makers = values_of(edges, domain.people_predicates).join(credits.group_by("value").len("works"), "value")
     items = with_any(items, makers.group_by("node").agg(pl.sum("works")), "node").with_columns(
@@ -103,7 +112,7 @@ def gather_names(items: pl.DataFrame, store: TripleStore, domain: Domain, langua
         renown=((pl.col("marks") + 1) * (pl.col("works").fill_null(0) + 5)).sqrt(),
     )
     titles = title_names(items, language, items.join(aliases, "node", maintain_order="left_right"))
-    return pl.concat([*names, titles, _numbered_sequels(titles, items, language)])
+    return pl.concat([titles, _numbered_sequels(titles, items, language)])
 
 
 def title_names(items: pl.DataFrame, language: Language, *other_spellings: pl.DataFrame) -> pl.DataFrame:
@@ -223,8 +232,9 @@ def _if_few(*columns: pa.ChunkedArray) -> pl.Series:
     return pl.Series(pa.chunked_array(distinct if is_few else [], pa.string()))
 
 
-def _without(iris: pl.Series, others: pl.Series) -> pl.Series:
-    return iris.unique().to_frame("iri").filter(~among("iri", others))["iri"].sort()
+def _without(iris: pl.Series, *others: pl.Series) -> pl.Series:
+    kept = iris.unique().to_frame("iri")
+    return kept.filter(~among("iri", pl.concat(others)))["iri"] if len(kept) else iris
 
 
 def _credits(edges: pl.DataFrame, strangers: pl.Series, domain: Domain) -> pl.DataFrame:
@@ -233,11 +243,8 @@ def _credits(edges: pl.DataFrame, strangers: pl.Series, domain: Domain) -> pl.Da
     A person whom nothing credits is their own work.
     """
     rows = [(predicate, role) for role, group in enumerate(domain.groups) for predicate in group.predicates]
-    credits = (
-        edges.join(rows_frame(rows, predicate=pl.String, role=pl.Int32), "predicate")
-        .drop("predicate")
-        .unique()
-    )
+    roles = rows_frame(rows, predicate=pl.String, role=pl.Int32)
+    credits = distinct(edges.join(roles, "predicate").drop("predicate"))
     uncredited = _without(strangers, credits["value"])
     role = next((role for role, group in enumerate(domain.groups) if group.people), 0)
     own = pl.DataFrame({"node": uncredited, "value": uncredited}).with_columns(role=pl.lit(role, pl.Int32))
@@ -296,7 +303,7 @@ def _variants(spelt: pl.DataFrame, kind: str, form: str, forms_of: Callable[[str
         for field, own in _KINDS.items()
     )
     names = names.sort("share", descending=True, maintain_order=True)
-    return names.unique(["item_id" if form == "title" else "iri", "words"], keep="first", maintain_order=True)
+    return distinct(names, "item_id" if form == "title" else "iri", "words")
 
 
 def _without_suffixes(name: str, group: Group, language: Language) -> Forms:

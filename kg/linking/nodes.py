@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from kg.iri import DBR, NAME_NAMESPACE, iri_label
 from kg.linking.domain import INVERSE, Domain
-from kg.linking.frames import among, as_arrow, mapped
+from kg.linking.frames import among, as_arrow, distinct, mapped
 from kg.linking.spellings import title_keys
 from kg.sources.store import TRIPLES, TripleStore, in_language
 
@@ -58,33 +58,37 @@ def namings(matches: pl.DataFrame, domain: Domain) -> pl.DataFrame:
     )
 
 
-def edges_of(store: TripleStore, iris: pl.Series, domain: Domain, everything: bool = False) -> pl.DataFrame:
-    """The node, predicate and value of each fact that the domain has a use for, or else of all but long texts."""
+def edges_of(
+    store: TripleStore, iris: pl.Series, domain: Domain, predicates: Collection[str] | None = None
+) -> pl.DataFrame:
+    """The node, predicate and value of each fact that the domain has a use for, but for long texts.
+
+    Given `predicates`, those in both directions instead.
+    """
+    forward, backward = (
+        (domain.predicates, domain.inverse_predicates) if predicates is None else (predicates,) * 2
+    )
     wanted, columns = as_arrow(iris), ["subject", "predicate", "object"]
     usable = in_language(domain.language) & (pc.utf8_length(pc.field("object")) <= MAX_NAME)
-    triples = store.select(wanted, None if everything else domain.predicates, columns=columns, refine=usable)
-    edges = pl.DataFrame(triples).rename({"subject": "node", "object": "value"})
+    edges = pl.DataFrame(store.select(wanted, forward, columns=columns, refine=usable))
+    edges = edges.rename({"subject": "node", "object": "value"})
     is_naming = among("predicate", domain.naming_predicates)
-    names = edges.filter(is_naming)
-    found = [edges.filter(~is_naming), names.with_columns(value=_as_names(names["value"]))]
-    if everything or domain.inverse_predicates:
-        predicates = None if everything else domain.inverse_predicates
-        inverse = pl.DataFrame(store.select(None, predicates, wanted, literal=False, columns=columns))
-        found.append(inverse.select(node="object", predicate=INVERSE + pl.col("predicate"), value="subject"))
-    return pl.concat(found).unique()
+    if len(names := edges.filter(is_naming)):
+        edges = pl.concat([edges.filter(~is_naming), names.with_columns(value=_as_names(names["value"]))])
+    inverse = pl.DataFrame(store.select(None, backward, wanted, literal=False, columns=columns))
+    inverse = inverse.select(node="object", predicate=INVERSE + pl.col("predicate"), value="subject")
+    return distinct(pl.concat([edges, inverse]))
 
 
 def values_of(edges: pl.DataFrame, predicates: Iterable[str]) -> pl.DataFrame:
     """The distinct node and value of the edges with these predicates."""
-    return edges.filter(among("predicate", predicates)).select("node", "value").unique()
+    return distinct(edges.filter(among("predicate", predicates)).select("node", "value"))
 
 
-def describe(
-    store: TripleStore, iris: Collection[str], domain: Domain, everything: bool = False
-) -> dict[str, Facts]:
-    """The same edges as dictionaries, for a sample of nodes."""
+def describe(store: TripleStore, iris: Collection[str], domain: Domain) -> dict[str, Facts]:
+    """All the edges of a sample of nodes, as dictionaries."""
     nodes: dict[str, Facts] = {iri: {} for iri in iris}
-    edges = edges_of(store, pl.Series(list(iris), dtype=pl.String), domain, everything)
+    edges = edges_of(store, pl.Series(list(iris), dtype=pl.String), domain, store.predicates())
     for node, predicate, value in edges.sort(pl.all()).iter_rows():
         nodes[node].setdefault(predicate, set()).add(value)
     return nodes

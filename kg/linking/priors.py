@@ -36,11 +36,9 @@ MIN_CAPITALISED = 0.25
 CUED_SHARE = 0.4
 
 _WORDS, _FORM, _SHARE, _EXPECTED = pl.col("words"), pl.col("form"), pl.col("share"), pl.col("expected")
-_SIZE = _WORDS.str.count_matches(" ", literal=True) + 1
-# How often the training dialogs have a name's letters in each shape.
+# How many words a name has, and how often the training dialogs have its letters: in each shape, and in all.
 _SHAPES = ("plain", "unclear", "name_like")
-_SEEN = tuple(pl.col(shape).fill_null(0) for shape in _SHAPES)
-_ALL_SEEN = pl.sum_horizontal(_SEEN)
+_SIZE, _SEEN, _ALL_SEEN = pl.col("size"), tuple(map(pl.col, _SHAPES)), pl.col("seen")
 # A person's real name, and not a nickname or a redirect.
 _IS_OWN_NAME = (_FORM == "person") & (_SHARE >= OWN_SHARE)
 _IS_DOMAINS_WORD = _FORM.is_in(["alias", "adjective"])
@@ -56,22 +54,18 @@ def names_table(names: pl.DataFrame, usage: Usage) -> pa.Table:
     parts = [people["words"].str.split(" ").explode(), people["words"].str.replace("^[^ ]* ", "")]
     seen = usage.shapes(pl.concat([names["words"], *parts]).unique().to_list())
     shapes = rows_frame(
-        ((key, *counts) for key, counts in seen.items()), key=pl.String, **dict.fromkeys(_SHAPES, pl.Int64)
+        ((key, *counts) for key, counts in seen.items()), key=pl.String, **dict.fromkeys(_SHAPES, pl.Int32)
     )
 
     def with_shapes(frame: pl.DataFrame) -> pl.DataFrame:
-        return with_any(frame.with_columns(KEY), shapes, "key")
+        frame = with_any(
+            frame.with_columns(KEY, size=_WORDS.str.count_matches(" ", literal=True) + 1), shapes, "key"
+        )
+        return frame.with_columns(pl.col(_SHAPES).fill_null(0), seen=pl.sum_horizontal(_SHAPES))
 
     parts = name_parts(with_shapes(people).with_columns(uses=_EXPECTED + _ALL_SEEN), language)
     chosen = _likeliest(with_shapes(pl.concat([names, parts])))
-    # What is expected of a title is expected of all its items.
-    winners = chosen.filter(pl.col("key").is_first_distinct())
-    expected = (
-        chosen.join(winners, ["key", "kind"], "semi", maintain_order="left")
-        .group_by("key")
-        .agg(total=_EXPECTED.sort().sum())
-    )
-    winners = with_any(winners, expected, "key")
+    winners = chosen.filter("wins")
     if language.has_capitals:
         estimates = _from_capitals(winners, usage, _capitalises_titles(with_shapes(titles), language))
     else:
@@ -92,8 +86,11 @@ def _capitalises_titles(titles: pl.DataFrame, language: Language) -> bool:
 
 
 def _likeliest(names: pl.DataFrame) -> pl.DataFrame:
-    """For each key, the meaning that wins, and after it the items of that title."""
-    has_rivals, is_title = pl.col("key").is_duplicated(), pl.col("item_id").is_not_null()
+    """For each key, the meaning that `wins`, and after it the items of that title.
+
+    `total` is what is expected of all of them that are of the winner's kind.
+    """
+    has_rivals, is_title = names["key"].hash().is_duplicated(), pl.col("item_id").is_not_null()
     rivals = names.filter(has_rivals)
     # A correction, then what most uses are annotated as, then the domain's own words, then the most used.
     is_usual = 2 * pl.col("annotated") > pl.max_horizontal(_ALL_SEEN, MIN_ANNOTATED)
@@ -110,7 +107,9 @@ def _likeliest(names: pl.DataFrame) -> pl.DataFrame:
         "corrected", "annotated", pl.col("renown") * _SHARE**2, descending=True, maintain_order=True
     )
     titles = titles.unique(["key", "item_id"], keep="first", maintain_order=True)
-    return pl.concat([names.filter(~has_rivals), best, titles])
+    total = _EXPECTED.sort().sum().over("key", "kind")
+    contested = pl.concat([best, titles]).with_columns(wins=pl.col("key").is_first_distinct(), total=total)
+    return pl.concat([names.filter(~has_rivals).with_columns(wins=True, total=_EXPECTED), contested])
 
 
 def _from_capitals(names: pl.DataFrame, usage: Usage, capitalises_titles: bool) -> pl.DataFrame:
@@ -145,7 +144,10 @@ def _from_capitals(names: pl.DataFrame, usage: Usage, capitalises_titles: bool) 
         (n / (o + pl.col("unseen") * share)).log()
         for n, o, share in zip(named, other, OTHER_SHAPES, strict=True)
     ]
-    capped = [pl.min_horizontal(logit, logits[NAME_LIKE]).round(2) for logit in logits]
+    names = names.with_columns(**dict(zip(LOGIT_COLUMNS, logits, strict=True)))
+    capped = [
+        pl.col(column).clip(None, pl.col(LOGIT_COLUMNS[NAME_LIKE])).round(2) for column in LOGIT_COLUMNS
+    ]
     return _by_first_case(names, [*cases, (pl.lit(True), pl.col("uses"), capped)])
 
 

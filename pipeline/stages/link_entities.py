@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
     from kg.linking.build import Links
     from kg.linking.domain import Domain
+    from kg.linking.lexicon import Correction
     from pipeline.workspace.params import Params
 
 FOUND_DOMAIN = "domain.yaml"
@@ -39,13 +41,13 @@ def run(
     """
     import pyarrow.parquet as pq
 
-    from corpus.text.personal import redact
     from dialoom.core.tables import written_by
     from kg.linking.build import build_links, link_messages
     from kg.linking.domain import read_domain
     from kg.linking.lexicon import UNKNOWN_KIND
     from kg.linking.overrides import load_corrections, load_overrides
     from kg.linking.settings import LinkSettings
+    from kg.linking.threads import meanwhile
     from kg.sources.facts import open_graph
     from kg.sources.store import write_triples
     from pipeline.execution.cluster import dask_scheduler
@@ -63,9 +65,7 @@ def run(
     given = read_domain(parameters.config_file("domain", domain))
     decided = load_overrides(parameters.config_file("overrides", overrides), item_ids)
     corrected = load_corrections(parameters.config_file("corrections", corrections), item_ids)
-    # The linker keeps these texts, and the messages that they must match are redacted too.
-    texts = redact([correction.text for correction in corrected])
-    corrected = [correction._replace(text=text) for correction, text in zip(corrected, texts, strict=True)]
+    corrected = _redacted(corrected, item_ids) if corrected else []
     with (
         stage_output(out, "link-entities", settings, reads=[dialogs, graph]) as folder,
         dask_scheduler(parameters, "Linking"),
@@ -80,10 +80,14 @@ def run(
             annotations=annotations,
             settings=settings,
         )
-        mentions = link_messages(links.linker, links.corpus, links.annotated)
-        links.linker.lexicon.save(folder)
+
+        def save_tables() -> None:
+            links.linker.lexicon.save(folder)
+            write_triples(links.facts, folder / "facts.parquet")
+
+        with meanwhile(save_tables):
+            mentions = link_messages(links.linker, links.corpus, links.annotated)
         pq.write_table(mentions, folder / "mentions.parquet", compression="zstd")
-        write_triples(links.facts, folder / "facts.parquet")
         (folder / FOUND_DOMAIN).write_text(links.domain.as_yaml(), "utf-8", newline="\n")
         notices = _write_metrics(folder, links, messages, mentions, len(decided))
         strangers = store.without_facts(filter(None, decided.values()))
@@ -103,6 +107,21 @@ def run(
             say(
                 f"The graph gives the items no {group.kind}. Check that group's predicates in the domain file."
             )
+
+
+def _redacted(corrections: list[Correction], item_ids: set[str]) -> list[Correction]:
+    """The linker keeps their texts, and the messages that they must match are redacted too, but for their marks."""
+    from corpus.text.personal import redact
+    from kg.linking.marks import MarkFinder
+
+    finder, redacted = MarkFinder(item_ids), []
+    for correction in corrections:
+        text = correction.text
+        edges = [0, *(edge for mark in finder.find(text) for edge in (mark.start, mark.end)), len(text)]
+        pieces = [text[start:end] for start, end in pairwise(edges)]
+        pieces[::2] = redact(pieces[::2])
+        redacted.append(correction._replace(text="".join(pieces)))
+    return redacted
 
 
 def _write_metrics(
