@@ -1,26 +1,22 @@
-"""Linking messages, against a bare spaCy PhraseMatcher loop over the same names."""
+"""`link-entities` beside a spaCy PhraseMatcher program, each as a whole command; and `annotate entities`."""
 
 import json
 import random
-import time
+import subprocess
+import sys
 from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
 
 import pyarrow.parquet as pq
-import spacy
-from spacy.matcher import PhraseMatcher
 
-from benchmarks.harness import Result, main, seconds
+from benchmarks.harness import Result, command_cost, main, seconds
 from kg.iri import DBO, DBR
 from kg.languages.english import EVERYDAY_WORDS
-from kg.linking.build import link_messages
-from kg.linking.linker import Linker
-from pipeline.execution.cluster import dask_scheduler
-from pipeline.execution.subcommand import subcommand
-from pipeline.stages import import_dialogs, import_graph, link_entities
-from pipeline.workspace.params import Params
+from pipeline.stages import import_dialogs, import_graph
 
+DIALOOM, PEER = Path(sys.executable).with_name("dialoom"), Path(__file__).with_name("spacy_peer.py")
+REPEATS, ANNOTATED = 2, 50_000
 # ReDial's sizes, and its shares of messages that hold a mark, a genre, a person and a typed title.
 FILMS, PEOPLE, DIALOGS, TURNS = 7_000, 40_000, 11_400, 18
 MARKED, GENRE, PERSON, TITLE = 0.33, 0.1, 0.05, 0.015
@@ -71,34 +67,32 @@ def run(data: Path | None, scratch: Path) -> Iterator[Result]:
     imported, triples, links = scratch / "imported", scratch / "triples", scratch / "links"
     import_dialogs.run([dialogs], out=imported)
     import_graph.run([graph], out=triples)
-    stage = seconds(lambda: link_entities.run(imported, triples, out=links))
-    messages = pq.read_table(imported / "messages.parquet")
-    texts = messages["text"].to_pylist()
 
-    start = time.perf_counter()
-    nlp = spacy.blank("en")
-    matcher = PhraseMatcher(nlp.vocab, attr="LOWER")
-    matcher.add(
-        "NAME", list(map(nlp.make_doc, pq.read_table(links / "linker_names.parquet")["words"].to_pylist()))
-    )
-    peer_setup = time.perf_counter() - start
-    peer = seconds(lambda: sum(len(matcher(nlp.make_doc(text))) for text in texts))
-    linker = Linker.load(links)
+    def stage(graph: Path) -> list[str | Path]:
+        return [DIALOOM, "link-entities", "--dialogs", imported, "--graph", graph, "--out", links]
 
-    @subcommand
-    def as_the_stage_does() -> None:
-        with dask_scheduler(Params(), "Linking", python_bound=True):
-            link_messages(linker, messages)
+    # The peer has no use for a table of facts, so the two are compared without one.
+    peer: list[str | Path] = [sys.executable, "-P", PEER, imported, triples, scratch / "peer.parquet"]
+    costs = [(command_cost(stage(triples), scratch), command_cost(peer, scratch)) for _ in range(REPEATS)]
+    (ours, our_peak), (theirs, their_peak) = map(min, zip(*costs, strict=True))
+    texts = pq.read_table(imported / "messages.parquet")["text"].to_pylist()
+    yield Result(f"link-entities, {len(texts):,} messages", "s", ours, "spaCy PhraseMatcher", theirs)
+    yield Result("Its peak memory", "GB", our_peak, "spaCy PhraseMatcher", their_peak)
+    if data:
+        facts = [data / "wikipedia-films" / "film_facts.csv.gz"]
+        import_graph.run([graph], dialogs=imported, out=scratch / "with-facts", facts=facts)
+        yield Result(
+            "link-entities, with facts", "s", command_cost(stage(scratch / "with-facts"), scratch)[0]
+        )
 
-    ours = seconds(as_the_stage_does)
+    def annotate(count: int) -> float:
+        lines = "".join(json.dumps({"text": text}) + "\n" for text in texts[:count]).encode()
+        command = [str(DIALOOM), "annotate", "entities", "--jsonl", "--links", str(links)]
+        return seconds(lambda: subprocess.run(command, input=lines, capture_output=True, check=True), REPEATS)
 
-    peer_name = "spaCy PhraseMatcher loop"
-    count = len(texts)
-    yield Result(f"Linking {count:,} messages", "messages/s", count / ours, peer_name, count / peer, False)
-    yield Result(
-        "Loading the linker", "s", seconds(lambda: Linker.load(links)), "building the matcher", peer_setup
-    )
-    yield Result("link-entities, with the catalogue and learning from the dialogs", "s", stage)
+    start_up = annotate(1)
+    yield Result("annotate entities, one message", "s", start_up)
+    yield Result("annotate entities, after that", "messages/s", ANNOTATED / (annotate(ANNOTATED) - start_up))
 
 
 if __name__ == "__main__":

@@ -159,7 +159,7 @@ def _pieces(text: str) -> tuple[list[str], np.ndarray]:
     )
     pieces = pc.split_pattern(whole, " ").values[:-1].dictionary_encode()
     distinct = [piece.decode(errors="surrogatepass") for piece in pieces.dictionary.to_pylist()]
-    return distinct, np.from_dlpack(pieces.indices).astype(np.intp)
+    return distinct, np.from_dlpack(pieces.indices).astype(np.intp) if distinct else np.zeros(0, np.intp)
 
 
 def _numbered(texts: list[str], *first: str) -> tuple[list[str], np.ndarray]:

@@ -1,8 +1,10 @@
 """Builds a linker from a graph, a catalogue and dialogs, and links every message with it."""
 
+import gc
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
+from contextlib import contextmanager
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
@@ -202,7 +204,8 @@ def link_messages(linker: Linker, corpus: Sequence[Part], annotated: Annotated |
     spans: dict[str, list[list[Span]]] = defaultdict(list)
     for (dialog_id, _), message in (annotated or {}).items():
         spans[dialog_id].append(message.spans)
-    tables = [_link_part(linker, part, spans) for part in corpus]
+    with _without_collector():
+        tables = [_link_part(linker, part, spans) for part in corpus]
     return pa.concat_tables([MENTIONS.empty_table(), *tables]).combine_chunks()
 
 
@@ -215,6 +218,18 @@ def count_unknown_marks(linker: Linker, corpus: Sequence[Part]) -> int:
         unknown = np.fromiter(map(linker.marks.count_unknown, part.texts.take(numbers).to_pylist()), int)
         count += int(unknown @ np.bincount(part.numbers)[numbers])
     return count
+
+
+@contextmanager
+def _without_collector() -> Iterator[None]:
+    """Mentions form no cycles, and looking for some would take a quarter of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _link_part(linker: Linker, part: Part, spans: Mapping[str, list[list[Span]]]) -> pa.Table:

@@ -211,7 +211,7 @@ def read_domain(path: Path | None) -> Domain:
 @cache
 def films() -> Domain:
     """Our own file needs no advice on its mistakes, and this reader is ten times as quick."""
-    return Domain.model_validate(yaml.load(FILMS.read_bytes(), yaml.CSafeLoader))
+    return Domain.model_validate(yaml.load(FILMS.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
 
 
 def load_domain(path: Path | None = None) -> Domain:

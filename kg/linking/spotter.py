@@ -32,6 +32,8 @@ SEQUEL_NUMBERS = frozenset("23456789")
 type Word = tuple[int, int, str]
 # Runs, and the log odds that each means its name.
 type Judged = tuple[Runs, np.ndarray]
+# A chat reads one message at a time, so steps that have nothing to do end early.
+_NOTHING: Judged = Runs(*np.zeros((3, 0), int)), np.zeros(0)
 
 
 class Spot(NamedTuple):
@@ -117,6 +119,8 @@ class _Search:
         """A title before its own year in brackets is that item, whatever else its words could mean."""
         words, lexicon = self.words, self.lexicon
         brackets = flags(lambda gap: gap.endswith(("(", "（")), words.gaps)
+        if not brackets.any():
+            return _NOTHING
         starts, ends, rows = self.runs.where(brackets[words.gap_ids[self.runs.ends]])
         found = sorted(
             (end, start, own)
@@ -137,6 +141,8 @@ class _Search:
         fits = (may_be[words.ids] | ~self.plain) & free
         goes_on = fits & words.adjoins
         starts = (fits[:-1] & goes_on[1:] & ~(self.plain[:-1] & self.plain[1:])).nonzero()[0]
+        if not len(starts):
+            return _NOTHING
         longer = starts[goes_on[starts + 2]]
         starts, ends = np.concatenate([starts, longer]), np.concatenate([starts + 2, longer + 3])
         runs = Runs(starts, ends, speller.people(words.joined(starts, ends, " ")))
@@ -150,6 +156,8 @@ class _Search:
         capitals = self.capital & ~self._settled(spotted) & flags("I".__ne__, words.typed)[words.ids]
         at, breaks = capitals.nonzero()[0], (~words.adjoins).cumsum(dtype=np.int32)
         close = (at[1:] - at[:-1] <= 3) & (breaks[at[1:]] == breaks[at[:-1]])
+        if not close.any():
+            return _NOTHING
         starts, ends = at[:-1][close], at[1:][close] + 1
         runs = Runs(starts, ends, np.array(list(map(speller.title, words.joined(starts, ends, ""))), int))
         runs = runs.where(runs.rows != NO_ROW)
@@ -157,6 +165,8 @@ class _Search:
         return runs.where(logits > self.spotter.threshold), logits[logits > self.spotter.threshold]
 
     def spots(self, runs: Runs, logits: np.ndarray) -> dict[int, list[Spot]]:
+        if not len(logits):
+            return {}
         words, titles = self.words, self.lexicon.are["title"][runs.rows]
         messages, firsts, stops = words.spans(runs.starts, runs.ends)
         last_words = map(words.typed.__getitem__, words.ids[runs.ends[~titles] - 1].tolist())
@@ -174,6 +184,8 @@ class _Search:
         known = flags(self.spotter.name_words.__contains__, words.folded) & (lengths_of(words.folded) > 2)
         is_name = self.name_like | ~(self.plain | self.typed_wrong[ids])
         at = (known[ids] & is_name & ~self._settled(spotted)).nonzero()[0]
+        if not len(at):
+            return {}
         at = at[~self._inside_other_name(at, at + 1)]
         messages, firsts, stops = words.spans(at, at + 1)
         stops -= self.typed_endings[ids[at]]
@@ -220,7 +232,8 @@ class _Search:
         """The words that no guess may replace: those of all runs but single words that could be part of a name."""
         starts, ends, _ = runs.where((runs.ends - runs.starts > 1) | self.lexicon.are["alias"][runs.rows])
         settled = np.zeros(len(self.words.ids), bool)
-        settled[places_in(starts, ends)] = True
+        if len(starts):
+            settled[places_in(starts, ends)] = True
         return settled
 
     def _year_at(self, at: int) -> int | None:
@@ -238,6 +251,8 @@ def _weights(weights: dict[str, float], words: list[str]) -> np.ndarray:
 
 
 def _together(one: Judged, other: Judged) -> Judged:
+    if other is _NOTHING:
+        return one
     return joined(one[0], other[0]), np.concatenate([one[1], other[1]])
 
 

@@ -322,6 +322,12 @@ def test_messages_read_together_have_the_words_and_gaps_that_each_has_alone(lang
     ]
 
 
+def test_no_messages_and_empty_ones_have_no_mentions(linker):
+    assert linker.link_dialogs([[], ["", " "]]) == [[], [[], []]]
+    assert linker.read(ENGLISH.read_all([]), {}) == []
+    assert [mention.start for mention in linker.link("\ud800 horror")] == [2]
+
+
 def test_the_index_finds_what_trying_every_run_finds():
     rng = random.Random(0)
     vocabulary = ["a", "b", "ab", "ba", "你"]
