@@ -32,7 +32,7 @@ def run(data: Path | None, scratch: Path) -> Iterator[Result]:
     if data:
         packed = min((data / "dbpedia").glob("*.bz2"))
         content = bz2.decompress(packed.read_bytes())
-        # Copies make it long enough to time. No page or row group is long enough to gain from them.
+        # Copies make it long enough to time. Each is longer than our blocks, so we gain nothing from them.
         plain.write_bytes(content * -(-TRIPLES // content.count(b"\n")))
     else:
         write_dump(plain, TRIPLES)

@@ -96,7 +96,8 @@ class _Walk:
         seeds = self.iris.filter(self._marked(self.items, self.mentioned))
         predicates = allowed(self.store, self.settings)
         backward = sorted(set(self.iris.take(self.backward).to_pylist()).intersection(predicates))
-        found, visited = [], [np.flatnonzero(self._marked(self.items))]
+        found: list[np.ndarray] = []
+        visited = [np.flatnonzero(self._marked(self.items))]
         for _ in range(self.settings.hops):
             frontier = self.iris.take(visited[-1])
             forward = self._step(self.store.select(frontier, predicates, None, False, COLUMNS), side=0)

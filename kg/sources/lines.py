@@ -207,7 +207,7 @@ def _between(data: np.ndarray, bounds: np.ndarray) -> pa.Array:
 def _cut(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> pa.Array:
     bounds = np.zeros(2 * len(starts) + 1, np.int32)
     bounds[1::2], bounds[2::2] = starts, ends
-    return pc.take(_between(data, bounds), np.arange(1, 2 * len(starts), 2, np.int32), boundscheck=False)
+    return pc.take(_between(data, bounds), np.arange(1, 2 * len(starts), 2), boundscheck=False)
 
 
 def _parse_line(line: bytes, number: int, tally: Tally, lenient: bool) -> list[Triple]:
