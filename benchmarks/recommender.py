@@ -237,7 +237,9 @@ class PeerLayer(nn.Module):
             from torch_geometric.nn import FastRGCNConv
 
         super().__init__()
-        self.conv = FastRGCNConv(len(catalogue.iris), PAPER.width, len(catalogue.relations), PAPER_BASES)
+        self.conv = FastRGCNConv(
+            len(catalogue.iris), PAPER.vector_width, len(catalogue.relations), PAPER_BASES
+        )
         heads, self.relations, tails = _long(catalogue.edges)
         self.edges, self.wanted = torch.stack([tails, heads]), wanted
 

@@ -20,11 +20,11 @@ def request_model() -> type[Request]:
 def load_answerer(
     folder: Path, k: int = 10, explain: bool = False
 ) -> Callable[[Sequence[Request]], list[dict[str, Any]]]:
-    from train.recommender.answers import answer
+    from train.recommender.answers import Request, answer
     from train.recommender.recommender import Recommender
 
     recommender = Recommender.load(folder)
-    recommender.listener.follow([])  # loads the linker and the facts now, not in the first request
+    answer(recommender, [Request(turns=[])])  # builds the lookups now, not in the first request
     return lambda requests: answer(recommender, requests, k, explain)
 
 

@@ -90,7 +90,7 @@ class UserModel(nn.Module):
     def __init__(self, entity_rows: np.ndarray, learnt: np.ndarray, settings: RecommenderSettings) -> None:
         super().__init__()
         self.entity_rows, self.learnt, self.settings = entity_rows, learnt, settings
-        self.attention = Attention(settings.width)
+        self.attention = Attention(settings.vector_width)
         self.item_bias = nn.Parameter(torch.zeros(len(learnt)))
 
     def mentioned(self, contexts: Contexts) -> Mentioned:
@@ -133,9 +133,9 @@ class RichUserModel(UserModel):
         self.mention_prior = nn.Parameter(fading.repeat(2, 2, 1))  # [seeker, item, age]
         self.rank_prior = nn.Parameter(fading.clone())
         self.turn_prior = nn.Parameter(fading.repeat(2, 1))  # [seeker, age]
-        self.words = nn.Parameter(0.05 * torch.randn(words, settings.width))
-        self.from_sentence = nn.Parameter(torch.zeros(sentence_width, settings.width))
-        self.turn_attention = Attention(settings.width)
+        self.words = nn.Parameter(0.05 * torch.randn(words, settings.vector_width))
+        self.from_sentence = nn.Parameter(torch.zeros(sentence_width, settings.vector_width))
+        self.turn_attention = Attention(settings.vector_width)
 
     def forward(self, vectors: Tensor, mentioned: Mentioned, contexts: Contexts) -> Tensor:
         (history, offsets), turns = contexts.history, self._turn_vectors(contexts)
@@ -242,7 +242,9 @@ def build_network(data: TrainingData, train: Examples, settings: RecommenderSett
     if not paper and settings.layers == 1:
         edges = _from_shared_neighbours(edges.into(targets))
     bases = settings.bases or (PAPER_BASES if paper else 1)
-    rgcn = RGCN(edges, targets, max(len(catalogue.relations), 1), settings.width, bases, settings.layers)
+    rgcn = RGCN(
+        edges, targets, max(len(catalogue.relations), 1), settings.vector_width, bases, settings.layers
+    )
     if paper:
         return Network(rgcn, user, catalogue)
     # Started near zero, as in the paper, the neighbours' share is learnt only after the items' own vectors overfit.
@@ -250,7 +252,7 @@ def build_network(data: TrainingData, train: Examples, settings: RecommenderSett
     items = np.flatnonzero(entity_rows[catalogue.item_entities] >= 0)
     to_rows = one_hot(entity_rows[catalogue.item_entities[items]], len(targets)).T.tocsr()
     features, sentences = to_rows @ _item_features(catalogue, items), to_rows @ data.item_sentences[items]
-    return Network(DescribedEntities(rgcn, features, sentences, settings.width), user, catalogue)
+    return Network(DescribedEntities(rgcn, features, sentences, settings.vector_width), user, catalogue)
 
 
 def _from_shared_neighbours(edges: Edges) -> Edges:

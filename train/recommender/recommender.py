@@ -237,7 +237,7 @@ class Recommender:
 
     @property
     def width(self) -> int:
-        return self.config.settings.width
+        return self.config.settings.vector_width
 
     @cached_property
     def linker(self) -> Linker:

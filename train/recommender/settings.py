@@ -9,7 +9,7 @@ from train.loop_settings import LoopSettings
 
 class RecommenderSettings(LoopSettings, frozen=True):
     epochs: int = Field(3, ge=1, description="Most passes over the training data.")
-    learning_rate: float = Field(6e-3, gt=0, description="Adam's peak learning rate.")
+    learning_rate: float = Field(8e-3, gt=0, description="Adam's peak learning rate.")
     schedule: Literal["constant", "linear"] = Field(
         "linear", description="constant, or linear: a short warm-up, then decay to zero."
     )
@@ -22,7 +22,11 @@ class RecommenderSettings(LoopSettings, frozen=True):
     sampled_items: int = Field(
         1000, ge=1, description="Default variant: about how many items a step compares its targets with."
     )
-    width: int = Field(128, ge=2, description="Size of the entity and user vectors.")
+    width: int | None = Field(
+        None,
+        ge=2,
+        description="Size of the entity and user vectors; null is 128 for paper and 64 for default.",
+    )
     layers: int = Field(1, ge=1, description="R-GCN layers.")
     bases: int | None = Field(None, ge=1, description="R-GCN bases; null is 8 for paper and 1 for default.")
     graph: bool = Field(True, description="false drops every edge: the paper's ablation without the graph.")
@@ -40,6 +44,10 @@ class RecommenderSettings(LoopSettings, frozen=True):
     text_encoder: str | None = Field(
         None, description="Default variant: hub name or folder of a sentence encoder; needs transformers."
     )
+
+    @property
+    def vector_width(self) -> int:
+        return self.width or (128 if self.variant == "paper" else 64)
 
     @model_validator(mode="after")
     def _paper_reads_no_text(self) -> Self:

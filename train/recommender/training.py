@@ -164,7 +164,7 @@ def train_recommender(
         networks.append(_fit_network(data, final, nothing, own, run, f"member-{member + 1}", signals)[0])
 
     # The encoder is saved in the folder; the place that it came from is no part of the model.
-    saved = settings.model_copy(update={"text_encoder": None})
+    saved = settings.model_copy(update={"text_encoder": None, "width": settings.vector_width})
     config = Config(
         settings=saved,
         members=len(networks),
