@@ -14,6 +14,7 @@ from dialoom.core.requests import BaseRequest, parse_request
 
 if TYPE_CHECKING:
     from kg.linking.linker import Linker
+    from kg.linking.linker import Mention as LinkedMention
 
 Role = Literal["seeker", "recommender"]
 
@@ -101,17 +102,17 @@ def merge_turns(messages: Iterable[Turn]) -> list[Turn]:
     return turns
 
 
-def link_turns(linker: Linker, messages: Sequence[Message]) -> list[Turn]:
-    """Link and merge a conversation that is in no release."""
-    linked = linker.link_dialog([message.text for message in messages])
-    return merge_turns(
-        Turn(
-            message.role,
-            message.text,
-            tuple(Mention(m.start, m.end, m.iri, m.item_id, m.marked, m.source) for m in found),
-        )
-        for message, found in zip(messages, linked, strict=True)
-    )
+def link_turns(linker: Linker, conversations: Sequence[Sequence[Message]]) -> list[list[Turn]]:
+    """Link and merge conversations that are in no release."""
+    linked = linker.link_dialogs([[message.text for message in messages] for messages in conversations])
+    return [
+        merge_turns(map(_as_turn, *pair, strict=True)) for pair in zip(conversations, linked, strict=True)
+    ]
+
+
+def _as_turn(message: Message, found: Iterable[LinkedMention]) -> Turn:
+    mentions = tuple(Mention(m.start, m.end, m.iri, m.item_id, m.marked, m.source) for m in found)
+    return Turn(message.role, message.text, mentions)
 
 
 def read_table(path: Path, *columns: str) -> pa.Table:

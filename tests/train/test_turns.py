@@ -31,7 +31,7 @@ def test_new_text_gives_the_turns_that_the_release_has(sample_workspace):
         messages = [
             Message(role=role, text=text) for dialog_id, role, text in rows if dialog_id == dialog.dialog_id
         ]
-        assert link_turns(linker, messages) == dialog.turns
+        assert link_turns(linker, [messages]) == [dialog.turns]
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ from train.conversation.facts import DESCRIPTION, YEAR, Condition, Facts, Years
 from train.conversation.listener import Listener
 from train.conversation.state import GIVEN, State, Want
 from train.conversation.wants import narrow
-from train.turns import Conversation, Mention, Turn, TurnsRequest, as_messages
+from train.turns import Conversation, Mention, Turn, TurnsRequest, as_messages, link_turns
 
 if TYPE_CHECKING:
     from train.recommender.recommender import Item, Recommender
@@ -69,7 +69,7 @@ def choose(recommender: Recommender, requests: Sequence[Wishes], counts: Sequenc
     listener, size = recommender.listener, recommender.catalogue.batch
     for start in range(0, len(requests), size):
         batch = requests[start : start + size]
-        contexts = [recommender.link(request.turns) for request in batch]
+        contexts = link_turns(recommender.linker, [request.turns for request in batch])
         states = [listener.follow(context, r.drop) for context, r in zip(contexts, batch, strict=True)]
         if recommender.config.settings.variant == "paper":
             states = [State(named=state.named, prompts=state.prompts) for state in states]

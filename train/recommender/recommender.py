@@ -251,7 +251,7 @@ class Recommender:
         return Listener(facts, self.linker.lexicon)
 
     def link(self, conversation: Conversation) -> list[Turn]:
-        return link_turns(self.linker, as_messages(conversation))
+        return link_turns(self.linker, [as_messages(conversation)])[0]
 
     @torch.no_grad()
     def user_vectors(self, contexts: Sequence[Context]) -> Tensor:
