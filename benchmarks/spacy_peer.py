@@ -31,6 +31,7 @@ QUALIFIER, MARK = re.compile(r" \([^()]*\)$"), re.compile(r"@(\d+)")
 type Found = tuple[int, int, str | None, str | None]
 
 nlp = spacy.blank("en")
+nlp.tokenizer.max_cache_size = 1_000_000  # or the names would fill it, and no word of a message be kept
 matcher = PhraseMatcher(nlp.vocab, attr="LOWER")
 meanings: dict[str, tuple[str | None, str | None]] = {}  # IRI and item, by name
 items: dict[str, str | None] = {}

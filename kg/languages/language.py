@@ -10,7 +10,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from kg.languages.words import NAME_LIKE as NAME_LIKE
-from kg.languages.words import Words
+from kg.languages.words import PLAIN, Words
 
 # What a marked item folds to.
 MARK = "@"
@@ -31,7 +31,7 @@ class Text:
     """One message as words. `parts` alternates the gaps and the words as typed, and joins to the message."""
 
     def __init__(self, message: str, language: Language) -> None:
-        self.message, self.language = message, language
+        self.language = language
         self.parts: list[str] = language.word.split(message)
         self.typed = self.parts[1::2]
         self.words = list(map(language.fold, self.typed))
@@ -50,14 +50,16 @@ class Text:
         return bool(self._all.hold_together(np.array([start]), np.array([end]))[0])
 
     def shape(self, start: int, end: int) -> int:
+        if self.language.has_capitals and "".join(self.typed[start:end]).islower():
+            return PLAIN
         return int(self._all.shapes(np.array([start]), np.array([end]))[0])
 
     def is_quoted(self, start: int, end: int) -> bool:
-        return bool(self._all.are_quoted(np.array([start]), np.array([end]))[0])
+        return not self.adjoins(start) and bool(self._all.are_quoted(np.array([start]), np.array([end]))[0])
 
     @cached_property
     def _all(self) -> Words:
-        return self.language.read_all([self.message])
+        return self.language.words_type.of_one(self.parts, self.words)
 
 
 class Language(ABC):
@@ -74,7 +76,7 @@ class Language(ABC):
         return Text(message, self)
 
     def read_all(self, messages: Sequence[str]) -> Words:
-        return self.words_type(messages, self.word.split, self.fold)
+        return self.words_type.of_all(messages, self.word.split, self.fold)
 
     @staticmethod
     @abstractmethod

@@ -3,8 +3,10 @@
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -16,48 +18,55 @@ PLAIN, UNCLEAR, NAME_LIKE = range(3)
 END, NO_GAP, SPACE = 0, 0, 1
 
 
+@dataclass(eq=False)
 class Words(ABC):
     """Word `at` is `typed[ids[at]]`, and `gaps[gap_ids[at]]` stands before it. A run is words `start` to `end`.
 
     An empty word ends each message, so the word before or after a run always exists. A gap at a message's edge
-    has one space more than was typed.
+    may have one space more than was typed.
     """
 
-    def __init__(
-        self, messages: Sequence[str], split: Callable[[str], list[str]], fold: Callable[[str], str]
-    ) -> None:
+    typed: list[str]
+    folded: list[str]  # each of `typed`
+    ids: np.ndarray
+    gaps: list[str]
+    gap_ids: np.ndarray
+    starts: np.ndarray  # in the characters of all messages
+    message_starts: np.ndarray
+
+    def __post_init__(self) -> None:
+        self.lengths, self.lasts = lengths_of(self.typed), (self.ids == END).nonzero()[0]
+
+    @classmethod
+    def of_all(
+        cls, messages: Sequence[str], split: Callable[[str], list[str]], fold: Callable[[str], str]
+    ) -> Self:
         """`split` gives a text's gaps and words in turn. It is given each distinct piece between spaces only once."""
         text = "  ".join([*messages, ""])
         distinct, pieces = _pieces(text)
         sizes = lengths_of([*distinct, ""]) + 1
-        piece_starts = _edges(sizes[pieces])[:-1]
-        self.message_starts = _edges(lengths_of(messages) + 2)
-        pieces[piece_starts.searchsorted(self.message_starts[1:] - 1)] = len(distinct)
+        piece_starts, message_starts = _edges(sizes[pieces])[:-1], _edges(lengths_of(messages) + 2)
+        pieces[piece_starts.searchsorted(message_starts[1:] - 1)] = len(distinct)
 
         parts = [*split(" ".join([*distinct, ""])), ""]
-        self.typed, ids = _numbered(parts[1::2], "")
-        self.folded = ["", *map(fold, self.typed[1:])]
-        self.lengths = lengths_of(self.typed)
+        typed, ids = _numbered(parts[1::2], "")
         places, bounds = _edges(lengths_of(parts))[1::2], _edges(sizes)
-        firsts = places.searchsorted(bounds)
+        firsts = places.searchsorted(bounds).astype(np.int32)
         counts = firsts[1:] - firsts[:-1]
         offsets = places - bounds[:-1].repeat(counts)
 
-        counts = counts[pieces]
         sources = places_in(firsts[pieces], firsts[1:][pieces])
-        self.ids, offsets = ids[sources], offsets[sources]
-        self.starts = (piece_starts.repeat(counts) + offsets).astype(np.int32)
-        self.lasts = (self.ids == END).nonzero()[0]
-        self.gaps, self.gap_ids = self._gaps(text, offsets == 0)
+        ids, offsets = ids[sources], offsets[sources]
+        starts = piece_starts.repeat(counts[pieces]) + offsets
+        gaps, gap_ids = _gaps(text, starts, starts + lengths_of(typed)[ids], offsets == 0)
+        return cls(typed, ["", *map(fold, typed[1:])], ids, gaps, gap_ids, starts, message_starts)
 
-    def _gaps(self, text: str, follows_space: np.ndarray) -> tuple[list[str], np.ndarray]:
-        gap_starts = np.concatenate([[0], self.starts + self.lengths[self.ids]])[:-1]
-        sizes = self.starts - gap_starts
-        gap_ids = np.minimum(sizes, SPACE).astype(np.int32)
-        other = (sizes > follows_space).nonzero()[0]
-        cuts = map(slice, gap_starts[other].tolist(), self.starts[other].tolist(), strict=True)
-        gaps, gap_ids[other] = _numbered(list(map(text.__getitem__, cuts)), "", " ")
-        return gaps, gap_ids
+    @classmethod
+    def of_one(cls, parts: list[str], folded: list[str]) -> Self:
+        """From a message that is split already."""
+        places, starts = np.arange(len(folded) + 1), _edges(lengths_of(parts))[1::2]
+        ids = (places + 1) % len(places)
+        return cls(["", *parts[1::2]], ["", *folded], ids, parts[::2], places, starts, places[:1])
 
     def spans(self, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each run's message, and its start and end in that message's characters."""
@@ -132,20 +141,20 @@ def flags(test: Callable[[str], object], texts: Collection[str]) -> np.ndarray:
 
 
 def lengths_of(texts: Collection[str]) -> np.ndarray:
-    return np.fromiter(map(len, texts), np.int64, len(texts))
+    return np.fromiter(map(len, texts), np.int32, len(texts))
 
 
 def places_in(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """The ranges from each start to its end, one after another."""
     sizes = ends - starts
-    places = (ends - sizes.cumsum()).repeat(sizes)
-    places += np.arange(len(places))
+    places = (ends - sizes.cumsum(dtype=sizes.dtype)).repeat(sizes)
+    places += np.arange(len(places), dtype=places.dtype)
     return places
 
 
 def _edges(sizes: np.ndarray) -> np.ndarray:
     """Where things of these sizes start when laid end to end, and where the last one ends."""
-    edges = np.zeros(len(sizes) + 1, np.int64)
+    edges = np.zeros(len(sizes) + 1, sizes.dtype)
     sizes.cumsum(out=edges[1:])
     return edges
 
@@ -159,7 +168,19 @@ def _pieces(text: str) -> tuple[list[str], np.ndarray]:
     )
     pieces = pc.split_pattern(whole, " ").values[:-1].dictionary_encode()
     distinct = [piece.decode(errors="surrogatepass") for piece in pieces.dictionary.to_pylist()]
-    return distinct, np.from_dlpack(pieces.indices).astype(np.intp) if distinct else np.zeros(0, np.intp)
+    return distinct, np.from_dlpack(pieces.indices).copy() if distinct else np.zeros(0, np.int32)
+
+
+def _gaps(
+    text: str, starts: np.ndarray, ends: np.ndarray, follows_space: np.ndarray
+) -> tuple[list[str], np.ndarray]:
+    """The distinct gaps, and the place among them of the one before each word."""
+    gap_starts = np.concatenate([np.zeros(1, np.int32), ends])[:-1]
+    sizes = starts - gap_starts
+    gap_ids, other = np.minimum(sizes, SPACE), (sizes > follows_space).nonzero()[0]
+    cuts = map(slice, gap_starts[other].tolist(), starts[other].tolist(), strict=True)
+    gaps, gap_ids[other] = _numbered(list(map(text.__getitem__, cuts)), "", " ")
+    return gaps, gap_ids
 
 
 def _numbered(texts: list[str], *first: str) -> tuple[list[str], np.ndarray]:

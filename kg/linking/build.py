@@ -1,11 +1,7 @@
-"""Builds a linker from a graph, a catalogue and dialogs, and links every message with it."""
+"""Builds a linker from a graph, a catalogue and dialogs."""
 
-import gc
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
-from contextlib import contextmanager
-from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,17 +12,17 @@ import pyarrow.compute as pc
 from kg.iri import item_iri
 from kg.languages.choice import detect_language, language_for
 from kg.languages.english import ENGLISH
-from kg.languages.language import MARK, Language, key_of
-from kg.linking.annotations import Annotated, Span, fit_titles, locate, with_typed_titles
+from kg.languages.language import Language, key_of
+from kg.linking.annotations import Annotated, fit_titles, locate, with_typed_titles
 from kg.linking.candidates import Search, find_candidates
 from kg.linking.catalogue import link_catalogue, require_enough_links, weigh_by_facts
-from kg.linking.corpus import Part, dialog_starts, read_corpus
+from kg.linking.corpus import Part, read_corpus
 from kg.linking.domain import Domain, with_films
 from kg.linking.find_groups import complete_groups, with_literal_names
 from kg.linking.find_items import find_item_signs, is_film_graph
 from kg.linking.frames import among, as_table, mapped, rows_frame, with_any
-from kg.linking.lexicon import FORMAT, ITEM, ITEM_LINKS, MENTIONS, UNKNOWN_KIND, Correction, Lexicon
-from kg.linking.linker import Linker, Mention
+from kg.linking.lexicon import FORMAT, ITEM, ITEM_LINKS, UNKNOWN_KIND, Correction, Lexicon
+from kg.linking.linker import Linker
 from kg.linking.marks import MarkFinder
 from kg.linking.names import alias_names, corrected_names, gather_names, names_frame
 from kg.linking.priors import names_table, teach
@@ -197,49 +193,3 @@ def _config(
         "wishes": sorted(key_of(language.fold_name(wish)) for wish in domain.wishes),
         "corrections": corrections,
     }
-
-
-def link_messages(linker: Linker, corpus: Sequence[Part], annotated: Annotated | None = None) -> pa.Table:
-    """The MENTIONS of the messages."""
-    spans: dict[str, list[list[Span]]] = defaultdict(list)
-    for (dialog_id, _), message in (annotated or {}).items():
-        spans[dialog_id].append(message.spans)
-    with _without_collector():
-        tables = [_link_part(linker, part, spans) for part in corpus]
-    return pa.concat_tables([MENTIONS.empty_table(), *tables]).combine_chunks()
-
-
-def count_unknown_marks(linker: Linker, corpus: Sequence[Part]) -> int:
-    count = 0
-    for part in corpus:
-        unmarked = pc.count_substring(part.texts, MARK).to_numpy().copy()
-        unmarked[list(part.marks)] -= np.fromiter(map(len, part.marks.values()), unmarked.dtype)
-        numbers = unmarked.nonzero()[0]
-        unknown = np.fromiter(map(linker.marks.count_unknown, part.texts.take(numbers).to_pylist()), int)
-        count += int(unknown @ np.bincount(part.numbers)[numbers])
-    return count
-
-
-@contextmanager
-def _without_collector() -> Iterator[None]:
-    """Mentions form no cycles, and looking for some would take a quarter of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-def _link_part(linker: Linker, part: Part, spans: Mapping[str, list[list[Span]]]) -> pa.Table:
-    numbers, starts = part.numbers.tolist(), dialog_starts(part.places)
-    texts = list(map(part.texts.to_pylist().__getitem__, numbers))
-    readings = list(map(linker.read(part.words, part.marks).__getitem__, numbers))
-    dialog_ids = part.places["dialog_id"].take(starts).to_pylist()
-    linked: list[list[Mention]] = []
-    for dialog_id, (start, end) in zip(dialog_ids, pairwise([*starts.tolist(), len(numbers)]), strict=True):
-        linked += linker.follow(texts[start:end], readings[start:end], spans.get(dialog_id))
-    places = part.places.take(np.repeat(np.arange(len(linked)), list(map(len, linked))))
-    cells, width = list(chain.from_iterable(chain.from_iterable(linked))), len(Mention._fields)
-    return pa.table([*places.columns, *(cells[at::width] for at in range(width))], schema=MENTIONS)

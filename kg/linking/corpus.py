@@ -5,12 +5,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from kg.languages.language import Language
 from kg.languages.words import Words
-from kg.linking.marks import Mark, MarkFinder
+from kg.linking.frames import rows_frame
+from kg.linking.marks import MarkFinder
 
 # Reading and linking a part takes some twenty times its size in memory for a moment.
 PART_BYTES = 16_000_000
@@ -26,7 +28,7 @@ class Part(NamedTuple):
         np.ndarray
     )  # whether a text is learnt from: it is in the training split, and in no earlier part's
     words: Words
-    marks: dict[int, list[Mark]]
+    marks: pl.DataFrame  # number, start, end and item_id
 
 
 def read_corpus(messages: pa.Table, language: Language, finder: MarkFinder) -> list[Part]:
@@ -45,9 +47,10 @@ def read_corpus(messages: pa.Table, language: Language, finder: MarkFinder) -> l
         )
         listed = texts.to_pylist()
         counted = is_counted[distinct] & ~before
-        parts.append(
-            Part(places, numbers, texts, counted, language.read_all(listed), finder.find_all(listed))
+        marks = rows_frame(
+            finder.find_all(listed), number=pl.Int64, start=pl.Int32, end=pl.Int32, item_id=pl.String
         )
+        parts.append(Part(places, numbers, texts, counted, language.read_all(listed), marks))
     return parts
 
 

@@ -59,7 +59,7 @@ class NameIndex:
         self.preferred = self.preferred_rows == np.arange(len(names))
 
     def rows_of(self, key: str) -> list[int]:
-        hashes, wanted = self._keys.sorted, _Spelt([key]).hashes[-1]
+        hashes, wanted = self._keys.sorted, _hash_of(key)
         rows: list[int] = self._rows[
             hashes.searchsorted(wanted) : hashes.searchsorted(wanted, "right")
         ].tolist()
@@ -67,7 +67,9 @@ class NameIndex:
 
     def begins_name(self, key: str) -> bool:
         """Whether these are the letters of a name, or of its first words."""
-        return len(self._beginnings.find(_Spelt([key]).hashes[-1:])[0]) > 0
+        hashes, wanted = self._beginnings.sorted, _hash_of(key)
+        place = hashes.searchsorted(wanted)
+        return bool(place < len(hashes) and hashes[place] == wanted)
 
     def runs(self, words: Words) -> Runs:
         """Every run that spells a name, whatever punctuation it holds, with the preferred row."""
@@ -91,6 +93,14 @@ class NameIndex:
             named, places = self._keys.find(keys)
             found.append(Runs(starts[named], starts[named] + size, self._rows[places]))
         return joined(*found)
+
+
+def _hash_of(key: str) -> np.uint64:
+    """For one key, this is twenty times as quick as `_Spelt`."""
+    value, base = 0, int(BASE)
+    for byte in reversed(key.encode()):
+        value = (value + byte) * base % 2**64
+    return np.uint64(value)
 
 
 class _Hashes:

@@ -3,18 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
-from math import exp
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from ahocorasick_rs import AhoCorasick
 
 from dialoom.core.requests import BaseRequest
 from kg.languages.language import Language, Text, places
-from kg.languages.words import Words
 from kg.linking.lexicon import CONFIG, ITEM, TABLES, Correction, Entry, Lexicon
-from kg.linking.marks import Mark, MarkFinder
-from kg.linking.spotter import GUESSED, Spot, Spotter, Word, years_apart
+from kg.linking.marks import MarkFinder, NumberedMark
+from kg.linking.spotter import GUESSED, Spot, Spotted, Spotter, Word, confidences, years_apart
 
 REMEMBERED_MESSAGES = 4096
 ALTERNATIVES = 3
@@ -47,6 +46,10 @@ class Reading(NamedTuple):
     marks: Sequence[Mention] = ()
     spots: Sequence[Spot] = ()
     loose: Sequence[Word] = ()  # words that may stand for somebody who is named in full elsewhere
+
+
+NOTHING = Reading()
+_GUESSED = float(confidences(np.array(GUESSED)))
 
 
 class CorrectionFinder:
@@ -85,7 +88,7 @@ class Linker:
         self._corrections = (
             CorrectionFinder(lexicon.corrections, self.language) if lexicon.corrections else None
         )
-        self._spotter = Spotter(lexicon)
+        self.spotter = Spotter(lexicon)
         # A chat sends its earlier messages again with every turn.
         self._remembered: dict[str, Reading] = {}
 
@@ -106,25 +109,37 @@ class Linker:
         found = {text: self._remembered.get(text) for text in chain.from_iterable(dialogs)}
         known = {text: reading for text, reading in found.items() if reading}
         if new := [text for text in found if text not in known]:
-            known.update(
-                zip(new, self.read(self.language.read_all(new), self.marks.find_all(new)), strict=True)
-            )
+            readings = self.read(self.spotter.read(self.language.read_all(new)), self.marks.find_all(new))
+            known.update((text, readings.get(number, NOTHING)) for number, text in enumerate(new))
             if len(self._remembered) > REMEMBERED_MESSAGES:
                 self._remembered = {}
             self._remembered.update((text, known[text]) for text in new[-REMEMBERED_MESSAGES:])
         return [self.follow(texts, [known[text] for text in texts]) for texts in dialogs]
 
-    def read(self, words: Words, marks: Mapping[int, list[Mark]]) -> list[Reading]:
-        """A reading of each message. `marks` are by the message's number."""
-        spots, loose = self._spotter.read(words)
-        readings, iri_of = [Reading()] * len(words.lasts), self.lexicon.iri_of
-        for number in {*marks, *spots, *loose}:
-            marked = [
-                Mention(start, end, iri_of(item_id), item_id, ITEM, True, "mark")
-                for start, end, item_id in marks.get(number, ())
-            ]
-            readings[number] = Reading(marked, spots.get(number, ()), loose.get(number, ()))
-        return readings
+    def read(self, spotted: Spotted, marks: Iterable[NumberedMark]) -> dict[int, Reading]:
+        """By number, the readings of the messages that hold anything."""
+        marked, (spots, loose) = defaultdict(list), spotted
+        for number, start, end, item_id in marks:
+            marked[number].append(marking(start, end, self.lexicon.iri_of(item_id), item_id))
+        return {
+            number: Reading(marked.get(number, ()), spots.get(number, ()), loose.get(number, ()))
+            for number in {*marked, *spots, *loose}
+        }
+
+    def narrowed(self, spotted: Spotted) -> tuple[Spotted, set[str | None]]:
+        """If these are all the messages: without the loose words that are nobody's, and the items that are namesakes.
+
+        Naming any other item changes nothing later in a dialog.
+        """
+        entries = {spot.entry for spots in spotted.spots.values() for spot in spots}
+        people = {word for entry in entries for word in self._name_parts(entry)}
+        loose = {
+            number: words
+            for number, words in spotted.loose.items()
+            if any(word in people for *_, word in words)
+        }
+        titles = (self.lexicon.titled(entry.words) for entry in entries if entry.item_id)
+        return spotted._replace(loose=loose), {item.item_id for own in titles if len(own) > 1 for item in own}
 
     def follow(
         self,
@@ -139,8 +154,8 @@ class Linker:
         for position, (marks, spots, loose) in enumerate(readings):
             mentions = list(marks)
             for spot in spots:
-                if spot.entry.form == "person":
-                    people.update(dict.fromkeys(self.language.first_and_last(spot.entry.words), spot.entry))
+                for word in self._name_parts(spot.entry):
+                    people[word] = spot.entry
             if people and loose:
                 spots = _with_people(spots, loose, people)
             if spots:
@@ -162,9 +177,12 @@ class Linker:
     def __reduce__(self) -> tuple[type[Linker], tuple[Lexicon]]:
         return Linker, (self.lexicon,)
 
+    def _name_parts(self, entry: Entry) -> Sequence[str]:
+        return self.language.first_and_last(entry.words) if entry.form == "person" else ()
+
     def _typed(self, spot: Spot, named: set[str | None]) -> Mention:
         """Of the items with a title: that of the year typed, then those already named, then the best known."""
-        start, end, entry, logit, year = spot
+        start, end, entry, confidence, year = spot
         alternatives: tuple[str, ...] = ()
         if entry.item_id:
             entry, *others = sorted(
@@ -172,7 +190,6 @@ class Linker:
                 key=lambda item: (years_apart(item, year), item.item_id not in named),
             )
             alternatives = tuple(str(other.item_id) for other in others[:ALTERNATIVES])
-        confidence = round(1 / (1 + exp(-logit)), 3)
         return Mention(
             start, end, entry.iri, entry.item_id, entry.kind, False, "linker", confidence, alternatives
         )
@@ -211,10 +228,14 @@ class Linker:
         return sorted(mentions, key=_place)
 
 
+def marking(start: int, end: int, iri: str | None, item_id: str | None) -> Mention:
+    return Mention(start, end, iri, item_id, ITEM, True, "mark")
+
+
 def _with_people(spots: Sequence[Spot], loose: Iterable[Word], people: Mapping[str, Entry]) -> Sequence[Spot]:
     """With the first names and surnames of people whom the dialog has named."""
     found = {
-        start: Spot(start, end, people[word], GUESSED, None) for start, end, word in loose if word in people
+        start: Spot(start, end, people[word], _GUESSED, None) for start, end, word in loose if word in people
     }
     return [*(spot for spot in spots if spot.start not in found), *found.values()] if found else spots
 

@@ -14,9 +14,10 @@ LONG_NUMBER = 5
 _CJK = "\u2e80-\u9fff\uac00-\ud7af"
 _LETTER = rf"[^\W{_CJK}]"  # of a script that parts its words with spaces
 _RUN_ON_WORD = r"(?:is|was|and|or|but|too|has|with|that|which)\b"
-_LONGER_ID = re.compile(rf"(?!{_RUN_ON_WORD}){_LETTER}|[-:/]{_LETTER}|\.\d|,\d{{2}}")
+_LONGER_ID = rf"(?!{_RUN_ON_WORD}){_LETTER}|[-:/]{_LETTER}|\.\d|,\d{{2}}"
 _DOMAIN = re.compile(r"\.[A-Za-z]{2}")
-_KNOWN_DOMAIN = re.compile(r"\.(?:com|net|org|edu|gov|cn|[a-z]{2,}\.[a-z]{2,})\b")
+_KNOWN_DOMAIN = r"\.(?:com|net|org|edu|gov|cn|[a-z]{2,}\.[a-z]{2,})\b"
+_GOES_ON = re.compile(f"{_LONGER_ID}|{_KNOWN_DOMAIN}")
 _TIME = r"[ap]\.?m\b|o['’]?clock|noon\b|点|时|：\d"
 _PRICE = r"[$€£¥%](?!\s?\d)|(?:dollars?|bucks|euros?|pounds|cents|usd|eur|gbp|rmb|per|apiece)\b|元|块"
 _EACH = r"each\b(?!\s\w)"
@@ -29,6 +30,10 @@ class Mark(NamedTuple):
     start: int
     end: int
     item_id: str
+
+
+# The number of a text among others, and a mark in it.
+type NumberedMark = tuple[int, int, int, str]
 
 
 class MarkFinder:
@@ -50,9 +55,10 @@ class MarkFinder:
             start = text.find(MARK, start + 1)
         return marks
 
-    def find_all(self, texts: Iterable[str]) -> dict[int, list[Mark]]:
-        """By the text's number, for those that have a `@`."""
-        return {number: self.find(text) for number, text in enumerate(texts) if MARK in text}
+    def find_all(self, texts: Iterable[str]) -> list[NumberedMark]:
+        return [
+            (number, *mark) for number, text in enumerate(texts) if MARK in text for mark in self.find(text)
+        ]
 
     def count_unknown(self, text: str) -> int:
         """How many marks such as `@123` name no item. Many mean that the catalogue is not the dialogs' own."""
@@ -71,7 +77,7 @@ class MarkFinder:
 
 def _is_mark(text: str, start: int, item_id: str, follows_mark: bool) -> bool:
     end = start + 1 + len(item_id)
-    if _LONGER_ID.match(text, end) or _KNOWN_DOMAIN.match(text, end):
+    if _GOES_ON.match(text, end):
         return False
     if start and text[start - 1].isalnum() and _DOMAIN.match(text, end):
         return False

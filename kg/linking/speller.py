@@ -10,11 +10,11 @@ from itertools import batched
 
 import numpy as np
 from rapidfuzz.distance import OSA
-from rapidfuzz.process import cdist, extract, extractOne
+from rapidfuzz.process import cdist, extractOne
 
 from kg.languages.language import key_of
 from kg.languages.words import lengths_of
-from kg.linking.lexicon import REMEMBERED, WELL_KNOWN_USES, Lexicon
+from kg.linking.lexicon import WELL_KNOWN_USES, Lexicon
 
 MIN_WORD_LETTERS = 6
 MIN_PERSON_LETTERS = 8
@@ -53,15 +53,23 @@ class Speller:
         for row in rows(are["title"] & phrases & (lexicon.uses >= MIN_TITLE_USES)):
             if len(key := key_of(names[row])) >= MIN_TITLE_LETTERS:
                 self._titles[key[:2]].append(key)
-        self._corrected, self._bearers = (
-            lru_cache(REMEMBERED)(self._correct),
-            lru_cache(1024)(self._with_initials),
-        )
+        self._bearers = lru_cache(1024)(self._with_initials)
 
     def words(self, words: Sequence[str]) -> list[str]:
         """Each folded word, or the far commoner word of a well-known name that it is a slip for."""
-        known, shortest = self.lexicon.name_words, MIN_WORD_LETTERS - 1
-        return [word if len(word) < shortest or word in known else self._corrected(word) for word in words]
+        known, by_letter = self.lexicon.name_words, defaultdict(list)
+        for word in set(words) - known:
+            if len(word) >= MIN_WORD_LETTERS - 1 and word[0] in self._targets:
+                by_letter[word[0]].append(word)
+        corrected: dict[str, str] = {}
+        for letter, group in by_letter.items():
+            for typed in batched(group, COMPARED_AT_ONCE, strict=False):
+                slips = cdist(typed, self._targets[letter], scorer=OSA.distance)
+                near = np.argwhere(slips <= 1 + lengths_of(typed)[:, None] // 9).tolist()
+                for count, at, target in sorted((int(slips[at, target]), at, target) for at, target in near):
+                    if self._is_slip(typed[at], self._targets[letter][target], count):
+                        corrected.setdefault(typed[at], self._targets[letter][target])
+        return list(map(corrected.get, words, words, strict=True))
 
     def title(self, key: str) -> int:
         """The row of the title that is one slip away, unless the slip is in a number."""
@@ -92,16 +100,10 @@ class Speller:
         share = np.minimum(0.32, 0.15 + 0.05 * np.log1p(self.lexicon.uses[rows]))
         return rows, [self.lexicon.names[row] for row in rows.tolist()], self.lexicon.lengths[rows] * share
 
-    def _correct(self, word: str) -> str:
+    def _is_slip(self, word: str, target: str, slips: int) -> bool:
         counts, language = self.lexicon.counts, self.lexicon.language
-        near = extract(
-            word, self._targets.get(word[0], ()), scorer=OSA.distance, score_cutoff=1 + len(word) // 9
-        )
-        for target, slips, _ in near:
-            rare = counts.get(word, 0) <= max(3, counts.get(target, 0) / 50**slips)
-            if rare and not language.is_inflection(word, target) and not self.lexicon.rows_of(word):
-                return target
-        return word
+        is_rare = counts.get(word, 0) <= max(3, counts.get(target, 0) / 50**slips)
+        return is_rare and not language.is_inflection(word, target) and not self.lexicon.rows_of(word)
 
 
 def _initials(words: str) -> str:

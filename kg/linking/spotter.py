@@ -40,8 +40,15 @@ class Spot(NamedTuple):
     start: int  # in characters
     end: int
     entry: Entry
-    logit: float
+    confidence: float
     year: int | None  # typed just after a title
+
+
+class Spotted(NamedTuple):
+    """By the number of the message."""
+
+    spots: dict[int, list[Spot]]
+    loose: dict[int, list[Word]]  # words that may be part of a person's name, and are part of no other
 
 
 class Spotter:
@@ -58,15 +65,16 @@ class Spotter:
         hopeless = self.threshold - HOPELESS if self.language.has_capitals else -inf
         self.needs_capital = lexicon.logits[:, PLAIN] < hopeless
 
-    def read(self, words: Words) -> tuple[dict[int, list[Spot]], dict[int, list[Word]]]:
-        """By message: its names, and its words that may be part of a person's name and of no other."""
+    def read(self, words: Words) -> Spotted:
         search = _Search(self, words)
         found = search.matches(self.threshold)
         if self.speller:
             found = _together(found, search.misspelt_names(found[0], self.speller))
             found = _together(found, search.misspelt_titles(found[0], self.speller))
         runs, logits = _without_overlaps(search.dated_titles(), found)
-        return search.spots(runs, logits), search.loose_words(runs) if self.language.has_capitals else {}
+        return Spotted(
+            search.spots(runs, logits), search.loose_words(runs) if self.language.has_capitals else {}
+        )
 
     def title_matches(self, words: Words) -> tuple[Words, Runs, np.ndarray]:
         """The words as corrected, and every match of a title, however unlikely, but for those within a longer name."""
@@ -175,7 +183,13 @@ class _Search:
         years[titles] = list(map(self._year_at, runs.ends[titles].tolist()))
         entries = map(self.lexicon.entry_at, runs.rows.tolist())
         spots = map(
-            Spot, firsts.tolist(), stops.tolist(), entries, logits.tolist(), years.tolist(), strict=True
+            Spot,
+            firsts.tolist(),
+            stops.tolist(),
+            entries,
+            confidences(logits).tolist(),
+            years.tolist(),
+            strict=True,
         )
         return _by_message(messages, spots)
 
@@ -239,6 +253,10 @@ class _Search:
     def _year_at(self, at: int) -> int | None:
         word = self.words.folded[self.words.ids[at]]
         return int(word) if len(word) == 4 and word.isdecimal() and word.startswith(("1", "20")) else None
+
+
+def confidences(logits: np.ndarray) -> np.ndarray:
+    return np.round(1 / (1 + np.exp(-logits)), 3)
 
 
 def years_apart(item: Entry, year: int | None) -> int:

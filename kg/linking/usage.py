@@ -88,16 +88,12 @@ class Usage:
         return rows_table(rows, WORDS)
 
     def _count_marks(self, part: Part) -> None:
-        counted = [
-            (number, *mark) for number, own in part.marks.items() if part.counted[number] for mark in own
-        ]
-        if counted:
-            numbers, starts, ends, item_ids = zip(*counted, strict=True)
-            runs = (part.words.first_from(np.array(numbers), np.array(edge)) for edge in (starts, ends))
-            before, after = part.words.neighbours(*runs)
-            self.marks.update(item_ids)
-            self.before_mark.update(before)
-            self.after_mark.update(after)
+        marks = part.marks.filter(part.counted[part.marks["number"].to_numpy()])
+        numbers, *edges = (marks[column].to_numpy() for column in ("number", "start", "end"))
+        before, after = part.words.neighbours(*(part.words.first_from(numbers, edge) for edge in edges))
+        self.marks.update(dict(marks["item_id"].value_counts().iter_rows()))
+        self.before_mark.update(before)
+        self.after_mark.update(after)
 
 
 def _outermost(runs: Runs, words: int) -> Runs:

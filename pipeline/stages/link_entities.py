@@ -42,9 +42,10 @@ def run(
     import pyarrow.parquet as pq
 
     from dialoom.core.tables import written_by
-    from kg.linking.build import build_links, link_messages
+    from kg.linking.build import build_links
     from kg.linking.domain import read_domain
     from kg.linking.lexicon import UNKNOWN_KIND
+    from kg.linking.mentions import link_messages
     from kg.linking.overrides import load_corrections, load_overrides
     from kg.linking.settings import LinkSettings
     from kg.linking.threads import meanwhile
@@ -130,7 +131,7 @@ def _write_metrics(
     """Returns what to tell the user."""
     import pyarrow.compute as pc
 
-    from kg.linking.build import count_unknown_marks
+    from kg.linking.mentions import count_unknown_marks
     from pipeline.execution.outputs import write_metrics
 
     lexicon = links.linker.lexicon

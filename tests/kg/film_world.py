@@ -3,9 +3,10 @@
 import pyarrow as pa
 
 from kg.iri import DBR, expand_iri, resource_iri
-from kg.linking.build import build_links, link_messages
+from kg.linking.build import build_links
 from kg.linking.corpus import read_corpus
 from kg.linking.domain import load_domain
+from kg.linking.mentions import link_messages
 from kg.sources.store import TripleStore, triples_table, write_triples
 
 FILMS = load_domain()

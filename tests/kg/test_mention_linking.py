@@ -14,11 +14,12 @@ from kg.iri import DBR
 from kg.languages.chinese import CHINESE
 from kg.languages.english import ENGLISH
 from kg.languages.language import key_of
-from kg.linking import build, corpus
+from kg.linking import corpus
 from kg.linking.additions import add_names
 from kg.linking.index import NameIndex
 from kg.linking.linker import Linker
 from kg.linking.marks import MarkFinder
+from kg.linking.mentions import count_unknown_marks
 from kg.linking.settings import LinkSettings
 from kg.linking.usage import Usage
 from tests.conftest import run
@@ -262,7 +263,7 @@ def test_partitions_do_not_change_what_is_learnt(monkeypatch):
 
 def test_marks_outside_the_catalogue_are_counted(linker):
     messages = messages_table([["@1 and @77", "@bob, @88 or horror @77.50"], ["@1 and @77"]])
-    assert build.count_unknown_marks(linker, corpus.read_corpus(messages, ENGLISH, linker.marks)) == 3
+    assert count_unknown_marks(linker, corpus.read_corpus(messages, ENGLISH, linker.marks)) == 3
 
 
 def test_the_order_of_the_triples_does_not_reach_the_files(tmp_path, folder):
@@ -310,7 +311,7 @@ def test_the_spacy_component_keeps_other_entities_and_travels_with_its_pipeline(
 @pytest.mark.parametrize("language", [ENGLISH, CHINESE])
 def test_messages_read_together_have_the_words_and_gaps_that_each_has_alone(language):
     rng = random.Random(0)
-    messages = ["".join(rng.choices("aB7'@_  .-é你\n\0", k=rng.randrange(9))) for _ in range(1_000)]
+    messages = ["".join(rng.choices("aB7'@_  .-\"é你\n\0", k=rng.randrange(9))) for _ in range(1_000)]
     words = language.read_all(messages)
     at = words.ids.nonzero()[0]
     numbers, starts, ends = words.spans(at, at + 1)
@@ -320,11 +321,16 @@ def test_messages_read_together_have_the_words_and_gaps_that_each_has_alone(lang
         for number, text in enumerate(map(language.read, messages))
         for place, word in enumerate(text.words)
     ]
+    texts = [(text, place) for text in map(language.read, messages) for place in range(len(text.words))]
+    assert words.shapes(at, at + 1).tolist() == [text.shape(place, place + 1) for text, place in texts]
+    assert words.are_quoted(at, at + 1).tolist() == [
+        text.is_quoted(place, place + 1) for text, place in texts
+    ]
 
 
 def test_no_messages_and_empty_ones_have_no_mentions(linker):
     assert linker.link_dialogs([[], ["", " "]]) == [[], [[], []]]
-    assert linker.read(ENGLISH.read_all([]), {}) == []
+    assert linker.spotter.read(ENGLISH.read_all([])) == ({}, {})
     assert [mention.start for mention in linker.link("\ud800 horror")] == [2]
 
 
@@ -334,7 +340,11 @@ def test_the_index_finds_what_trying_every_run_finds():
     names = [" ".join(rng.choices(vocabulary, k=rng.randint(1, 4))) for _ in range(40)]
     messages = [rng.choices(vocabulary, k=rng.randrange(8)) for _ in range(200)]
     keys, words = list(map(key_of, names)), ENGLISH.read_all(list(map(" ".join, messages)))
-    runs = NameIndex(names, np.ones(len(names), bool)).runs(words)
+    index = NameIndex(names, np.ones(len(names), bool))
+    runs = index.runs(words)
+    for key in {"".join(message[:3]) for message in messages if message}:
+        assert index.rows_of(key) == [row for row, own in enumerate(keys) if own == key]
+        assert index.begins_name(key) == any(own.startswith(key) for own in keys)
     flat = [word for message in messages for word in (*message, "|")]
     assert sorted(zip(*runs, strict=True)) == [
         (start, end, keys.index(key))
@@ -360,8 +370,15 @@ def test_a_dialog_has_the_same_mentions_among_others_as_alone(folder):
         ".",
         '"',
     ]
-    phrases += ["scary", "movies", "Charlise Theron", "I", "saw", "Jakie Brown", ""]
+    phrases += ["scary", "movies", "Charlise Theron", "I", "saw", "Jakie Brown", "", "True Grit", "@7"]
     dialogs = [[" ".join(rng.choices(phrases, k=rng.randrange(5))) for _ in range(4)] for _ in range(150)]
     together = Linker.load(folder).link_dialogs(dialogs)
     assert together == list(map(Linker.load(folder).link_dialog, dialogs))
     assert sum(len(mentions) for dialog in together for mentions in dialog) > 200
+    table = mentions_in(Linker.load(folder), messages_table(dialogs))
+    assert [tuple(row.values())[:9] for row in table.to_pylist()] == [
+        (f"train{number}", position, *mention[:7])
+        for number, dialog in enumerate(together)
+        for position, mentions in enumerate(dialog)
+        for mention in mentions
+    ]

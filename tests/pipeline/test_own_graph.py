@@ -8,7 +8,7 @@ import pytest
 
 from dialoom.core.errors import InputError
 from dialoom.core.yaml_files import validate
-from kg.linking.linker import Linker
+from kg.linking.spotter import Spotter
 from kg.sources.settings import GraphSettings
 from pipeline.commands import annotate_entities, export_rdf
 from pipeline.stages import build_adjacency, freeze, import_dialogs, import_graph, link_entities
@@ -88,10 +88,8 @@ def test_freeze_refuses_folders_that_are_not_the_branchs():
 
 def test_each_piped_line_is_read_once(monkeypatch, capsys):
     build()
-    read, seen = Linker.read, []
-    monkeypatch.setattr(
-        Linker, "read", lambda self, words, marks: seen.extend(words.lasts) or read(self, words, marks)
-    )
+    read, seen = Spotter.read, []
+    monkeypatch.setattr(Spotter, "read", lambda self, words: seen.extend(words.lasts) or read(self, words))
     monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"line {n} @1\n" for n in range(300))))
     annotate_entities.run()
     assert len(seen) == capsys.readouterr().out.count("example.org/w1") == 300
