@@ -14,7 +14,7 @@ from train.recommender.blend import PRIOR_WEIGHTS, fit_blend
 from train.recommender.catalogue import Catalogue
 from train.recommender.data import MOST_MENTIONS, MOST_TURNS, ContextReader, Examples, prepare
 from train.recommender.evaluation import baselines, evaluate_rankers
-from train.recommender.matrices import Ragged, largest, load_arrays, save_arrays
+from train.recommender.matrices import Ragged, as_bytes, from_bytes, largest, load_arrays, save_arrays
 from train.recommender.network import build_network
 from train.recommender.recommender import Attended
 from train.recommender.settings import RecommenderSettings
@@ -248,3 +248,12 @@ def test_saved_arrays_come_back_whatever_their_size(tmp_path):
     assert np.array_equal(found["wide"].toarray(), wide.toarray())
     assert found["empty"].shape == (300, 0) and "absent" not in found
     assert found["third"].dtype == np.float32 and found["third"] == pytest.approx(1 / 3, rel=1e-3)
+
+
+def test_a_table_in_bytes_keeps_each_row_to_its_own_scale():
+    table = torch.tensor([[100.0, -30, 1], [0.01, 0.002, -0.02], [0, 0, 0]])
+    stored = as_bytes({"a.table": table, "other": table}, ("table",))
+    found = from_bytes(stored)
+    assert stored["a.table"].dtype == torch.int8 and found.keys() == {"a.table", "other"}
+    assert ((found["a.table"] - table).abs() <= torch.tensor([[100], [0.02], [0]]) / 250).all()
+    assert torch.equal(found["other"], table)

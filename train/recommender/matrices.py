@@ -14,6 +14,7 @@ import numpy as np
 import torch
 from safetensors.torch import load_file
 from scipy import sparse
+from torch import Tensor
 
 from train.saving import halved, widened, write_tensors
 
@@ -141,6 +142,23 @@ def top_columns(scores: np.ndarray, k: int) -> np.ndarray:
     k = min(k, len(scores))
     candidates = np.flatnonzero((scores >= np.partition(scores, -k)[-k]) & (scores > -np.inf))
     return candidates[np.argsort(-scores[candidates], kind="stable")[:k]]
+
+
+def as_bytes(tensors: Mapping[str, Tensor], endings: tuple[str, ...]) -> dict[str, Tensor]:
+    """Tables whose names end so get a byte for each number: its share of the greatest in its row."""
+    stored = dict(tensors)
+    for name in (name for name in tensors if name.endswith(endings)):
+        peaks = stored[f"{name}.peaks"] = tensors[name].abs().amax(1, keepdim=True)
+        stored[name] = (127 * tensors[name] / peaks.clamp(min=1e-12)).round().to(torch.int8)
+    return stored
+
+
+def from_bytes(stored: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {
+        name: tensor * (stored[f"{name}.peaks"] / 127) if tensor.dtype == torch.int8 else tensor
+        for name, tensor in stored.items()
+        if not name.endswith(".peaks")
+    }
 
 
 _INDEX_PARTS = ("indices", "indptr", "shape")

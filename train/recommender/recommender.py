@@ -22,7 +22,7 @@ from train.conversation.wording import wording_for
 from train.recommender.catalogue import Catalogue, read_facets
 from train.recommender.content import Content, TextEncoder
 from train.recommender.data import BATCH, Context, ContextReader, Contexts
-from train.recommender.matrices import load_arrays, rows_of, save_arrays, top_columns
+from train.recommender.matrices import as_bytes, from_bytes, load_arrays, rows_of, save_arrays, top_columns
 from train.recommender.network import FixedVectors, Network, user_model
 from train.recommender.settings import RecommenderSettings
 from train.recommender.signals import Memory, Signals, Values
@@ -150,7 +150,7 @@ class Recommender:
     @classmethod
     def load(cls, folder: Path | str) -> Recommender:
         with FILES.loading(folder) as (config, tensors):
-            return cls._assemble(Path(folder), config, tensors)
+            return cls._assemble(Path(folder), config, from_bytes(tensors))
 
     @classmethod
     def _assemble(cls, folder: Path, config: Config, tensors: dict[str, Tensor]) -> Recommender:
@@ -192,7 +192,7 @@ class Recommender:
             "0.user.entity_rows": torch.from_numpy(user.entity_rows),
             "learnt": torch.from_numpy(user.learnt.astype(np.int32)),
         }
-        FILES.save(self.folder, self.config, tensors)
+        FILES.save(self.folder, self.config, as_bytes(tensors, ("user.words", "encoder.vectors")))
         if signals:
             save_arrays(self.folder / MEMORY, vars(signals.memory))
             save_arrays(self.folder / CONTENT, vars(signals.content))
