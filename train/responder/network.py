@@ -154,6 +154,12 @@ class ResponderNetwork(nn.Module):
         """What to add to the scores that the last of so many tokens gives to each: [heads, 1, length]."""
         return torch.arange(1 - length, 1, device=self.device) * self.own_slopes
 
+    def own_mask(self, turns: Tensor) -> Tensor:
+        """For rows of replies [rows, Q], what to add to their tokens' scores for one another: [rows, heads, Q, Q]."""
+        earlier_in_reply = (turns[:, :, None] == turns[:, None, :]).tril()
+        fading = self.own_fading(turns.shape[1])
+        return torch.where(earlier_in_reply[:, None], fading - fading.mT, -torch.inf)
+
     def encode(self, context: Tokens) -> list[KeysAndValues]:
         """Each decoder layer's keys and values of the context."""
         layout = context.layout
@@ -184,13 +190,11 @@ class ResponderNetwork(nn.Module):
     def forward(self, batch: Batch) -> Tensor:
         """-log P of each target token, an item counting as 'some item'."""
         turns = batch.replies.layout.pad(batch.replies.turns)
-        earlier_in_reply = (turns[:, :, None] == turns[:, None, :]).tril()
-        fading = self.own_fading(turns.shape[1])
         states = self.decode(
             batch.replies,
             self.encode(batch.context),
             self.context_mask(turns - 1, batch.context),
-            torch.where(earlier_in_reply[:, None], fading - fading.mT, -torch.inf),
+            self.own_mask(turns),
         )
         return self.output.losses(states, batch.targets, batch.users, batch.reply_of_token)[
             : batch.replies.real
