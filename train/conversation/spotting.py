@@ -5,7 +5,6 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from kg.languages.language import NAME_LIKE, Text, key_of
 from kg.linking.lexicon import Lexicon
@@ -36,13 +35,13 @@ class Piece:
         return not self.tags.isdisjoint(tags)
 
 
-class Clause(NamedTuple):
-    text: Text
-    pieces: list[Piece]
-    asks: bool
+class Clause:
+    def __init__(self, text: Text, pieces: list[Piece], asks: bool) -> None:
+        self.text, self.pieces, self.asks = text, pieces, asks
+        self.tags = {tag for piece in pieces for tag in piece.tags}
 
     def has(self, *tags: str) -> bool:
-        return any(piece.has(*tags) for piece in self.pieces)
+        return not self.tags.isdisjoint(tags)
 
     @property
     def items(self) -> list[int]:
@@ -161,11 +160,10 @@ class Spotter:
             return False
         if key in self.facts.kinds:
             return not any(_is_break(text.gap(at)) for at in range(start + 1, end))
-        if not text.holds_together(start, end):
+        is_ordinary = self.is_ordinary([key] if end - start == 1 else text.words[start:end])
+        if (is_ordinary and end - start == 1) or not text.holds_together(start, end):
             return False
-        if end - start == 1:
-            return text.shape(start, end) == NAME_LIKE and not self.is_ordinary([key])
-        return text.shape(start, end) == NAME_LIKE or not self.is_ordinary(text.words[start:end])
+        return (end - start > 1 and not is_ordinary) or text.shape(start, end) == NAME_LIKE
 
     def _dates(self, typed: str) -> Iterator[tuple[tuple[int, int], Years]]:
         for form, pattern in self.wording.year_patterns.items():
@@ -186,8 +184,11 @@ class Spotter:
             return None
         if item_id:
             # "a scary movie" and "something new" are no titles.
-            is_plain = text.shape(start, end) != NAME_LIKE or cover[max(start - 1, 0)].has("article")
-            if is_plain and not text.is_quoted(start, end) and all(map(_is_common, cover[start:end])):
+            if (
+                all(map(_is_common, cover[start:end]))
+                and (cover[max(start - 1, 0)].has("article") or text.shape(start, end) != NAME_LIKE)
+                and not text.is_quoted(start, end)
+            ):
                 return None
             return Piece(start, end, ITEM, self.catalogue.index[item_id])
         keys, own = self.facts.keys_linked(iri) if iri else [], cover[start]
@@ -241,7 +242,7 @@ class Spotter:
                 is_exact = piece.has("comparing") and not modifies
                 piece = replace(piece, tags=piece.tags | YEARS | (set() if is_exact else {"vague"}))
             pieces.append(piece)
-        return clause._replace(pieces=_with_ranges(clause, pieces))
+        return Clause(clause.text, _with_ranges(clause, pieces), clause.asks)
 
 
 def _is_common(piece: Piece) -> bool:

@@ -28,9 +28,15 @@ class TransformerStepper:
     end = END
 
     def __init__(
-        self, network: ResponderNetwork, contexts: Sequence[Window], users: Tensor, hypotheses: int
+        self,
+        network: ResponderNetwork,
+        contexts: Sequence[Window],
+        users: Tensor,
+        hypotheses: int,
+        least: float = 0,
     ) -> None:
-        self.network, self.hypotheses = network, hypotheses
+        """No token with under `least` of the likeliest one's chance will be chosen."""
+        self.network, self.hypotheses, self.least = network, hypotheses, least
         context = pack_contexts(contexts, network.device)
         self.last_turns = torch.tensor([len(turns) for turns in contexts])
         self.encoded = network.encode(context)
@@ -56,7 +62,7 @@ class TransformerStepper:
         states = self.network.decode(
             tokens, self.encoded, self.mask, self.network.own_fading(length), self.caches
         )
-        return self.network.output.log_probs(states, [bias.index_select(0, contexts) for bias in self.biases])
+        return self.network.output.log_probs(states, self.biases, contexts, self.least)
 
     def continue_from(self, rows: Tensor) -> None:
         self.cache_rows = self.cache_rows[rows]
@@ -93,8 +99,9 @@ def write_candidates(
 ) -> list[list[Candidate]]:
     """Candidate replies to each context, with at most its `max_items` items. Greedy is a beam of one."""
     width = 1 if decoding.method == "greedy" else decoding.candidates
+    least = decoding.min_p**decoding.temperature if decoding.method == "sample" else 0
     stepper = RestrictedStepper(
-        TransformerStepper(network, contexts, users, width), max_items.repeat_interleave(width)
+        TransformerStepper(network, contexts, users, width, least), max_items.repeat_interleave(width)
     )
     if decoding.method != "sample":
         return beam_search(stepper, len(contexts), width, decoding.max_tokens)

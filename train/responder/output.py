@@ -70,14 +70,20 @@ class OutputLayer(nn.Module):
             0, rare, F.cross_entropy(second, targets[rare] - self.frequent, reduction="none")
         )
 
-    def log_probs(self, states: Tensor, biases: list[Tensor]) -> Tensor:
-        """log P of every next token, given `bias` of both levels: [N, words]. Column ITEM is any item."""
-        first, second = (self.logits(states, bias, level).log_softmax(1) for level, bias in enumerate(biases))
+    def log_probs(self, states: Tensor, biases: list[Tensor], users: Tensor, least: float = 0) -> Tensor:
+        """log P of every next token: [N, words]. Column ITEM is any item.
+
+        `biases` has `bias` of both levels, and `users` each state's row in them. Where the rare words together
+        have under `least` of the likeliest token's chance, they are not scored and get none.
+        """
         switch = self.switch(states)
-        first = first + F.logsigmoid(switch)
-        log_probs = torch.cat([first, second + first[:, RARE, None]], 1)
-        log_probs[:, RARE] = -torch.inf
-        log_probs[:, ITEM] = F.logsigmoid(-switch).squeeze(1)
+        first = self.logits(states, biases[0].index_select(0, users), 0).log_softmax(1) + F.logsigmoid(switch)
+        any_rare = first[:, RARE].clone()
+        first[:, RARE], first[:, ITEM] = -torch.inf, F.logsigmoid(-switch).squeeze(1)
+        rows = ((any_rare - first.amax(1)).exp() >= least).nonzero().squeeze(1)
+        second = self.logits(states[rows], biases[1].index_select(0, users[rows]), 1).log_softmax(1)
+        log_probs = F.pad(first, (0, self.levels[1]), value=-torch.inf)
+        log_probs[:, self.frequent :].index_copy_(0, rows, second + any_rare[rows, None])
         return log_probs
 
 

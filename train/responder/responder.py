@@ -28,7 +28,7 @@ from train.turns import Conversation, Message, Turn
 from train.vocabulary import Vocabulary
 
 RECOMMENDER = "recommender"
-CONTEXTS_PER_BATCH = 32
+CONTEXTS_PER_BATCH = 64
 HARMLESS_TOKENS = 16  # a sentence that claims nothing is short, and comes early
 
 

@@ -139,7 +139,9 @@ def test_with_one_level_the_output_is_the_papers_formula():
     )
     words = [index for index in range(19) if index != ITEM]
     expected = output.switch(state).sigmoid() * logits[:, words].softmax(1)
-    found = output.log_probs(state, [output.bias(USERS[:1], level) for level in (0, 1)]).exp()
+    found = output.log_probs(
+        state, [output.bias(USERS[:1], level) for level in (0, 1)], torch.tensor([0])
+    ).exp()
     found[:, RARE] = found[:, -1]  # the unknown word is the only rare one
     assert_close(found[:, words], expected)
 
@@ -169,5 +171,16 @@ def test_before_training_a_blank_state_gives_each_token_its_share_of_the_targets
     output = random_model(words=12, vocabulary_bias=False).output
     counts = torch.tensor([0, 4, 2, 1, 9, 5, 3, 3, 2, 2, 1, 6]) * 1000
     output.start_from(counts)
-    found = output.log_probs(torch.zeros(1, 16), [output.bias(USERS[:1], level) for level in (0, 1)])
+    found = output.log_probs(
+        torch.zeros(1, 16), [output.bias(USERS[:1], level) for level in (0, 1)], torch.tensor([0])
+    )
     assert_close(found[0].exp(), counts / counts.sum(), atol=1e-4, rtol=0)
+
+
+def test_leaving_out_hopeless_rare_words_changes_no_token_that_has_a_chance():
+    output, states, users = random_model().output, 3 * torch.randn(200, 16), torch.arange(200) % 8
+    biases = [output.bias(USERS, level) for level in (0, 1)]
+    whole, pruned = (output.log_probs(states, biases, users, least).exp() for least in (0, 0.1))
+    has_chance = whole >= 0.1 * whole.amax(1, keepdim=True)
+    assert_close(pruned[has_chance], whole[has_chance])
+    assert 0 < (pruned[:, 10:] == 0).all(1).sum() < 200
