@@ -104,7 +104,7 @@ _EMAILS = (
     Removal(
         "email",
         _SPELT_AT_HINT,
-        rf"(?:{_MAIL_CUE}|(?<![@.])(?=[a-z]+(?:[\d_]|(?:\.| \. )[a-z]+\d* at )))"
+        rf"(?:{_MAIL_CUE}|(?<![@.a-z])(?=[a-z]{{1,64}}+(?:[\d_]|(?:\.| \. )[a-z]++\d* at )))"
         rf"(?P<detail>{_NO_MAILBOX}{_MAILBOX} at {_KNOWN_HOST})",
     ),
 )

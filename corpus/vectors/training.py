@@ -1,6 +1,7 @@
 """Trains word vectors by factoring positive pointwise mutual information (Levy, Goldberg and Dagan 2015)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate
 from pathlib import Path
 
@@ -44,6 +45,7 @@ CONTEXT_SMOOTHING = 0.75
 SINGULAR_VALUE_POWER = 0.5
 POWER_ITERATIONS = 3
 OVERSAMPLING = 28
+MOST_THREADS = 4
 
 
 def train_vectors(pairs: Path, word_counts: pa.Table, settings: VectorSettings) -> WordVectors:
@@ -83,12 +85,19 @@ def _factor(matrix: sparse.csr_array, dimensions: int, seed: int) -> np.ndarray:
     width = min(dimensions + OVERSAMPLING, matrix.shape[1])
     basis = np.random.default_rng(seed).standard_normal((matrix.shape[1], width), np.float32)
     for _ in range(POWER_ITERATIONS):
-        basis = np.linalg.qr(matrix.T @ (matrix @ basis)).Q
-    projected = matrix @ basis
+        basis = np.linalg.qr(_by_columns(lambda some: matrix.T @ (matrix @ some), basis)).Q
+    projected = _by_columns(lambda some: matrix @ some, basis)
     squares, directions = np.linalg.eigh((projected.T @ projected).astype(np.float64))
     largest = np.flatnonzero(squares > 1e-5 * squares[-1])[::-1][:dimensions]
     weights = directions[:, largest] * squares[largest] ** ((SINGULAR_VALUE_POWER - 1) / 2)
     return np.pad(projected @ weights.astype(np.float32), ((0, 0), (0, dimensions - len(largest))))
+
+
+def _by_columns(product: Callable[[np.ndarray], np.ndarray], dense: np.ndarray) -> np.ndarray:
+    """A sparse product adds up each column alone, so sharing them among threads changes no bit."""
+    workers = min(dask.config.get("num_workers", None) or 1, MOST_THREADS)
+    with ThreadPoolExecutor(workers) as threads:
+        return np.hstack(list(threads.map(product, np.array_split(dense, workers, axis=1))))
 
 
 def _by_characters(words: list[str], matrix: np.ndarray) -> np.ndarray:
