@@ -13,7 +13,7 @@ _PHONE_WORD = (
     r"[电電][话話]|手[机機]|[热熱][线線]|座机|[号號][码碼]|전화(?:번호)?"
 )
 _ID_WORD = (
-    r"\b(?:account|acct|card|passport|licen[cs]e|ssn|social security|insurance|policy|member(?:ship)?|"
+    r"\b(?:account|acct|a/c|card|passport|licen[cs]e|ssn|social security|insurance|policy|member(?:ship)?|"
     r"customer|routing|sort code|iban|id|dni|nie|cpf|konto(?:nummer)?|compte|cuenta)\b|"
     r"\b(?:order|booking|reservation|confirmation|invoice|tracking)"
     r"(?: (?:number|no|nr|reference|ref|code)\b|(?= ?[#:]))|"
@@ -23,7 +23,7 @@ _HANDLE_WORD = (
     r"(?<![a-z])(?:qq|vx|wx|weixin|wechat|uid|user_?id|id)|扣扣|企鹅|q号|q群|群号|加q|[微威薇v]信|"
     r"[账帐帳][号號]|(?:学|工|卡|抖音|快手|小红书|陌陌)[号號]"
 )
-_LINK = r"(?:[ .]{0,2}(?:number|no|nr|is|at|on|ist|es|est)\b|[号號][码碼]?|群|是|为|為){0,3}[ .:=#]{0,3}"
+_LINK = r"(?:[ .]{0,2}(?:number|num|no|nr|is|at|on|ist|es|est)\b|[号號][码碼]?|群|是|为|為){0,3}[ .:=#]{0,4}"
 _AFTER_PHONE_WORD = re.compile(rf"(?:{_PHONE_WORD}){_LINK}$", re.IGNORECASE)
 _AFTER_ID_WORD = re.compile(rf"(?:{_ID_WORD}){_LINK}$", re.IGNORECASE)
 _FIVE_DIGITS = "(?:^|[^@0-9])[0-9]{5}"
@@ -32,7 +32,7 @@ _NAMED_IDS = (
     # Longer ones are `_NUMBER`'s. A short or round one is an amount or a year, unless it is called a number.
     Removal(
         "id_number",
-        rf"{_FIVE_DIGITS}|(?:[#号號]|(?i:number|no|nr|id))(?: is|是)?[ .:#]{{0,3}}[0-9]{{4}}",
+        rf"{_FIVE_DIGITS}|(?:[#号號]|(?i:number|no|nr|id))(?: is|是)?[ .:#]{{0,4}}[0-9]{{4}}",
         rf"(?:(?:{_ID_WORD})(?:(?= ?(?:#|number|no\b|nr\b|id\b|[号號]))(?: id)?{_LINK}|{_LINK}(?=\d{{5}})(?!\d\d000))"
         rf"|[账帐帳][户戶]{_LINK}(?=\d{{5}})(?!\d\d000))(?P<detail>\d{{4,5}}){_NOT_AN_AMOUNT}",
     ),
@@ -52,11 +52,11 @@ _NAMED_IDS = (
         "id_number",
         r"[A-Za-z][ -]?[0-9]{2}|[0-9][A-Za-z]",
         rf"(?:{_ID_WORD}){_LINK}(?P<detail>(?=(?:[a-z-]{{0,5}}\d){{4}}|(?-i:[A-Z]*\d+[A-Z]+\d))"
-        r"(?=[\d-]*[a-z])[a-z0-9-]{6,30})(?<!-)",
+        r"(?=[\d-]*[a-z])[a-z0-9-]{5,30})(?<!-)",
     ),
     Removal(
         "id_number",
-        " (?:end|End|END|last|Last)|尾[号號]",
+        r" (?i:end(?:ing|s)|last (?:4|four))[ :A-Za-z]{0,15}\d{4}|尾[号號]",
         r"(?:\b(?:card|visa|mastercard|amex|account) (?:ending|ends|last (?:4|four)(?: digits)?)"
         r"(?: in| with| are| is)?|尾[号號][是为為]?)[ :]{0,2}(?P<detail>\d{4})(?!\d)",
     ),

@@ -73,7 +73,9 @@ _KNOWN_HOST = rf"(?:{_LABEL}{_DOT}){{1,5}}{_DOMAIN}"
 _ANY_HOST = rf"(?!\d+\.)(?:{_LABEL}\.){{1,5}}{_LETTER}{{2,63}}"
 # These names mean nothing but mail, so they need no domain.
 _ONLY_MAIL = "gmail|googlemail|hotmail|icloud|protonmail|foxmail"
-_MAIL_SERVICE = rf"{_ONLY_MAIL}|outlook|yahoo|aol|live|msn|gmx|yandex|proton|qq|163|126|sina"
+_MAIL_SERVICE = (
+    rf"{_ONLY_MAIL}|(?:fast|zoho|y)?mail|outlook|yahoo|aol|live|msn|gmx|yandex|proton|qq|163|126|sina"
+)
 _SERVICE_HOST = rf"(?:(?:{_MAIL_SERVICE})(?:{_DOT}| ?, ?| )(?:co{_DOT})?{_DOMAIN}|(?:{_ONLY_MAIL})(?![a-z]))"
 _AT_HINT = r"[\[({<_-] ?(?:at|AT|At|@) ?[\])}>_-]|艾特"
 # `loved @123. De Niro` holds an item's mark and no address.
@@ -81,7 +83,7 @@ _AT = r"(?:@| @ | ?[\[({<] ?(?:at|@) ?[\])}>] ?|_at_|-at-| ?艾特 ?| @(?!\d+ ?\
 EMAIL = Removal(
     "email",
     rf"@ ?(?:[A-Za-zÀ-֏]|\d+(?: ?[.。点點,] ?[cnCN]|[A-Za-zÀ-֏-]))|{_AT_HINT}",
-    rf"{_MAILBOX}(?:@{_ANY_HOST}|{_AT}{_KNOWN_HOST}|@{_SERVICE_HOST})|(?<=[^\W_])@{_KNOWN_HOST}",
+    rf"{_MAILBOX}(?:@{_ANY_HOST}|{_AT}(?:{_KNOWN_HOST}|{_SERVICE_HOST}))|(?<=[^\W_])@{_KNOWN_HOST}",
 )
 _BEFORE_A_SITE = "(?:look|work|start)(?:s|ed|ing)?|accounts?|address|e?-?mails?|available|online|found"
 _NO_MAILBOX = rf"(?!(?:{_FUNCTION_WORD}|{_BEFORE_A_SITE}) (?:at|arroba|@) )"
@@ -139,15 +141,22 @@ _SECRETS = (
         "secret",
         rf"{_PASSWORD_HINT}|[Pp](?:IN|in\b)|CV[VC]|cv[vc]|密[码碼]|[验驗][证證][码碼]",
         rf"(?:{_PASSWORD}|\b(?:pin(?: code| number)?|cv[vc]2?)\b|密[码碼]|[验驗][证證][码碼])"
-        r"(?: is| ist|是|为|為)?[ :=]{0,3}(?!@)(?P<detail>(?=[!-~]*\d)[!-~]{2,63}[a-z0-9])",
+        r"(?: is| ist|'s|是|为|為)?[ :=]{0,3}(?!@)(?P<detail>(?=[!-~]*\d)[!-~]{2,63}[a-z0-9])",
     ),
     Removal(
         "secret",
         _PASSWORD_HINT,
         rf"(?<![?&])(?:{_PASSWORD}(?: (?:for|to|on|of)(?: [\w.-]{{1,20}}){{1,3}}?)?"
-        r"(?:(?: is| was| ist| will be|['’]s)(?: (?:also|still|just|really|actually|simply|now))?(?: ?:| ) ?| ?[:=] ?)"
+        r"(?:(?: is| was| ist| will be|['’]s)(?: (?:also|still|just|really|actually|simply|now))?(?: ?:| ) ?| ?[:=] ?| - )"
         rf"|{_PASSWORD} (?:(?=[\"'“‘])|to (?=\S+(?:$|[,;]| and | but )|\S+[.!] ))"
+        rf"|\b(?:use|enter|type|with) (?:the )?{_PASSWORD} (?!reset|manager|protect|recover|you|that)"
         rf"|\b(?:user ?(?:name)?|login):? \S{{1,64}} (?:and |with )?{_PASSWORD} ){_TYPED}",
+    ),
+    Removal(
+        "secret",
+        _PASSWORD_HINT,
+        rf"(?<!\S)(?!which|that|who|why|when)(?P<detail>{_WORD})[\"'”’]? is (?:my|our|the) "
+        rf"(?:\w+ )?{_PASSWORD}(?! \w)",
     ),
     Removal(
         "secret",
@@ -189,10 +198,12 @@ _HAN_DIGITS = {
 _DIGITS = {word: str(value) for value, word in enumerate(f"{_ONES} {_TEENS}".split())}
 _DIGITS |= {word: f"{value}0" for value, word in enumerate(_TENS.split(), 2)}
 _DIGITS |= {"oh": "0", "o": "0", "hundred": "00"}
+_OPEN_ZEROS = dict.fromkeys(_TENS.split(), 1) | {"hundred": 2}
 _REPEATS = {"double": 2, "triple": 3, "treble": 3}
 _NUMBER_WORD = "|".join([*_DIGITS, *_REPEATS])
 _SAID = re.compile(rf"(?<![a-z'])(?:{_NUMBER_WORD})(?![a-z'])|[{''.join(_HAN_DIGITS)}]", re.IGNORECASE)
 _FEWEST_SAID, _SHORTEST_PHONE = 3, 7
+_PERSONAL_IF_NAMED = "4829135"
 
 
 def _in_digits(said: str) -> str:
@@ -202,8 +213,10 @@ def _in_digits(said: str) -> str:
         if piece in _REPEATS:
             times = _REPEATS[piece]
         elif piece in _DIGITS:
-            continues_tens = last in _TENS.split() and piece in _ONES.split()[1:]
-            digits, times = digits[: -1 if continues_tens else None] + _DIGITS[piece] * times, 1
+            # `fifty five` and `two hundred fifty` fill the zeros of the word before.
+            fills = len(_DIGITS[piece]) == _OPEN_ZEROS.get(last) and _DIGITS[piece][0] != "0"
+            digits = digits[: -len(_DIGITS[piece]) if fills else None] + _DIGITS[piece] * times
+            times = 1
         elif piece.isdecimal():
             digits += " " * last.isdecimal() + piece
         elif piece != "-":
@@ -228,8 +241,8 @@ def _said_number(match: re.Match[str]) -> Iterator[Span]:
     before = text[max(0, match.start() - 40) : match.start()].rpartition("\n")[2]
     kind = _kind_in_digits(before, digits, text[match.end() : match.end() + 10].partition("\n")[0])
     steps = [abs(int(a) - int(b)) for a, b in pairwise(digits.replace(" ", "").removesuffix("10"))]
-    if steps.count(1) >= 0.7 * len(steps):  # counting, unless the words before it say otherwise
-        kind = None if kind == _kind_in_digits("", digits, "") else kind
+    if steps.count(1) >= 0.7 * len(steps) or not any(steps):
+        kind = kind if _kind_in_digits(before, _PERSONAL_IF_NAMED, "") else None  # else counting, or a song
     elif not kind and len(steps) + 1 == _SHORTEST_PHONE and len(words) > 4 and len(set(digits)) > 2:
         kind = "phone"  # nobody reads out an amount digit by digit
     if kind:

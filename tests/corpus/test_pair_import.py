@@ -5,10 +5,13 @@ from collections import defaultdict
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
-from corpus.pairs import importing, reading
+from corpus.pairs import importing, reading, selecting
 from corpus.pairs.schema import PAIRS, PairSettings
 from dialoom.core.errors import InputError
 from pipeline.stages import import_pairs
@@ -188,3 +191,11 @@ def test_prompts_and_tool_traffic_are_no_turns():
     ]
     pairs, _ = run_import({"a.jsonl": as_lines([{"messages": messages}])})
     assert [(pair["post"], pair["response"]) for pair in pairs] == [("几点了", "八点了")]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_linked_posts_form_the_groups_that_scipy_finds(seed):
+    links = np.random.default_rng(seed).integers(200, size=(2, 150))
+    components = connected_components(coo_array((np.ones(150), links), (200, 200)), directed=False)[1]
+    lowest = np.unique(components, return_index=True)[1][components]
+    assert selecting._first_connected_post(links, 200).tolist() == lowest.tolist()

@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 
 import dask
@@ -13,6 +14,8 @@ from sklearn.linear_model import LogisticRegression
 
 from corpus.languages.chinese import as_number
 from corpus.pairs.schema import PAIRS, PAIRS_FILE
+from corpus.profiles.classifier import KEYS_AT_ONCE, Example, QuestionClassifier
+from corpus.profiles.matching import KeyScreen
 from corpus.profiles.miner import Case, Miner
 from corpus.profiles.mining import mine_profiles
 from corpus.profiles.personas import Personas
@@ -395,3 +398,32 @@ def test_a_wrong_spec_is_refused_with_its_place(tmp_path, line, cause):
     path.write_text(f"keys:\n  pet:\n    questions: [你养什么宠物]\n    {line}\n", "utf-8")
     with pytest.raises(InputError, match=rf"spec\.yaml.* keys\.pet\..*{cause}"):
         ProfileSpec.read(path)
+
+
+@given(st.lists(st.text("北京海a1", max_size=5), min_size=1, max_size=8))
+def test_the_screen_agrees_with_plain_searches(texts):
+    words, patterns = {"x": ["北京", "京海a"], "y": ["海"], "z": []}, {"x": "1a", "z": "^a|11"}
+    rows = np.arange(len(texts))[1:]
+    expected = {
+        row: [
+            key
+            for key in words
+            if re.search("|".join(filter(None, [*words[key], patterns.get(key)])), texts[row])
+        ]
+        for row in rows
+    }
+    found = KeyScreen(words, patterns).keys_by_row(pa.array(texts), rows)
+    assert found == {row: keys for row, keys in expected.items() if keys}
+
+
+def test_questions_are_told_apart_across_groups_of_keys():
+    nouns = [chr(0x5C71 + number) + chr(0x6728 + number) for number in range(2 * KEYS_AT_ONCE + 1)]
+    frames = {"你的_是什么": True, "你有啥_": True, "说说你的_": True, "他的_坏了": False, "这个_真好": False}
+    examples = [
+        Example(frame.replace("_", noun), key, asks, 15)
+        for key, noun in enumerate(nouns)
+        for frame, asks in frames.items()
+    ]
+    classifier = QuestionClassifier.fit(examples, len(nouns))
+    chances = classifier.probabilities([*(f"你的{noun}是啥" for noun in nouns), f"他的{nouns[0]}真好"])
+    assert chances.argmax(axis=1).tolist() == list(range(len(nouns) + 1))
