@@ -93,8 +93,15 @@ def write_peer_rules(path: Path) -> Path:
 
 def against_polars(name: str, tables: list[Path], scratch: Path) -> Iterator[Result]:
     """Whole processes, from the same files to Parquet."""
-    peer = [sys.executable, "-P", PEER, write_peer_rules(scratch / "rules.json"), scratch / "peer", *tables]
-    ours = [[DIALOOM, "import-pairs", "--pairs", *tables], [DIALOOM, "mine-profiles"]]
+    peer: list[str | Path] = [
+        sys.executable,
+        "-P",
+        PEER,
+        write_peer_rules(scratch / "rules.json"),
+        scratch / "peer",
+        *tables,
+    ]
+    ours: list[list[str | Path]] = [[DIALOOM, "import-pairs", "--pairs", *tables], [DIALOOM, "mine-profiles"]]
     (peer_wall, peer_peak), *costs = (command_cost(command, scratch) for command in [peer, *ours])
     walls, peaks = zip(*costs, strict=True)
     work = f"Clean, segment and mine {name}"
@@ -112,7 +119,7 @@ def run(data: Path | None, scratch: Path) -> Iterator[Result]:
 
     # gensim would take minutes for all of them.
     few = scratch / "few.tsv"
-    few.write_bytes(b"".join(table.read_bytes().splitlines(keepends=True)[::4]))
+    few.write_bytes(b"".join(table.read_bytes().splitlines(keepends=True)[::5]))
     command_cost([DIALOOM, "import-pairs", "--pairs", few], scratch)
     pairs = pq.read_table(scratch / "artifacts/pairs/pairs.parquet", filters=[("split", "=", "train")])
     posts = dict(zip(pairs["post"].to_pylist(), pairs["post_tokens"].to_pylist(), strict=True))

@@ -38,7 +38,7 @@ def screen_part(raw_path: Path, settings: PairSettings) -> Screened:
     posts, responses = post_column.indices.to_numpy(), raw["response_id"].to_numpy()
     oversized = pc.greater(pc.utf8_length(post_column.dictionary), MAX_RAW_CHARS)
     cleaned = clean_texts(pc.if_else(oversized, "", post_column.dictionary).to_pylist(), settings)
-    texts = cleaned.batch.strings()
+    texts = cleaned.batch.strings
     lengths = pc.utf8_length(texts).to_numpy()
 
     def either(flags: np.ndarray) -> np.ndarray:

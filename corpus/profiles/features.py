@@ -84,9 +84,9 @@ def _features(contexts: Sequence[Context]) -> pa.ListArray:
     """Those that hold for any value come twice: for all keys, which lets a new key borrow from the rest, and for this
     one. A group of features is a matrix with a row for each context, and 0 for a feature that it lacks.
     """
-    keys, values, askings, befores, afters, posts, replies, with_asking, facts = zip(*contexts, strict=True)
+    keys, values, askings, befores, afters, posts, replies, *named = zip(*contexts, strict=True)
     key, value, asking = (_hashes(zip(column), len(contexts)) for column in (keys, values, askings))
-    with_asking, facts = _hashes(with_asking, len(contexts)), _hashes(facts, len(contexts))
+    with_asking, facts = (_hashes(column, len(contexts)) for column in named)
     before, after = _characters(befores, NEIGHBOURHOOD), _characters(afters, NEIGHBOURHOOD)
     lefts, rights = _prefixes(before[:, :LEFT_CONTEXT]), _prefixes(after[:, :RIGHT_CONTEXT])
     both_sides = _paired(lefts[:, :3, None], rights[:, None, :2]).reshape(len(contexts), -1)

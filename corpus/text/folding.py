@@ -94,7 +94,8 @@ class TextBatch:
         codes = table.take(code_points(joined))
         ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1) - 1
         codes[ends] = BREAK
-        for line in set(ends.searchsorted([found.start() for found in _NEEDS_CONTEXT.finditer(joined)])):
+        places = [found.start() for found in _NEEDS_CONTEXT.finditer(joined)]
+        for line in set(ends.searchsorted(places).tolist()):
             text = _in_context(texts[line], simplify)
             codes[ends[line] - len(text) : ends[line]] = table.take(code_points(text))
         return cls(codes, np.arange(len(codes), dtype=np.int32)).without(codes == INVISIBLE)
@@ -110,6 +111,7 @@ class TextBatch:
     def lines(self) -> list[str]:
         return self.text.split("\n")[:-1]
 
+    @cached_property
     def strings(self) -> pa.StringArray:
         """The lines in Arrow, without a Python string for each."""
         import pyarrow as pa
@@ -118,6 +120,11 @@ class TextBatch:
         ends = np.flatnonzero(np.frombuffer(data, np.uint8) == BREAK)
         offsets = np.append(0, ends - np.arange(len(ends))).astype(np.int32)
         return pa.StringArray.from_buffers(len(ends), *map(pa.py_buffer, (offsets, data.replace(b"\n", b""))))
+
+    @cached_property
+    def whole(self) -> TextBatch:
+        """As `lines_at` of every line."""
+        return TextBatch(self.codes, np.arange(len(self.codes)))
 
     def lines_at(self, lines: np.ndarray) -> TextBatch:
         """A batch of these lines, whose origins are positions in this one."""

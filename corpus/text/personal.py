@@ -35,11 +35,12 @@ def has_personal_detail(text: str) -> bool:
 def _redacted(texts: Sequence[str]) -> list[str]:
     batch = TextBatch.folded(texts, simplify=False)
     hinted = hinted_lines(batch, DETAILS)
-    found = [
-        (hinted.origins[start], hinted.origins[end - 1], kind)
-        for rule in DETAILS
-        for kind, start, end in rule.find(hinted.text)
-    ]
+    found = []
+    for rule in DETAILS:
+        lines = hinted_lines(hinted, [rule])  # a long text holds some hint, but few hold any one
+        for kind, start, end in rule.find(lines.text):
+            first, last = hinted.origins[lines.origins[[start, end - 1]]]
+            found.append((first, last, kind))
     found.sort(key=lambda detail: (detail[0], -detail[1]))
     text_starts = np.cumsum([0, *(len(text) + 1 for text in texts)])
     redacted = list(texts)
@@ -147,7 +148,8 @@ _SECRETS = (
         "secret",
         _PASSWORD_HINT,
         rf"(?<![?&])(?:{_PASSWORD}(?: (?:for|to|on|of)(?: [\w.-]{{1,20}}){{1,3}}?)?"
-        r"(?:(?: is| was| ist| will be|['’]s)(?: (?:also|still|just|really|actually|simply|now))?(?: ?:| ) ?| ?[:=] ?| - )"
+        r"(?:(?: is| was| ist| will be|['’]s)(?: (?:also|still|just|really|actually|simply|now))?"
+        r"(?: ?:| ) ?| ?[:=] ?| - )"
         rf"|{_PASSWORD} (?:(?=[\"'“‘])|to (?=\S+(?:$|[,;]| and | but )|\S+[.!] ))"
         rf"|\b(?:use|enter|type|with) (?:the )?{_PASSWORD} (?!reset|manager|protect|recover|you|that)"
         rf"|\b(?:user ?(?:name)?|login):? \S{{1,64}} (?:and |with )?{_PASSWORD} ){_TYPED}",

@@ -55,8 +55,8 @@ class Removal:
 def hinted_lines(batch: TextBatch, removals: Sequence[Removal]) -> TextBatch:
     """At least the lines that hold one of the hints. Their origins are positions in `batch`."""
     if len(batch.codes) < SCREENED_CHARACTERS:
-        return TextBatch(batch.codes, np.arange(len(batch.codes)))
+        return batch.whole
     import pyarrow.compute as pc
 
     hints = "|".join(removal.hint for removal in removals).replace(r"\d", r"\p{Nd}")
-    return batch.lines_at(np.flatnonzero(pc.match_substring_regex(batch.strings(), hints)))
+    return batch.lines_at(np.flatnonzero(pc.match_substring_regex(batch.strings, hints)))
