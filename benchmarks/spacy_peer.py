@@ -10,6 +10,7 @@ import re
 import sys
 from itertools import batched, chain
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -31,7 +32,8 @@ QUALIFIER, MARK = re.compile(r" \([^()]*\)$"), re.compile(r"@(\d+)")
 type Found = tuple[int, int, str | None, str | None]
 
 nlp = spacy.blank("en")
-nlp.tokenizer.max_cache_size = 1_000_000  # or the names would fill it, and no word of a message be kept
+tokenizer: Any = nlp.tokenizer
+tokenizer.max_cache_size = 1_000_000  # or the names would fill it, and no word of a message be kept
 matcher = PhraseMatcher(nlp.vocab, attr="LOWER")
 meanings: dict[str, tuple[str | None, str | None]] = {}  # IRI and item, by name
 items: dict[str, str | None] = {}
@@ -49,13 +51,13 @@ def build(dialogs: Path, graph: Path) -> None:
     for item in pq.read_table(dialogs / "catalogue.parquet").to_pylist():
         items[item["item_id"]] = works.get(title := item["title"].lower())
         meanings[title] = works.get(title), item["item_id"]
-    for name, pattern in zip(meanings, nlp.tokenizer.pipe(meanings), strict=True):
+    for name, pattern in zip(meanings, tokenizer.pipe(meanings), strict=True):
         matcher.add(name, [pattern])
 
 
 def mentions_in(texts: tuple[str, ...]) -> list[list[Found]]:
     found = []
-    for text, doc in zip(texts, nlp.tokenizer.pipe(texts), strict=True):
+    for text, doc in zip(texts, tokenizer.pipe(texts), strict=True):
         own: list[Found] = [(*mark.span(), items.get(mark[1]), mark[1]) for mark in MARK.finditer(text)]
         for span in filter_spans(matcher(doc, as_spans=True)):
             own.append((span.start_char, span.end_char, *meanings[span.label_]))

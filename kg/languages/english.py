@@ -86,7 +86,9 @@ def _respellings(words: str) -> Forms:
 
 
 class EnglishWords(Words):
-    is_blank = staticmethod(str.isspace)
+    @staticmethod
+    def is_blank(gap: str) -> bool:
+        return gap.isspace()
 
     def hold_together(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """Punctuation parts words, unless capitals or an abbreviation show that it belongs to the name."""
