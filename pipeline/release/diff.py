@@ -5,10 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
+import polars as pl
 import pyarrow.parquet as pq
-from pandas.util import hash_pandas_object
 
 from dialoom.core.errors import InputError
 from pipeline.release.manifest import Manifest, read_manifest, require_intact
@@ -53,9 +51,7 @@ def _release_changes(old: Path, new: Path) -> Iterator[str]:
             line = f"rows of {name}: {was.rows:,} -> {table.rows:,}"
             if was.columns == table.columns:
                 first, second = _row_hashes(old, name), _row_hashes(new, name)
-                line += (
-                    f" ({(~np.isin(second, first)).sum():,} new, {(~np.isin(first, second)).sum():,} gone)"
-                )
+                line += f" ({_count_missing(second, first):,} new, {_count_missing(first, second):,} gone)"
             yield line
     if LINKS in before.tables and LINKS in after.tables:
         yield from _changes(_links(old), _links(new))
@@ -95,18 +91,15 @@ def _links(release: Path) -> dict[str, str]:
     return {f"link of item {row['item_id']}": row["iri"] or row["status"] for row in rows}
 
 
-def _row_hashes(release: Path, table: str) -> np.ndarray:
+def _row_hashes(release: Path, table: str) -> pl.DataFrame:
     """One number per row, from the columns that are neither lists nor running numbers."""
-    with pq.ParquetFile(release / f"{table}.parquet") as file:
-        scalar = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
-        columns = [name for name in scalar if name not in RUNNING_NUMBERS.get(table, "").split()]
-        frames = (batch.to_pandas() for batch in _as_text(file, columns))
-        return np.concatenate(
-            [np.empty(0, np.uint64), *(hash_pandas_object(frame, index=False) for frame in frames)]
-        )
+    rows = pl.scan_parquet(release / f"{table}.parquet", glob=False)
+    numbered = RUNNING_NUMBERS.get(table, "").split()
+    columns = [
+        name for name, kind in rows.collect_schema().items() if not kind.is_nested() and name not in numbered
+    ]
+    return rows.select(hash=pl.struct(columns).hash()).collect(engine="streaming")
 
 
-def _as_text(file: pq.ParquetFile, columns: list[str]) -> Iterator[pa.RecordBatch]:
-    # pandas would give a column another type, and so other hashes, in a batch that has a null.
-    for batch in file.iter_batches(columns=columns):
-        yield batch.cast(pa.schema([(name, pa.string()) for name in batch.schema.names]))
+def _count_missing(hashes: pl.DataFrame, others: pl.DataFrame) -> int:
+    return len(hashes.join(others, "hash", how="anti"))
