@@ -28,7 +28,7 @@ def conversations(release: Path, split: str, everything: bool = False) -> Iterat
     stated = {
         row["pair_id"]: {row["key"]: normalised(spec.keys[row["key"]], row["value"])} for row in triples
     }
-    for pairs in _runs(_ordered_pairs(release, split)):
+    for pairs in _runs(_ordered_pairs(release, split, None if everything else list(stated))):
         # What the responder says outranks the corpus's own profile, and their first word a later one.
         profile = {
             key: pairs[0][f"speaker_{key}"] for key in ("gender", "city") if pairs[0][f"speaker_{key}"]
@@ -44,13 +44,22 @@ def conversations(release: Path, split: str, everything: bool = False) -> Iterat
             yield [{"role": role, "content": text} for role, text in opening + turns]
 
 
-def _ordered_pairs(release: Path, split: str) -> Iterator[Pair]:
-    """Each speaker's replies in a dialog follow each other. A release of format 1 has only lone pairs."""
+def _ordered_pairs(release: Path, split: str, stating: list[int] | None) -> Iterator[Pair]:
+    """Each speaker's replies in a dialog follow each other. A release of format 1 has only lone pairs.
+
+    Given the pairs that state a value, only the dialogs with one of them or with a speaker's profile are read.
+    """
     path = written_by("import-pairs", release / PAIRS_FILE)
     columns = [name for name in pq.read_schema(path).names if not name.endswith("_tokens")]
     table = pq.read_table(
         path, columns=columns, filters=(pc.field("split") == split) & ~Personas.load(release).rows()
     )
+    if stating is not None:
+        known = pc.field("pair_id").isin(pa.array(stating, pa.int64()))
+        known |= pc.field("speaker_gender").is_valid() | pc.field("speaker_city").is_valid()
+        if "dialog_id" in columns:
+            known |= pc.field("dialog_id").isin(table.filter(known)["dialog_id"].drop_null().unique())
+        table = table.filter(known)
     if "turn" in columns:
         table = table.append_column("speaker", pc.bit_wise_and(table["turn"], pa.scalar(1, pa.int32())))
         table = table.sort_by([(name, "ascending") for name in ("dialog_id", "speaker", "turn")])

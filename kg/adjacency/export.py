@@ -3,13 +3,14 @@
 import csv
 import io
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import orjson
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pyoxigraph as ox
 
@@ -30,6 +31,8 @@ UNICRS_FILES = (
         "labels.nt",
     ),
 )
+
+MENTION_COLUMNS = ["dialog_id", "position", "start", "end", "iri", "item_id", "marked"]
 
 type Row = dict[str, Any]
 
@@ -76,9 +79,10 @@ def _link_line(item_id: str, entity: str) -> str:
 def unicrs_files(release: Path) -> dict[str, bytes]:
     """The content of each of UNICRS_FILES. UniCRS ignores the last two, which let dialoom read the others back."""
     catalogue, messages, mentions = (
-        pq.read_table(written_by("freeze knowledge", release / f"{name}.parquet")).to_pylist()
-        for name in ("catalogue", "messages", "mentions")
+        pq.read_table(written_by("freeze knowledge", release / f"{name}.parquet"), columns=columns)
+        for name, columns in (("catalogue", None), ("messages", None), ("mentions", MENTION_COLUMNS))
     )
+    catalogue, mentions = catalogue.to_pylist(), mentions.to_pylist()
     annotated = release / "annotations.parquet"  # format 1 has none
     annotations = pq.read_table(annotated).to_pylist() if annotated.exists() else []
     adjacency = Adjacency.load(release)
@@ -118,15 +122,17 @@ def _graph(adjacency: Adjacency) -> tuple[object, ...]:
 
 
 def _dialogs(
-    messages: list[Row], mentions: list[Row], annotations: list[Row], items: dict[str, Row]
+    messages: pa.Table, mentions: list[Row], annotations: list[Row], items: dict[str, Row]
 ) -> Iterator[tuple[str, list[Row]]]:
     found, annotated = _by_message(sorted(mentions, key=itemgetter("start", "end"))), _by_message(annotations)
-    for (split, dialog_id), dialog in groupby(messages, itemgetter("split", "dialog_id")):
+    batches = messages.select(["split", "dialog_id", "position", "role", "text"]).to_batches(10_000)
+    rows = (row for batch in batches for row in zip(*batch.to_pydict().values(), strict=True))
+    for (split, dialog_id), dialog in groupby(rows, itemgetter(0, 1)):
         turns = []
-        for message in dialog:
-            place = dialog_id, message["position"]
-            turn = _turn(message, found[place], items)
-            turns.append(turn | _as_imported(message, turn["text"], annotated[place]))
+        for _, _, position, role, text in dialog:
+            turn = _turn(role, text, found.get((dialog_id, position), ()), items)
+            _add_own_keys(turn, dialog_id, text, annotated.get((dialog_id, position), ()))
+            turns.append(turn)
         yield split, turns
 
 
@@ -137,24 +143,24 @@ def _by_message(rows: list[Row]) -> dict[tuple[str, int], list[Row]]:
     return grouped
 
 
-def _turn(message: Row, mentions: list[Row], items: dict[str, Row]) -> Row:
+def _turn(role: str, written: str, mentions: Sequence[Row], items: dict[str, Row]) -> Row:
     """UniCRS's language model reads titles, so each @id mark is replaced by its item's."""
     text, done = "", 0
     films, names, entities = [], [], []
     for mention in mentions:
-        words = message["text"][mention["start"] : mention["end"]]
+        words = written[mention["start"] : mention["end"]]
         if mention["item_id"] is None:
             entities.append((f"<{mention['iri']}>", words))
             continue
         item = items[mention["item_id"]]
         if mention["marked"]:
             words = _full_title(item)
-            text, done = text + message["text"][done : mention["start"]] + words, mention["end"]
+            text, done = text + written[done : mention["start"]] + words, mention["end"]
         films.append(item)
         names.append(words or item["title"])
     return {
-        "text": text + message["text"][done:],
-        "role": message["role"].upper(),
+        "text": text + written[done:],
+        "role": role.upper(),
         "movie": [_full_title(item) for item in films],
         "movie_link": [f"<{item['iri']}>" for item in films],
         "movie_name": names,
@@ -163,14 +169,13 @@ def _turn(message: Row, mentions: list[Row], items: dict[str, Row]) -> Row:
     }
 
 
-def _as_imported(message: Row, text: str, annotations: list[Row]) -> Row:
+def _add_own_keys(turn: Row, dialog_id: str, written: str, annotations: Sequence[Row]) -> None:
     """Keys that UniCRS ignores. With them, the linker's guesses don't come back as the corpus's annotations."""
-    keys = {
-        "dialog_id": message["dialog_id"],
-        "item_id": [row["item_id"] for row in annotations],
-        "item_span": [None if row["start"] is None else [row["start"], row["end"]] for row in annotations],
-    }
-    return keys if text == message["text"] else keys | {"marked_text": message["text"]}
+    turn["dialog_id"] = dialog_id
+    turn["item_id"] = [row["item_id"] for row in annotations]
+    turn["item_span"] = [None if row["start"] is None else [row["start"], row["end"]] for row in annotations]
+    if turn["text"] != written:
+        turn["marked_text"] = written
 
 
 def _full_title(item: Row) -> str:
