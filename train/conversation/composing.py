@@ -212,11 +212,10 @@ class Composer:
         """What the item shares with the liked item that is most like it."""
         if not self._liked:
             return ""
-        own = self.facts.of(item)
-        liked = max(
-            self._liked, key=lambda liked: len(self._liked[liked].intersection(own)) * (liked != item)
-        )
-        shared = self._telling(self._liked[liked].intersection(own), MOST_SHARED) if liked != item else []
+        own = set(self.facts.of(item))
+        most_shared = {liked: facts & own for liked, facts in self._liked.items() if liked != item}
+        liked = max(most_shared, key=lambda liked: len(most_shared[liked]), default=item)
+        shared = self._telling(most_shared.get(liked, ()), MOST_SHARED)
         return (
             self.say("likeness", liked=self.title(liked), facts=self.say("pause").join(shared))
             if shared
@@ -242,7 +241,7 @@ class Composer:
         """Without a name that came before, in another role or form: "the Grimms" after "the Grimm Brothers"."""
         kept: dict[str, Fact] = {}
         for fact in facts:
-            stem = min((fact.key.removesuffix(ending) for ending in self.wording.endings), key=len)
+            stem = min(map(fact.key.removesuffix, self.wording.endings), key=len)
             pairs = (sorted((stem, other), key=len) for other in kept)
             is_variant = any(
                 len(short) >= SHORTEST_VARIANT and long.startswith(short) for short, long in pairs

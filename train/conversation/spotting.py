@@ -4,7 +4,8 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import NamedTuple
 
 from kg.languages.language import NAME_LIKE, Text, key_of
 from kg.linking.lexicon import Lexicon
@@ -17,11 +18,11 @@ _PAUSE = re.compile(r"[,，、]")
 _YEAR_IN_BRACKETS = re.compile(r"\W{0,3}[(（](\d{4})[)）]")
 _TITLE = re.compile(r"《[^《》]{0,80}\w[^《》]{0,80}》")
 LONGEST_TITLE = 40  # words
+REMEMBERED_TITLES = 2**14
 ITEM, FACET, YEARS = (frozenset([tag]) for tag in PLACEHOLDERS.values())
 
 
-@dataclass(frozen=True, slots=True)
-class Piece:
+class Piece(NamedTuple):
     """Words `start` to `end` of a turn. A plain word has no tags."""
 
     start: int
@@ -69,6 +70,7 @@ class Spotter:
     def __init__(self, facts: Facts, lexicon: Lexicon) -> None:
         self.facts, self.lexicon, self.wording = facts, lexicon, facts.wording
         self.language, self.catalogue = facts.language, facts.catalogue
+        self._titled = lru_cache(REMEMBERED_TITLES)(self._items_titled)
         roles = self._role_words()
         tags = dict.fromkeys(roles, frozenset(["relation"])) | self.wording.tags
         self.cues = Phrases({words: (found, tuple(roles.get(words, ()))) for words, found in tags.items()})
@@ -105,8 +107,7 @@ class Spotter:
             key += text.words[end]
             if not self.lexicon.begins_name(key):
                 return
-            items = [self.catalogue.index[str(entry.item_id)] for entry in self.lexicon.titled(key)]
-            if items := [i for i in items if key_of(self.language.fold_name(self.catalogue.names[i])) == key]:
+            if items := self._titled(key):
                 yield end + 1, items
 
     def keys_of(self, name: str) -> list[str]:
@@ -119,6 +120,10 @@ class Spotter:
     def is_ordinary(self, words: Sequence[str]) -> bool:
         is_known = self.language.has_capitals and self.lexicon.everyday.issuperset(words)
         return is_known or self.language.is_everyday(" ".join(words))
+
+    def _items_titled(self, key: str) -> list[int]:
+        items = (self.catalogue.index[str(entry.item_id)] for entry in self.lexicon.titled(key))
+        return [item for item in items if key_of(self.language.fold_name(self.catalogue.names[item])) == key]
 
     def _role_words(self) -> dict[str, list[str]]:
         """The roles that each phrase may mean. A relation's own name counts in all its forms: publisher, published."""
@@ -231,16 +236,16 @@ class Spotter:
                 continue
             elif not piece.tags and modifies and word in self.facts.defining_words:
                 kind = Facet(word, clause.typed(piece, piece), (GENRE,), True)
-                piece = replace(piece, tags=FACET | {"vague"}, conditions=(kind,))
+                piece = piece._replace(tags=FACET | {"vague"}, conditions=(kind,))
             elif piece.has("derived") and clause.has("not", "no") and not (clause.asks or clause.has("seen")):
                 topic = self.facts.topic(clause.typed(piece, piece).removesuffix("s"))  # "no sequels"
-                piece = replace(piece, tags=FACET | {"vague"}, conditions=(topic,))
+                piece = piece._replace(tags=FACET | {"vague"}, conditions=(topic,))
             elif piece.has("old", "new") and (
                 modifies or piece.has("dating") or before.has("something", "excess")
             ):
                 # Nobody says where "recent" begins, but "newer" begins at the item in focus.
                 is_exact = piece.has("comparing") and not modifies
-                piece = replace(piece, tags=piece.tags | YEARS | (set() if is_exact else {"vague"}))
+                piece = piece._replace(tags=piece.tags | YEARS | (set() if is_exact else {"vague"}))
             pieces.append(piece)
         return Clause(clause.text, _with_ranges(clause, pieces), clause.asks)
 

@@ -1,7 +1,6 @@
 """Reads what a clause says of each facet and range of years in it: a demand, a taste, a refusal or a withdrawal."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
@@ -136,7 +135,7 @@ def _under(piece: Piece, roles: tuple[str, ...], spotter: Spotter) -> Piece:
         spotter.facts.facet(c.key, roles) if isinstance(c, Facet) and spotter.facts.uses(c.key) else c
         for c in piece.conditions
     )
-    return replace(piece, conditions=tuple(conditions))
+    return piece._replace(conditions=tuple(conditions))
 
 
 def _with_topics(clause: Clause, spotter: Spotter) -> list[Piece]:

@@ -168,8 +168,11 @@ roles:
   country:
     relations: countries, country of origin, origin
     words: country, nationality
+  price:
+    relations: prices, cost
+    words: price, cost, costs, how much is, how much does
   length:
-    relations: runtime, running time, duration, pages, number of pages, page count, num pages
+    relations: runtime, running time, play time, playing time, duration, pages, number of pages, page count, num pages
     words: how long, length, runtime, run time, running time, duration, minutes, pages
   year:
     relations: years, release date, release year, publication date, publication year, released
@@ -228,7 +231,7 @@ replies:
   others: [others]
   title: ["{title}"]
   phrase: ["{relation} {value}"]
-  sentence: ["The {relation} of {item}: {values}."]
+  sentence: ["{item}, {relation}: {values}."]
   topic: ["“{value}” in its description"]
   year: ["from {first}"]
   years: ["from {first} to {last}"]
