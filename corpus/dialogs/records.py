@@ -56,11 +56,13 @@ class DialogSettings(BaseModel, extra="forbid", frozen=True):
 
 
 MAX_MESSAGE_CHARS = 100_000
-SEEKERS = ("seeker", "user", "usr", "customer", "human", "用户")
+MAX_ROLES_SHOWN = 5
+SEEKERS = ("seeker", "user", "usr", "customer", "client", "visitor", "end-user", "human", "用户")
 RECOMMENDERS = (
     "recommender",
     "assistant",
     "agent",
+    "staff",
     "bot",
     "gpt",
     "chatgpt",
@@ -201,9 +203,12 @@ def _messages(
             raise InputError(
                 f"{place}: a message is over {MAX_MESSAGE_CHARS:,} characters. Split or remove it."
             )
+        unknown = [name for name in dict.fromkeys(speakers) if name not in roles][:MAX_ROLES_SHOWN]
+        setting = ", ".join(f"{name!r:.40}: ITS_ROLE" for name in unknown)
         raise InputError(
-            f"{place}: the role {speaker!r:.40} is unknown. In params.yaml, under import_dialogs, "
-            f"write `roles: {{{speaker!r:.40}: seeker}}`, or recommender, or tool to leave it out."
+            f"{place}: the role {speaker!r:.40} is unknown. In params.yaml, under import_dialogs, write "
+            f"`roles: {{{setting}}}`. A role is seeker (who asks), recommender, or tool to leave it out. "
+            "If these are people's names, give the column of their roles under `files`, as `columns: {role: ITS_NAME}`."
         )
     return messages
 

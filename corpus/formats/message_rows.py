@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -24,9 +25,11 @@ from dialoom.core.records import Records, cell_text, parse_id
 COLUMNS = TURN | {
     "dialog_id": (*DIALOG_ID_NAMES, "dialog", "id"),
     "position": ("turn", "turn_id"),
+    "time": ("timestamp", "created_at", "sent_at", "datetime", "date", "时间"),
     "split": (),
 }
 REQUIRED = ("dialog_id", "role", "text")
+MIN_UNIX_TIME = 1e9  # a smaller number is more likely a duration
 
 
 class _Message(NamedTuple):
@@ -36,12 +39,13 @@ class _Message(NamedTuple):
     text: str
     split: str
     items: Any
+    time: float | None
 
 
 def gather_messages(
     records: Records, rows: Iterable[tuple[int, dict[str, Any]]], names_titles: bool = False
 ) -> Iterator[Conversation]:
-    """Dialogs in the order of their first rows. A dialog's rows need not be adjacent."""
+    """Dialogs in the order of their times, or else of their first rows. Their rows need not be adjacent."""
     dialogs: dict[str, list[_Message]] = defaultdict(list)
     last_id, messages = object(), list[_Message]()
     for place, row in rows:
@@ -55,18 +59,34 @@ def gather_messages(
             messages = dialogs[parse_id(last_id, records.where(place), "dialog id")]
         position = _position(row["position"], records, place) if "position" in row else None
         split = role_of(row["split"]) if "split" in row else ""
+        role, time = role_of(row["role"]), _time(row["time"], records, place) if "time" in row else None
         messages.append(
-            _Message(
-                position, place, role_of(row["role"]), text, SPLIT_NAMES.get(split, split), row.get("items")
-            )
+            _Message(position, place, role, text, SPLIT_NAMES.get(split, split), row.get("items"), time)
         )
     if len(dialogs) > 2 and all(len(messages) == 1 for messages in dialogs.values()):
         raise InputError(
             f"{records}: no two rows have the same dialog_id, so that column seems to number the messages. "
             "Give the name dialog_id to the column that a dialog's rows share."
         )
+    if all(message.time is not None for messages in dialogs.values() for message in messages):
+        dialogs = _in_order_of_time(dialogs)
     for dialog_id, messages in dialogs.items():
         yield _conversation(records, dialog_id, messages, names_titles)
+
+
+def _in_order_of_time(dialogs: dict[str, list[_Message]]) -> dict[str, list[_Message]]:
+    """Help desks often export the newest row first. Then messages of the same minute stand backwards too."""
+
+    def time(message: _Message) -> float:
+        return message.time or 0
+
+    spans = [time(messages[-1]) - time(messages[0]) for messages in dialogs.values()]
+    step = -1 if sum(span < 0 for span in spans) > sum(span > 0 for span in spans) else 1
+    ordered = [
+        (dialog_id, sorted(messages[::step], key=time) if messages[0].position is None else messages)
+        for dialog_id, messages in dialogs.items()
+    ]
+    return dict(sorted(ordered[::step], key=lambda dialog: time(dialog[1][0])))
 
 
 def _conversation(
@@ -77,7 +97,7 @@ def _conversation(
     if positions and (len(positions) < len(messages) or positions != sorted(positions)):
         _require_one_order(records, dialog_id, messages)
         messages.sort(key=lambda message: message[:2])
-    _, places, roles, texts, splits, items = zip(*messages, strict=True)
+    _, places, roles, texts, splits, items, _ = zip(*messages, strict=True)
     if len(set(splits) - {""}) > 1:
         raise InputError(
             f"{records.where(first_place)}: dialog {dialog_id} is in more than one split. Give all its rows one."
@@ -93,9 +113,26 @@ def _position(value: Any, records: Records, place: int) -> int | None:
     digits = cell_text(value).strip().removesuffix(".0")
     if digits and (not digits.isdecimal() or len(digits) > 30):
         raise InputError(
-            f"{records.where(place)}: the position {value!r:.40} is no whole number. Count from 0."
+            f"{records.where(place)}: the position {value!r:.40} is no whole number. "
+            "Count from 0, or if these are times, name the column `time` instead."
         )
     return int(digits) if digits else None
+
+
+def _time(value: Any, records: Records, place: int) -> float | None:
+    """From Unix time or ISO 8601. Another form is a fault only in a column that the user has named."""
+    text = cell_text(value).strip()
+    try:
+        if text.replace(".", "", 1).isdecimal() and float(text) >= MIN_UNIX_TIME:
+            return float(text)
+        moment = datetime.fromisoformat(text.removesuffix(" UTC"))
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except ValueError:
+        if "time" not in records.settings.columns:
+            return None
+        raise InputError(
+            f"{records.where(place)}: the time {value!r:.40} is unreadable. Write it as 2026-03-29 17:04."
+        ) from None
 
 
 def _require_one_order(records: Records, dialog_id: str, messages: list[_Message]) -> None:

@@ -143,10 +143,16 @@ class Recogniser[T]:
             names = " and ".join(format.name for format in fitting)
             raise InputError(f"{records}: fits both {names}. {_seen(records)} Name the right one: {choice}")
         cause = f"is not {named}, which has {candidates[0].layout}" if named else "fits no format"
-        columns = ", ".join(f"{name}: ITS_NAME" for name in self._missing_columns(records, named))
+        missing = self._missing_columns(records, named)
+        columns = ", ".join(f"{name}: ITS_NAME" for name in missing)
+        others = "".join(
+            f" For the format {format.name}, name {', '.join(format.needs)} instead."
+            for format in self.formats
+            if format.needs and not named and format.needs.keys().isdisjoint(missing)
+        )
         raise InputError(
             f"{records}: {cause}. {_seen(records)} Say how to read it: "
-            f"{self._setting(records.name, f'columns: {{{columns}}}')} A column may be given by its "
+            f"{self._setting(records.name, f'columns: {{{columns}}}')}{others} A column may be given by its "
             f"number, from 1. Other keys there are encoding, separator and format: one of {self._names()}."
         )
 

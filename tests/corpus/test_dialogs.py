@@ -185,6 +185,7 @@ def test_csv_and_json_lines_give_the_text_that_was_written(tmp_path_factory, tex
             {"d.csv": TABLE, "catalogue.csv": "book_id,title\n1,Emma\n"},
             "book_id.*columns: {item_id: ITS_NAME}",
         ),
+        ({"d.csv": TABLE, "catalogue.csv": "SKU;Product\n1;Go\n"}, "catalogue, name item_id, title instead"),
         ({"d.csv": TABLE + "1.23457E+17,seeker,hi\n"}, r"line 4: the dialog id 1.23457E\+17 is a rounded"),
         ({"d.jsonl": dialog(1.2345678901234568e17, "a")}, "1: the dialog id .* is a rounded"),
         ({"d.csv": TABLE, "catalogue.csv": "id;title\n9,78014E+12;Emma\n"}, "the item id 9,78014E"),
@@ -201,6 +202,22 @@ def test_csv_and_json_lines_give_the_text_that_was_written(tmp_path_factory, tex
 def test_bad_input_is_named(tmp_path, files, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, files)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("time", ["2026-03-29 05:0{}", "2026-03-29T05:0{}:00+02:00", "177476064{}000"])
+def test_an_export_is_read_in_the_order_of_its_times(tmp_path, time, step):
+    said = [("b", 1, "one"), ("b", 1, "two"), ("a", 2, "four"), ("b", 3, "three"), ("a", 4, "five")]
+    lines = [f"{ticket},{time.format(minute)},End-user,{text}\n" for ticket, minute, text in said]
+    corpus = read(tmp_path, {"d.csv": "id,Created at,role,text\n" + "".join(lines[::step])})
+    assert corpus.messages["text"].to_pylist() == ["one", "two", "three", "four", "five"]
+
+
+def test_other_times_leave_the_order_alone_unless_their_column_is_named(tmp_path):
+    files = {"d.csv": "id,time,role,text\na,2.5,user,Hi\na,0.4,bot,Hello\n"}
+    assert read(tmp_path, files).messages["text"].to_pylist() == ["Hi", "Hello"]
+    with pytest.raises(InputError, match=r"line 2: the time '2\.5' is unreadable"):
+        read(tmp_path, files, DialogSettings(files={"d.csv": {"columns": {"time": "time"}}}))
 
 
 def test_the_stage_counts_what_it_drops_and_check_describes_the_files(tmp_path, monkeypatch):
