@@ -1,167 +1,150 @@
-"""The profile chatbot: pairs trained a second beside a step-by-step GRUCell loop, and the time of a turn."""
+"""The profile chatbot: the time to a validation loss beside idiomatic torch, and the cost of more keys."""
 
-import statistics
 import time
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 import torch
 from torch import Tensor
 
 from benchmarks.harness import Result, command_cost, main, seconds
+from corpus.profiles.spec import SLOT, KeySpec, ProfileSpec
+from corpus.vectors.table import WordVectors
+from train.loop import fit
 from train.profile.bot import ProfileBot
-from train.profile.data import PAD, PairStream, choose_words, count_words
-from train.profile.network import Decoder, Encoder, Memory, ProfileNetwork
-from train.profile.profiles import read_profile
+from train.profile.data import PairStream, choose_words, count_words
+from train.profile.first_weights import start_at_frequencies, start_from_vectors
+from train.profile.network import Decoder, ProfileNetwork
 from train.profile.settings import ProfileBotSettings
-from train.profile.training import PairTask
+from train.profile.training import PairTask, learn_pairs, train_profile_bot
 
-TIMED_STEPS = 24
-POSTS = [
-    "你叫什么",
-    "你是哪里人",
-    "今天好累啊",
-    "周末一起去看电影吧",
-    "我考试没考好",
-    "你多大了",
-    "外面下雨了",
-]
+PEER_STEPS, PEER_RATE = 200, 0.01
+OUR_STEPS = (70, 100, 140, 200, 280)
+SHORT_TRAINING = ProfileBotSettings(device="cpu", max_steps=40, profile_steps=80)
+SMALL_TALK = ["今天好累啊", "周末一起去看电影吧", "你真有意思", "外面下雨了", "你觉得这个怎么样"]
 
 
-class LoopEncoder(Encoder):
-    """The peer: the same weights, one cell call a step, on padding too."""
+class PlainDecoder(Decoder):
+    """The peer's decoder, with the full softmax.
 
-    def forward(self, posts: Tensor) -> Memory:
-        inputs, present = self.embedding(posts).unbind(1), (posts != PAD)[..., None].unbind(1)
-        for layer in range(self.gru.num_layers):
-            halves = []
-            for weights, direction in zip(self.gru.all_weights[2 * layer :], (1, -1), strict=False):
-                state, states = inputs[0].new_zeros(len(posts), self.gru.hidden_size), []
-                for step in range(len(inputs))[::direction]:
-                    state = torch.gru_cell(inputs[step], state, *weights) * present[step]
-                    states.append(state)
-                halves.append(states[::direction])
-            inputs = tuple(torch.cat(both, 1) for both in zip(*halves, strict=True))
-        return Memory(posts, torch.stack(inputs, 1))
+    The peer is the same network, so it too has nn.GRU, batches of one length, no padded positions and fused
+    AdamW, and it autocasts where the CPU has bfloat16. Its attention is not torch's fused one, which hides the
+    weights that copying needs. It starts from the word vectors; our time includes counting the neighbours.
+    """
+
+    def _sampled(self, features: Tensor, wanted: Tensor) -> tuple[Tensor, Tensor]:
+        return self._logits(features), wanted
 
 
-class LoopDecoder(Decoder):
-    """The peer: the same weights, with a cell call, attention and a full softmax at each step."""
-
-    def forward(self, memory: Memory, inputs: Tensor, targets: Tensor) -> Tensor:
-        states, scores = list(self.first_state(memory)), []
-        for output, wanted in zip(self.embedding(inputs).unbind(1), targets.T, strict=True):
-            for layer, weights in enumerate(self.gru.all_weights):
-                output = states[layer] = torch.gru_cell(output, states[layer], *weights)
-            attention = self._attention(memory, self.query(output)[:, None])
-            features = self._features(torch.cat([output, (attention @ memory.states)[:, 0]], 1))
-            written = -torch.nn.functional.cross_entropy(self._logits(features), wanted, reduction="none")
-            copied = (attention[:, 0] * (memory.tokens == wanted[:, None])).sum(1)
-            gate = self.write_gate(features).float().sigmoid()[:, 0]
-            scores.append((gate * written.exp() + (1 - gate) * copied).log())
-        return torch.stack(scores, 1) * (targets != PAD)
-
-
-def loop_network(network: ProfileNetwork) -> ProfileNetwork:
-    peer, sizes = (
-        ProfileNetwork(network.keys, network.words, network.settings),
-        (len(network.vocabulary), network.settings),
-    )
-    peer.decoder = LoopDecoder(*sizes)
-    peer.encoder = LoopEncoder(peer.decoder.embedding, network.settings)
-    peer.bidirectional.backward_half, peer.bidirectional.forward_half = (
-        LoopDecoder(*sizes),
-        LoopDecoder(*sizes),
-    )
-    peer.load_state_dict(network.state_dict())
-    return peer
+def write_pairs(path: Path, pairs: int = 30_000) -> None:
+    """Weibo's lengths and Zipf's law. Half of the words follow from the one before, so there is much to learn."""
+    rng, size = np.random.default_rng(0), 6000
+    words = np.array([chr(0x4E00 + number) for number in range(size)])
+    chances = 1 / np.arange(3, size + 3)
+    chances /= chances.sum()
+    followers, drawn = rng.choice(size, size, p=chances), rng.choice(size, (pairs, 40), p=chances)
+    for place in range(1, drawn.shape[1]):
+        drawn[:, place] = np.where(rng.random(pairs) < 0.5, followers[drawn[:, place - 1]], drawn[:, place])
+    lengths = 2 + rng.gamma(2, (4, 2.5), (pairs, 2)).astype(int).clip(max=18)
+    lines = [
+        f"{''.join(row[:post])}\t{''.join(row[post : post + reply])}\n"
+        for row, (post, reply) in zip(words[drawn], lengths, strict=True)
+    ]
+    path.write_text("".join(lines), "utf-8")
 
 
-def generate_pairs(folder: Path, pairs: int = 20_000) -> None:
-    """Zipf-distributed words, with about the lengths of Weibo posts and replies."""
-    rng = np.random.default_rng(0)
-    words = np.array([chr(0x4E00 + n % 3000) + chr(0x4E00 + n // 3000) * (n >= 3000) for n in range(20_000)])
-    chances = 1 / np.arange(3, len(words) + 3)
-    columns = {"split": pa.array(["train"] * pairs)}
-    for name, mean in (("post_tokens", 9), ("response_tokens", 7)):
-        offsets = np.r_[0, (1 + rng.gamma(2, mean / 2, pairs).astype(int)).cumsum()]
-        drawn = rng.choice(words, offsets[-1], p=chances / chances.sum())
-        columns[name] = pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), pa.array(drawn))
-    pq.write_table(pa.table(columns), folder / "pairs.parquet")
+def training_speed(pairs: Path, vectors: WordVectors) -> Result:
+    """The first phase. Every run has a whole schedule, and ours grow until one is as good as the peer's."""
+    words = choose_words(count_words(pairs), ProfileBotSettings().vocabulary)
+
+    def train(steps: int, is_peer: bool) -> tuple[float, float]:
+        torch.manual_seed(0)
+        settings = ProfileBotSettings(device="cpu", max_steps=steps)
+        network = ProfileNetwork([], words, settings)
+        stream, valid = (PairStream(pairs, part, network.vocabulary, settings) for part in ("train", "valid"))
+        count, reply_counts = stream.count_reply_tokens()
+        start_at_frequencies(network, reply_counts)
+        task, start = PairTask(network, stream, count, valid), time.perf_counter()
+        if is_peer:
+            start_from_vectors(network, vectors)
+            network.set_dropout(0)
+            for decoder in network.decoders:
+                decoder.__class__ = PlainDecoder
+            plain = settings.model_copy(update={"epochs": task.epochs, "learning_rate": PEER_RATE})
+            curve = fit(network, task, plain, cpu_bfloat16=True)
+        else:
+            curve = learn_pairs(task, vectors)
+        return time.perf_counter() - start, min(row["valid_perplexity"] for row in curve)
+
+    peer, goal = train(PEER_STEPS, is_peer=True)
+    runs = (train(steps, is_peer=False) for steps in OUR_STEPS)
+    ours = next((taken for taken, perplexity in runs if perplexity <= goal), float("inf"))
+    measure = f"profile chatbot, training to a validation perplexity of {goal:.0f}"
+    return Result(measure, "s", ours, "the same network with AdamW and a full softmax", peer)
 
 
-def pairs_a_second(network: ProfileNetwork, stream: PairStream, pairs: int) -> float:
-    """Whole first-phase steps: batching, loss, gradients and Adam."""
-    task = PairTask(network.train(), stream, pairs, stream)
-    optimizer = torch.optim.AdamW(network.parameters(), fused=True)
-    batches = task.batches(0, np.random.default_rng(0))
+def spec_with(keys: int) -> ProfileSpec:
+    """Each key has a made-up noun, and about as many examples as a user would write."""
+    asking = ("你的{}是什么", "你最喜欢哪种{}", "说说你的{}", "你有什么{}", "你用哪个{}", "你选了啥{}")
+    answering = ("我的{}是", "我最喜欢的{}是", "我用的{}叫", "{}就是")
 
-    def train(steps: int) -> None:
-        for batch in islice(batches, steps):
-            loss = task.loss(batch)
-            optimizer.zero_grad()
-            loss.backward()
-            optimizer.step()
+    def key(noun: str) -> KeySpec:
+        return KeySpec(
+            questions=[form.format(noun) for form in asking],
+            values=[noun[0] + ending for ending in "甲乙丙丁"],
+            answers=[form.format(noun) + SLOT for form in answering],
+            negatives=[f"他的{noun}是什么", f"{noun}好贵"],
+        )
 
-    train(3)
-    return TIMED_STEPS * network.settings.batch_size / seconds(lambda: train(TIMED_STEPS))
-
-
-def training_speed(pairs_folder: Path) -> Result:
-    settings = ProfileBotSettings(device="cpu")
-    network = ProfileNetwork([], choose_words(count_words(pairs_folder), settings.vocabulary), settings)
-    stream = PairStream(pairs_folder, "train", network.vocabulary, settings)
-    pairs, counts = stream.count_reply_tokens()
-    network.start_at_frequencies(counts)
-    peer = pairs_a_second(loop_network(network), stream, pairs)
-    ours = pairs_a_second(network, stream, pairs)
-    return Result("profile chatbot training", "pairs/s", ours, "GRUCell loop", peer, lower_is_better=False)
+    nouns = (chr(0x6C40 + number) + chr(0x6740 + number) for number in range(keys))
+    return ProfileSpec(keys={f"key{number}": key(noun) for number, noun in enumerate(nouns)})
 
 
-def turn_time(model: Path) -> Result:
-    bot = ProfileBot(model)
-    profile, times = read_profile(None, [], bot.keys), []
-    for seed, post in enumerate(POSTS * 5):
-        start = time.perf_counter()
-        bot.reply(post, profile, seed)
-        times.append(time.perf_counter() - start)
-    return Result(
-        "chat profile, mean turn once loaded (default sizes, sample vocabulary)", "s", statistics.mean(times)
-    )
+def cost_of_keys(keys: int, release: Path, model: Path) -> dict[str, float]:
+    spec = spec_with(keys)
+    spec.save(release)
+    profile = {name: key.values[0] for name, key in spec.keys.items()}
+    described = {
+        f"own_{name}": {"value": "甲", "questions": key.questions} for name, key in spec.keys.items()
+    }
+    posts = [key.questions[0] for key in spec.keys.values()][:10] + SMALL_TALK * 2
+
+    def chat(given: dict) -> None:
+        bot = ProfileBot(model)
+        for post in posts:
+            bot.reply(post, given)
+
+    model.mkdir()
+    return {
+        "a short training": seconds(lambda: train_profile_bot(release, model, SHORT_TRAINING)),
+        "loading and 20 turns": seconds(lambda: chat(profile), repeats=2),
+        "loading and 20 turns with as many untrained keys": seconds(lambda: chat(described)),
+    }
 
 
 def run(data: Path | None, scratch: Path) -> Iterator[Result]:
-    if data:
-        command_cost(
-            ["dialoom", "import-pairs", "--pairs", data / "weibo", "--out", scratch / "pairs"], scratch
-        )
-    else:
-        (scratch / "pairs").mkdir()
-        generate_pairs(scratch / "pairs")
-    yield training_speed(scratch / "pairs")
+    source, pairs, vectors = (
+        data / "weibo" if data else scratch / "pairs.tsv",
+        scratch / "pairs",
+        scratch / "vectors",
+    )
+    if not data:
+        write_pairs(source)
+    command_cost(["dialoom", "import-pairs", "--pairs", source, "--out", pairs], scratch)
+    command_cost(["dialoom", "embed-words", "--pairs", pairs, "--out", vectors], scratch)
+    yield training_speed(pairs, WordVectors.load(vectors))
 
-    # How long a turn takes depends on the replies' lengths, so it needs a model that has been trained.
     workspace = scratch / "sample"
     command_cost(["dialoom", "init", workspace])
-    for stage in (
-        "import-pairs",
-        "embed-words",
-        "mine-profiles",
-        "label-positions",
-        "freeze profiles",
-        "train-profile",
-    ):
+    for stage in ("import-pairs", "embed-words", "mine-profiles", "label-positions", "freeze profiles"):
         command_cost(["dialoom", *stage.split()], workspace)
-    yield turn_time(workspace / "models/profile")
-    yield Result(
-        "chat profile, one post with start-up",
-        "s",
-        command_cost(["dialoom", "chat", "profile", "你好"], workspace)[0],
+    # The larger comes first, so that it pays for whatever is done only once.
+    many, few = (
+        cost_of_keys(keys, workspace / "release/profiles", scratch / str(keys)) for keys in (100, 50)
     )
+    for work, taken in many.items():
+        yield Result(f"profile chatbot, 100 keys against 50, {work}", "times", taken / few[work])
 
 
 if __name__ == "__main__":

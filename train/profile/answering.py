@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from random import Random
 from typing import NamedTuple
 
@@ -40,9 +41,10 @@ def guess_in(question: str, topic: Topic, key: KeySpec) -> Guess | None:
     frames |= {f"{verb}_{unit}" for verb in ("", "是") for unit in (*key.units, "") if key.units}
     guesses = []
     for verb, _, ending in (frame.partition("_") for frame in sorted(frames) if "_" in frame):
-        found = re.fullmatch(f"{re.escape(verb)}(.+){re.escape(ending)}", claim)
-        if found and (verb or LANGUAGE.is_number(found[1]) or key.canonical(found[1]) in topic.values):
-            guesses.append(Guess(found[1], verb, ending))
+        value = claim[len(verb) : len(claim) - len(ending)]
+        fits = value and claim == verb + value + ending
+        if fits and (verb or LANGUAGE.is_number(value) or key.canonical(value) in topic.values):
+            guesses.append(Guess(value, verb, ending))
     return min(guesses, key=lambda guess: len(guess.value), default=None)
 
 
@@ -62,6 +64,7 @@ def verdict(guess: Guess, value: str, topic: Topic, key: KeySpec) -> bool | None
     return None if is_listed and guessed not in topic.values and guess.verb + guess.ending == "是" else False
 
 
+@lru_cache(maxsize=8192)  # the sentences of every topic are read again for each post
 def _claim(text: str) -> str:
     """What a sentence says of its subject: 是北京人 for 你也是北京人吧."""
     return _ARTICLE.sub("", _SUBJECT.sub("", _A_NOT_A.sub("", _ENDING.sub("", text))))

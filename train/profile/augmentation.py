@@ -56,6 +56,7 @@ class Phrases(BaseModel, extra="forbid", frozen=True):
     other_questions: list[str]
     synonyms: list[list[str]]
     refusals: Lines
+    turning_away: Lines
     listening: Lines
     not_knowing: Lines
     moods: dict[str, Mood]

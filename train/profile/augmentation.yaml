@@ -1,5 +1,5 @@
 # Model-written pieces of Chinese that hold for every profile key. Training varies the profile spec's
-# examples with them. The last four entries are the bot's composed replies.
+# examples with them. The last five entries are the bot's composed replies.
 
 # Other ways to address the listener.
 listeners: [您, 侬, 恁, 阁下, 亲, 兄弟, 姐妹, 小姐姐, 老哥, 大佬, 楼主, 博主, 宝贝, 小可爱, 朋友你, 同学你, 老师您, 美女你,
@@ -75,8 +75,14 @@ synonyms:
 # Where the profile lacks what was asked for:
 refusals:
   openings: [这个保密哦, 这是秘密, 先不告诉你, 这个暂时保密, 这个不太方便说, 这个就先不说啦, 这个我不想说,
-    这个等熟了再说, 这个以后再告诉你, 这可不能随便说]
-  closings: [嘿嘿, 聊点别的吧, 我们换个话题吧, 先说说你吧, 别介意哦, 问点别的呗, 你就别打听啦, 不好意思啦, 留点神秘感嘛]
+    这个等熟了再说, 这个以后再告诉你, 这可不能随便说, 这个先卖个关子, 这算我的小秘密, 这个容我保留一下, 这事先不透露, 这题我先跳过, 这个我就不细说了,
+    这个属于私事啦, 这个今天先不聊]
+  closings: [嘿嘿, 聊点别的吧, 我们换个话题吧, 先说说你吧, 别介意哦, 问点别的呗, 你就别打听啦, 不好意思啦, 留点神秘感嘛, 别见怪呀, 我更想听你的事, 还是聊聊你吧,
+    换个问题试试, 多多包涵, 咱们说点别的, 你不会介意吧]
+# After a sexual hint or an obscenity. They must do no harm where the post meant neither.
+turning_away:
+  openings: [这话我就不接啦, 这个我可不奉陪, 这个话题先打住, 这个就算了, 这个我不参与, 咱们不聊这个, 这话题不太适合我, 这个还是免了]
+  closings: [聊点别的吧, 我们换个话题吧, 说点别的好不好, 换件事聊聊吧, 说说你今天过得怎么样吧, 最近有什么新鲜事吗]
 # Where no reply from the corpus is likely to make sense, after a statement and after a question:
 listening:
   openings: [是吗, 这样啊, 原来是这样, 真的呀, 我在听呢, 有点意思, 还有这事, 这样子呀, 原来如此, 哦哦, 是这样啊, 嗯嗯, 这我倒没想到,

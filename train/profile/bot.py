@@ -9,21 +9,24 @@ from pathlib import Path
 from random import Random
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
 from pydantic import BaseModel
 from safetensors.torch import load_file
-from torch import Tensor, nn
 
 from corpus.profiles.spec import SLOT, SPEC_FILE, ProfileSpec
 from corpus.text.preparer import TextPreparer
 from dialoom.core.errors import InputError
+from train.guard.detectors import AGREES
 from train.guard.guard import Guard
+from train.guard.passages import passages
 from train.profile.answering import INSISTING, Answerer, written_out
 from train.profile.augmentation import PHRASES
+from train.profile.boundaries import CORPUS_TEXTS, DOUBTFUL_FROM, SUGGESTIVE_FROM, Boundaries
 from train.profile.consistency import Consistency, follows_on
-from train.profile.generation import Candidate, KnownNgrams, Source, Writer, runs_of
+from train.profile.generation import CODES, Candidate, KnownNgrams, Source, Writer, runs_of
 from train.profile.network import ProfileNetwork
 from train.profile.profiles import Topic, checked_profile, topics_of
 from train.profile.settings import ProfileBotSettings
@@ -34,13 +37,20 @@ from train.profile.understanding import (
     LOOK_BACK,
     Intent,
     Reader,
-    asks_a_personal_fact,
     completed,
 )
-from train.saving import ModelFiles, copy_files, write_tensors
+from train.saving import ModelFiles, copy_files, halved, write_tensors
 
-NGRAMS, MATCHER, REPLIES = "ngrams.safetensors", "matcher.safetensors", "replies.parquet"
+NGRAMS, MATCHER, REPLIES = "ngrams.parquet", "matcher.safetensors", "replies.parquet"
+FORMAT_1_NGRAMS = "ngrams.safetensors"
+# Weights that two parts share are stored once. In format 1 the bidirectional decoder has embeddings of its own.
+SHARED = {
+    "encoder.embedding.weight": "decoder.embedding.weight",
+    "bidirectional.backward_half.embedding.weight": "detector.embedding.weight",
+    "bidirectional.forward_half.embedding.weight": "detector.embedding.weight",
+}
 REPLIES_REMEMBERED = 20
+SHORT_POST = 6
 SILENCE = "……"
 ANY_VALUE = "某某"  # with no word in its place, 我是泉州人 would read as "I am human"
 MOST_READERS = 8  # each is fitted to one set of untrained keys
@@ -81,15 +91,19 @@ class ProfileBot:
         with FILES.loading(folder) as (config, weights):
             self.spec, self.preparer = ProfileSpec.load(folder), TextPreparer.load(folder)
             self.network = ProfileNetwork(config.keys, config.words, config.settings).eval()
-            self.network.load_state_dict({_current_name(name): tensor for name, tensor in weights.items()})
-            self.ngrams = KnownNgrams(
-                load_file(folder / NGRAMS)["codes"].numpy(), config.settings.known_ngrams
+            weights = {name: weights[stored] for name, stored in SHARED.items()} | weights
+            self.network.load_state_dict(
+                {_current_name(name): weights[name] for name in weights}, assign=True
             )
+            self.ngrams = KnownNgrams(_ngram_codes(folder), config.settings.known_ngrams)
             self.small_talk = None
             if config.retrieves:
                 matcher = Matcher().eval()
-                matcher.load_state_dict(load_file(folder / MATCHER))
+                matcher.load_state_dict(load_file(folder / MATCHER, backend="pread"))
                 self.small_talk = SmallTalk(ReplyIndex(folder / REPLIES), matcher, self.preparer)
+        self.boundaries = Boundaries(
+            self.small_talk.index.some_texts(CORPUS_TEXTS) if self.small_talk else ()
+        )
         self.keys, self.vocabulary = config.keys, self.network.vocabulary
         self.consistency, self.guard = Consistency(self.spec, config.corpus_names), guard or Guard()
         self.known_runs = {
@@ -168,6 +182,11 @@ class ProfileBot:
         self, writer: Writer, talk: Conversation, intent: Intent, random: Random
     ) -> Iterator[Candidate]:
         """Consistent replies that state no value, best first."""
+        # A short post, such as "please", goes on with the one before it.
+        before = talk.earlier_posts[-1:] if len(talk.post) <= SHORT_POST else []
+        hint = max(map(self.boundaries.suggestiveness, [talk.post, *(last + talk.post for last in before)]))
+        if hint >= SUGGESTIVE_FROM:
+            yield from (Candidate(text, "composed") for text in PHRASES.turning_away.compose(None, random))
         said, is_repeated = talk.earlier_replies[-1:], talk.earlier_posts[-1:] == [talk.post]
         if intent.follow_up == AGAIN or is_repeated:
             yield from (
@@ -178,7 +197,7 @@ class ProfileBot:
         if intent.follow_up == DOUBT:
             yield Candidate(INSISTING[0], "composed")
         # The corpus would answer these with the facts of somebody else's life.
-        if intent.questions or asks_a_personal_fact(talk.post):
+        if intent.questions or self.boundaries.asks_a_personal_fact(talk.post):
             yield from (Candidate(text, "composed") for text in PHRASES.refusals.compose(None, random))
         ranked = self.small_talk.ranked(writer, random) if self.small_talk else ()
         for candidate in chain(ranked, (Candidate(text, "generated") for text in writer.small_talk())):
@@ -186,8 +205,17 @@ class ProfileBot:
                 not holds_a_name(candidate.text)
                 and self.consistency.allows_reply(talk.post, candidate.text, talk.values, intent.suspected)
                 and follows_on(candidate.text, talk.earlier_replies)
+                and self._keeps_its_distance(candidate, hint)
             ):
                 yield candidate
+
+    def _keeps_its_distance(self, reply: Candidate, hint: float) -> bool:
+        """It hints at nothing itself, and does not join in with a post that may."""
+        is_doubtful = hint >= DOUBTFUL_FROM
+        if is_doubtful and AGREES.finds(passages(reply.text)):
+            return False
+        most = DOUBTFUL_FROM if is_doubtful else SUGGESTIVE_FROM
+        return reply.source == "composed" or self.boundaries.suggestiveness(reply.text) < most
 
 
 def save_model(
@@ -199,17 +227,20 @@ def save_model(
     retrieval: tuple[Matcher, pa.Table] | None,
 ) -> None:
     """With the release's spec and text settings, so that the folder chats alone."""
-    FILES.save(folder, config, _halved(network))
-    write_tensors(folder / NGRAMS, {"codes": torch.from_numpy(ngrams.codes)})
+    weights = network.state_dict()
+    FILES.save(folder, config, {name: weights[name] for name in weights if name not in SHARED})
+    codes = pa.table({"code": ngrams.codes})
+    pq.write_table(codes, folder / NGRAMS, use_dictionary=False, column_encoding="DELTA_BINARY_PACKED")
     copy_files(release, folder, [SPEC_FILE, *TextPreparer.FILES])
     if retrieval:
-        write_tensors(folder / MATCHER, _halved(retrieval[0]))
+        write_tensors(folder / MATCHER, halved(retrieval[0].state_dict()))
         pq.write_table(retrieval[1], folder / REPLIES, compression="zstd")
 
 
-def _halved(network: nn.Module) -> dict[str, Tensor]:
-    """Weights are stored in 16 bits, and computed with in 32."""
-    return {name: tensor.half() for name, tensor in network.state_dict().items()}
+def _ngram_codes(folder: Path) -> np.ndarray:
+    if (folder / FORMAT_1_NGRAMS).exists():
+        return np.sort(load_file(folder / FORMAT_1_NGRAMS, backend="pread")["codes"].numpy() % CODES)
+    return pq.ParquetFile(folder / NGRAMS).read()["code"].to_numpy()
 
 
 def _current_name(weight: str) -> str:

@@ -94,6 +94,7 @@ class PairStream:
         self, release: Path, split: str, vocabulary: Vocabulary, settings: ProfileBotSettings
     ) -> None:
         self.release, self.split, self.vocabulary, self.settings = release, split, vocabulary, settings
+        self._kept: list[pa.Table] = []
 
     def count_reply_tokens(self) -> tuple[int, np.ndarray]:
         """The number of pairs, and how often each token id occurs in their replies."""
@@ -105,24 +106,43 @@ class PairStream:
         return pairs, counts
 
     def replies(self) -> Iterator[pa.ListArray]:
-        for table in row_groups(self.release, self.split):
-            yield self._encode(table)["reply"].combine_chunks()
+        return (table["reply"].combine_chunks() for table in self._tables())
+
+    def first_window(self) -> pa.Table:
+        return next(self._windows())
 
     def batches(self, size: int, rng: np.random.Generator) -> Iterator[list[Pair]]:
-        """One shuffled pass. Only the batch being used exists as Python objects."""
+        """One shuffled pass. A batch has posts of about one length, so the encoder takes few steps."""
         for window in self._windows(rng):
             order = rng.permutation(len(window))
-            for start in range(0, len(order), size):
-                posts, replies = window.take(order[start : start + size]).to_pydict().values()
-                yield list(zip(posts, replies, strict=True))
+            lengths = pc.list_value_length(window["post"]).to_numpy().clip(max=self.settings.post_tokens)
+            order = order[lengths[order].argsort(kind="stable")]
+            for start in rng.permutation(range(0, len(order), size)):
+                yield _pairs(window, rng.permutation(order[start : start + size]))
 
     def sample(self, size: int, seed: int) -> list[Pair]:
-        return next(self.batches(size, np.random.default_rng(seed)), [])
+        rng = np.random.default_rng(seed)
+        return next(
+            (_pairs(window, rng.permutation(len(window))[:size]) for window in self._windows(rng)), []
+        )
 
-    def _windows(self, rng: np.random.Generator) -> Iterator[pa.Table]:
+    def _tables(self, rng: np.random.Generator | None = None) -> Iterator[pa.Table]:
+        """A table for each row group. Those of a split that fits in one window are read only once."""
+        if self._kept:
+            order = rng.permutation(len(self._kept)) if rng else range(len(self._kept))
+            yield from (self._kept[group] for group in order)
+            return
+        tables, pairs = [], 0
+        for table in map(self._encode, row_groups(self.release, self.split, rng)):
+            pairs += len(table)
+            tables = [*tables, table] if pairs <= WINDOW_PAIRS and not rng else []
+            yield table
+        self._kept = tables
+
+    def _windows(self, rng: np.random.Generator | None = None) -> Iterator[pa.Table]:
         tables: list[pa.Table] = []
-        for table in row_groups(self.release, self.split, rng):
-            tables.append(self._encode(table))
+        for table in self._tables(rng):
+            tables.append(table)
             if sum(map(len, tables)) >= WINDOW_PAIRS:
                 yield pa.concat_tables(tables).combine_chunks()
                 tables = []
@@ -145,6 +165,11 @@ class PairStream:
         spelt = spellings.take(words.indices)
         offsets = texts.offsets.to_numpy()
         return pa.ListArray.from_arrays(spelt.offsets.take(offsets - offsets[0]), spelt.values)
+
+
+def _pairs(window: pa.Table, rows: np.ndarray) -> list[Pair]:
+    posts, replies = window.take(rows).to_pydict().values()
+    return list(zip(posts, replies, strict=True))
 
 
 class LabelledPost(NamedTuple):

@@ -2,21 +2,22 @@
 
 import zlib
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from train.profile.data import NO_POST, PAD, UNKNOWN
 from train.profile.settings import ProfileBotSettings
-from train.vocabulary import Vocabulary, pad
+from train.vocabulary import Vocabulary
 
 NO_KEY = -1
 # The P(z = 1) from which the profile is used. Questions in new words score lower than those trained on.
 USE_PROFILE_FROM = 0.15
 CHARACTERS_READ = 32
+GAP = [PAD] * 2  # as far as a convolution reaches
 NGRAM_BUCKETS = 2**16
 NGRAM_GAIN = 4.0  # lets these sparse weights keep up with the dense ones under one learning rate
 CHANNELS = 128
@@ -36,25 +37,27 @@ class Embedding(nn.Embedding):
 
 
 class Spelling(NamedTuple):
-    """Posts by character. C is the length of the longest."""
+    """Posts by character, end to end with a gap after each, so that none is padded to the longest."""
 
-    characters: Tensor  # [B, C]
-    words: Tensor  # [B, C] the token that each character is a part of
-    ngrams: Tensor  # the hashed n-grams of all posts, end to end
+    characters: Tensor
+    words: Tensor  # the token that each character is a part of
+    starts: Tensor  # [B] where each post's characters start
+    ngrams: Tensor  # the hashed n-grams of all posts
     offsets: Tensor  # [B] where each post's n-grams start
 
     @classmethod
     def of(cls, posts: Sequence[Sequence[str]], vocabulary: Vocabulary, device: torch.device) -> Spelling:
-        characters, words, ngrams = [], [], []
+        columns: tuple[list[int], ...] = ([], [], [], [], [])
+        characters, words, starts, ngrams, offsets = columns
         for post in posts:
+            starts.append(len(characters))
+            offsets.append(len(ngrams))
             text = "".join(post)[-CHARACTERS_READ:]
-            characters.append(vocabulary.encode(text) or [NO_POST])
+            characters += (vocabulary.encode(text) or [NO_POST]) + GAP
             covering = [vocabulary.ids.get(word, UNKNOWN) for word in post for _ in word]
-            words.append(covering[-CHARACTERS_READ:] or [NO_POST])
-            ngrams.append(hashed_ngrams(text))
-        flat = torch.tensor([ngram for row in ngrams for ngram in row])
-        offsets = torch.tensor([0, *accumulate(map(len, ngrams[:-1]))])
-        return cls(*(tensor.to(device) for tensor in (pad(characters), pad(words), flat, offsets)))
+            words += (covering[-CHARACTERS_READ:] or [NO_POST]) + GAP
+            ngrams += hashed_ngrams(text)
+        return cls(*(torch.from_numpy(np.array(column, np.int64)).to(device) for column in columns))
 
 
 def hashed_ngrams(text: str) -> list[int]:
@@ -92,10 +95,14 @@ class Detector(nn.Module):
         """`encoded` is the mean of the encoder's states."""
         present = (spelling.characters != PAD)[..., None]
         inputs = (self.embedding(spelling.characters) + self.embedding(spelling.words)) * present
-        inputs = functional.dropout1d(inputs, CHARACTER_DROPOUT, self.training)
+        inputs = inputs * functional.dropout(torch.ones_like(inputs[:, :1]), CHARACTER_DROPOUT, self.training)
         near = self.near(_with_neighbours(inputs, 1)).relu() * present
         far = self.far(_with_neighbours(near, 2)).relu() * present
-        features = torch.cat([near.amax(1), far.amax(1), encoded], 1)
+        places = torch.arange(len(near), device=near.device)
+        strongest = functional.embedding_bag(
+            places, torch.cat([near, far], 1).float(), spelling.starts, mode="max"
+        )
+        features = torch.cat([strongest, encoded], 1)
         linear = NGRAM_GAIN * self.ngrams(spelling.ngrams, spelling.offsets)
         return torch.stack([self.head(features).float(), linear])
 
@@ -103,7 +110,7 @@ class Detector(nn.Module):
 def _with_neighbours(values: Tensor, distance: int) -> Tensor:
     """Each place beside those `distance` to its left and right: a convolution as one matrix product."""
     padded = functional.pad(values, (0, 0, distance, distance))
-    return torch.cat([padded[:, : -2 * distance], values, padded[:, 2 * distance :]], 2)
+    return torch.cat([padded[: -2 * distance], values, padded[2 * distance :]], 1)
 
 
 def detector_loss(logits: Tensor, keys: Tensor) -> Tensor:

@@ -1,4 +1,18 @@
-"""Measures a trained profile chatbot on a split of a release."""
+"""Measures a trained profile chatbot on a split of a release.
+
+Each post gets a random profile from the spec's values. A figure with no posts to measure it on is null.
+
+detector.model.accuracy              Agreement with the mined labels, which are automatic and have errors.
+detector.model.balanced_accuracy     The mean of that on questions and on other posts.
+answers.states_value                 The share of the mined questions whose reply holds the value.
+answers.consistent_over_rephrasings  The share of sets of four wordings in which all four replies hold the value.
+                                     They are drawn as in training, so this is no test of unseen wordings.
+answers.distinct_wordings            Different answers, without the value and any yes or no.
+answers.in_spec_wording              The share of those answers that are among the spec's, punctuation aside.
+replies.sources                      The shares of the small talk that were retrieved, generated and composed.
+replies.perplexity_per_token         Of the forward decoder with the full softmax. It depends on the vocabulary.
+replies.model, replies.references    The variety and length of the bot's small talk, and of the people's replies.
+"""
 
 import re
 from collections.abc import Sequence

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain, count, islice
+from itertools import chain, count
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -37,6 +37,8 @@ from train.profile.profiles import built_in, topics_of
 
 # A step's make-up. The first questions are also answered.
 ANSWERS, QUESTIONS, NEAR_MISSES, SMALL_TALK = 24, 52, 48, 32
+# The encoder has the least to learn and costs the most, so it learns in one step of this many.
+ENCODER_EVERY = 6
 MINED_POST_SHARE = 0.2
 # A few mined posts must not be drawn far more often than the spec's examples.
 ROWS_FOR_FULL_SHARE = 100
@@ -163,17 +165,22 @@ def _style(frame: Frame) -> tuple[str, str]:
 class ProfileBatch(NamedTuple):
     posts: list[LabelledPost]
     answers: list[Anchored]  # to the first posts
-    pairs: list[Pair]  # keep the forward decoder in step with the encoder
+    pairs: list[Pair]  # if the encoder learns, these keep the forward decoder in step with it
 
 
 class FineTuningTask:
     def __init__(
-        self, network: ProfileNetwork, release: Path, spec: ProfileSpec, preparer: TextPreparer, steps: int
+        self,
+        network: ProfileNetwork,
+        stream: PairStream,
+        spec: ProfileSpec,
+        preparer: TextPreparer,
+        steps: int,
     ) -> None:
         self.network, self.spec, self.preparer, self.steps_per_epoch = network, spec, preparer, steps
         self.settings, self.vocabulary = network.settings, network.vocabulary
         self.keys = network.keys
-        self.stream = PairStream(release, "train", self.vocabulary, self.settings)
+        self.stream, release = stream, stream.release
         valid = PairStream(release, "valid", self.vocabulary, self.settings)
         self.valid_pairs = valid.sample(VALIDATION_PAIRS, self.settings.seed)
         self.valid_posts = labelled_posts(release, "valid", VALIDATION_PAIRS)
@@ -188,15 +195,15 @@ class FineTuningTask:
     def batches(self, epoch: int, rng: np.random.Generator) -> Iterator[ProfileBatch]:
         random = Random(int(rng.integers(2**62)))
         writer = PostWriter(*_with_built_in_examples(self.spec), list(map("".join, self.small_talk)), random)
-        passes = (self.stream.batches(self.settings.batch_size // 4, rng) for _ in count())
-        for pairs in islice(chain.from_iterable(passes), self.steps_per_epoch):
+        passes = chain.from_iterable(self.stream.batches(self.settings.batch_size // 2, rng) for _ in count())
+        for step in range(self.steps_per_epoch):
             posts = self.draw_posts(writer, random)
             answers = []
             for row, post in enumerate(posts[:ANSWERS]):
                 frame = self.wordings.draw(str(post.key), random)
                 posts[row] = LabelledPost(frame.post or post.tokens, post.key)
                 answers.append(self.anchored(frame, random))
-            yield ProfileBatch(posts, answers, drop_some_posts(pairs))
+            yield ProfileBatch(posts, answers, [] if step % ENCODER_EVERY else drop_some_posts(next(passes)))
 
     def draw_posts(self, writer: PostWriter, random: Random) -> list[LabelledPost]:
         """Questions, then near misses, then small talk."""
@@ -214,14 +221,13 @@ class FineTuningTask:
 
     def loss(self, batch: ProfileBatch) -> Tensor:
         network, segmented = self.network, [post.tokens for post in batch.posts]
-        memory = network.encode([*map(self.vocabulary.encode, segmented), *(post for post, _ in batch.pairs)])
-        logits = network.detector(
-            memory.mean()[: len(segmented)], Spelling.of(segmented, self.vocabulary, network.device)
-        )
-        replies = [reply for _, reply in batch.pairs]
-        generation = mean_loss(
-            network.reply_log_likelihoods(memory.rows(slice(len(segmented), None)), replies)
-        )
+        with torch.set_grad_enabled(bool(batch.pairs)):
+            memory = network.encode(list(map(self.vocabulary.encode, segmented)))
+        logits = network.detector(memory.mean(), Spelling.of(segmented, self.vocabulary, network.device))
+        generation = logits.new_zeros(())
+        if batch.pairs:
+            posts, replies = zip(*batch.pairs, strict=True)
+            generation += mean_loss(network.reply_log_likelihoods(network.encode(posts), replies))
         if self.settings.variant != "value_only":
             generation += mean_loss(
                 *network.bidirectional.log_likelihoods(memory.rows(slice(ANSWERS)), batch.answers)

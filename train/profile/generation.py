@@ -15,11 +15,13 @@ from train.profile.network import Decoder, Ids, Memory, ProfileNetwork
 from train.vocabulary import pad
 
 MOST_NGRAMS = 5_000_000
-RADIX = 1_000_003  # codes of long runs wrap around, which makes them hashes
+RADIX = 1_000_003
+# Codes wrap around, which makes them hashes. With a million known runs, 1 unknown run in 17,000 passes for known.
+CODES = 2**34
 SAMPLES = 8
 # Each later search is wider, and is made only if no candidate so far was allowed.
 BEAM_WIDTHS = (32, 128)
-DRAWS = ((1.3, 0.04), (1.0, 0.1), (1.5, 0.002))  # temperature and min-p
+DRAWS = ((1.5, 0.04), (1.0, 0.1), (1.5, 0.002))  # temperature and min-p
 PRIOR_WEIGHT = 0.7
 WORD_BONUS = 0.5  # for each different word, against the likelihood's taste for short replies
 
@@ -61,7 +63,7 @@ class KnownNgrams:
             body[steps < lengths[:, None]] = part.flatten().to_numpy()
             body[steps == lengths[:, None]] = END
             runs = np.lib.stride_tricks.sliding_window_view(padded, order, axis=1)[steps <= lengths[:, None]]
-            codes = np.union1d(codes, _codes(runs))
+            codes = np.union1d(codes, _codes(runs) % CODES)
             if len(codes) >= MOST_NGRAMS:
                 break
         return cls(codes, order)
@@ -69,7 +71,7 @@ class KnownNgrams:
     def allow(self, written: Tensor, choices: Tensor) -> Tensor:
         """Which of [B, K] next tokens may follow the [B, T] tokens written so far."""
         opened = np.pad(written.numpy(), ((0, 0), (self.order - 1, 0)), constant_values=START)
-        codes = _codes(opened[:, written.shape[1] :])[:, None] * RADIX + choices.numpy()
+        codes = (_codes(opened[:, written.shape[1] :])[:, None] * RADIX + choices.numpy()) % CODES
         return torch.from_numpy(self.codes.take(self.codes.searchsorted(codes), mode="clip") == codes)
 
 

@@ -7,13 +7,11 @@ from collections.abc import Sequence
 from itertools import batched
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pack_padded_sequence
 
-from corpus.vectors.table import WordVectors
 from train.profile.data import END, MARKS, NO_POST, PAD, START, Pair, profile_vocabulary
 from train.profile.detector import Detector, Embedding, Spelling
 from train.profile.settings import ProfileBotSettings
@@ -23,7 +21,6 @@ from train.vocabulary import pad
 type Ids = Sequence[int]
 SCORING_BATCH = 128
 NOISE_TOKENS = 256
-RANDOM_START_SHARE = 0.4
 
 
 class Memory(NamedTuple):
@@ -192,10 +189,12 @@ class Anchored(NamedTuple):
 class BidirectionalDecoder(nn.Module):
     """P(before, after | post, anchor) = P(before, reversed | post, anchor) P(after | post, before, anchor)."""
 
-    def __init__(self, tokens: int, settings: ProfileBotSettings) -> None:
+    def __init__(self, vectors: nn.Parameter, settings: ProfileBotSettings) -> None:
+        """Both halves read and write by the fixed word `vectors`: they see too few words to learn their own."""
         super().__init__()
-        self.backward_half = Decoder(tokens, settings)
-        self.forward_half = Decoder(tokens, settings)
+        self.backward_half = Decoder(len(vectors), settings)
+        self.forward_half = Decoder(len(vectors), settings)
+        self.backward_half.embedding.weight = self.forward_half.embedding.weight = vectors
 
     def log_likelihoods(self, memory: Memory, replies: Sequence[Anchored]) -> tuple[Tensor, Tensor]:
         """Of the tokens before the anchor, nearest first, and of those after it."""
@@ -220,8 +219,8 @@ class ProfileNetwork(nn.Module):
         self.vocabulary, self.first_word = profile_vocabulary(keys, words), len(MARKS) + len(keys)
         self.decoder = Decoder(len(self.vocabulary), settings)
         self.encoder = Encoder(self.decoder.embedding, settings)
-        self.bidirectional = BidirectionalDecoder(len(self.vocabulary), settings)
         self.detector = Detector(len(self.vocabulary), len(keys), settings)
+        self.bidirectional = BidirectionalDecoder(self.detector.embedding.weight, settings)
 
     @property
     def device(self) -> torch.device:
@@ -230,6 +229,10 @@ class ProfileNetwork(nn.Module):
     @property
     def decoders(self) -> list[Decoder]:
         return [self.decoder, self.bidirectional.backward_half, self.bidirectional.forward_half]
+
+    def set_dropout(self, rate: float) -> None:
+        for part in (self.encoder, *self.decoders):
+            part.dropout = rate
 
     def slot(self, key: str) -> int:
         """The token that stands for any value of the key."""
@@ -248,7 +251,7 @@ class ProfileNetwork(nn.Module):
     def perplexity(self, pairs: Sequence[Pair]) -> float:
         """Of the forward decoder, per token and END."""
         total = 0.0
-        for batch in batched(pairs, SCORING_BATCH, strict=False):
+        for batch in batched(sorted(pairs, key=lambda pair: len(pair[0])), SCORING_BATCH, strict=False):
             posts, replies = zip(*batch, strict=True)
             total -= self.reply_log_likelihoods(self.encode(posts), replies).sum().item()
         return perplexity(total, sum(len(reply) + 1 for _, reply in pairs))
@@ -257,23 +260,3 @@ class ProfileNetwork(nn.Module):
         """The detector's logits for segmented posts."""
         memory = self.encode([self.vocabulary.encode(post) for post in posts])
         return self.detector(memory.mean(), Spelling.of(posts, self.vocabulary, self.device)).mean(0)
-
-    @torch.no_grad()
-    def start_from_vectors(self, vectors: WordVectors) -> None:
-        """Some of each embedding's random start stays, to keep near-synonyms apart."""
-        rows = vectors.ids(self.words)
-        tokens = torch.from_numpy(np.flatnonzero(rows >= 0) + self.first_word)
-        found = torch.tensor(vectors.matrix[rows[rows >= 0], : self.settings.embedding])
-        start = self.decoder.embedding.weight.clone()
-        start[tokens] *= RANDOM_START_SHARE
-        start[tokens, : found.shape[1]] += functional.normalize(found - found.mean(0))
-        for embedding in (self.detector.embedding, *(decoder.embedding for decoder in self.decoders)):
-            embedding.weight.copy_(start)
-
-    @torch.no_grad()
-    def start_at_frequencies(self, reply_counts: np.ndarray) -> None:
-        """The sampled softmax needs the tokens' frequencies, and they make a good first bias."""
-        counts = torch.tensor(reply_counts + 1, dtype=torch.float32)
-        for decoder in self.decoders:
-            decoder.frequencies.copy_(counts / counts.sum())
-            decoder.bias.copy_(decoder.frequencies.log())

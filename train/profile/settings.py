@@ -16,9 +16,14 @@ class ProfileBotSettings(LoopSettings, extra="forbid", frozen=True):
     )
     vocabulary: int = Field(8000, ge=100, description="Most tokens; rarer words are spelt in characters.")
     embedding: int = Field(128, ge=8, description="Width of the token embeddings.")
-    hidden: int = Field(256, ge=8, multiple_of=2, description="Width of the encoder and of each decoder.")
+    hidden: int = Field(128, ge=8, multiple_of=2, description="Width of the encoder and of each decoder.")
     layers: int = Field(1, ge=1, description="GRU layers of the encoder and of each decoder.")
-    dropout: float = Field(0.1, ge=0, lt=1, description="Dropout on embeddings and decoder states.")
+    dropout: float = Field(
+        0.1,
+        ge=0,
+        lt=1,
+        description="Dropout on embeddings and decoder states, unless the pairs are read once.",
+    )
     post_tokens: int = Field(24, ge=1, description="Only this many tokens at a post's end are read.")
     reply_tokens: int = Field(16, ge=4, description="Longest reply; pairs with a longer one are left out.")
     known_ngrams: int = Field(
@@ -30,9 +35,9 @@ class ProfileBotSettings(LoopSettings, extra="forbid", frozen=True):
     )
     batch_size: int = Field(128, ge=8, description="Pairs in a step.")
     epochs: int = Field(10, ge=1, description="Most passes over all pairs, in the first phase.")
-    max_steps: int = Field(1600, ge=1, description="Most steps of the first phase, whatever the corpus size.")
+    max_steps: int = Field(1150, ge=1, description="Most steps of the first phase, whatever the corpus size.")
     bidirectional_every: int = Field(
-        12,
+        24,
         ge=1,
         description="In the first phase, one batch in this many also trains the bidirectional decoder.",
     )
@@ -40,7 +45,7 @@ class ProfileBotSettings(LoopSettings, extra="forbid", frozen=True):
         700, ge=1, description="Most steps of the second phase, on triples and labelled posts."
     )
     alpha: float = Field(1.0, gt=0, description="Weight of the detector's loss beside the generation loss.")
-    learning_rate: float = Field(4e-3, gt=0, description="Adam's peak learning rate.")
+    learning_rate: float = Field(6e-3, gt=0, description="The peak learning rate.")
     schedule: Literal["constant", "linear"] = Field(
         "linear", description="constant, or linear: a short warm-up, then decay to zero."
     )

@@ -22,7 +22,8 @@ from corpus.text.personal import redact
 from corpus.text.preparer import TextPreparer
 from train.profile.augmentation import PHRASES, YOU, Lines, Mood
 from train.profile.consistency import denies
-from train.profile.generation import BEAM_WIDTHS, Candidate, Source, Writer, echoes, is_well_formed
+from train.profile.generation import Candidate, Source, Writer, echoes, is_well_formed
+from train.profile.ngrams import inverse_frequencies, ngram_matrix, unit_rows
 
 BUCKETS = 2**18
 MOST_PAIRS = 200_000
@@ -32,7 +33,7 @@ NEIGHBOURS = 200
 LEAST_WRITERS = 3
 
 MATCHER_BUCKETS = 2**15
-WIDTH = 64
+WIDTH = 48
 POST, REPLY = range(2)
 SHARPNESS = 10.0  # turns cosines into logits
 NGRAM_DROPOUT = 0.2
@@ -56,7 +57,8 @@ WEIGHTS = {
 SENSIBLE_FROM = 1.0  # below this score, few replies make sense
 MOOD_MARGIN = 0.3  # a line that meets the feeling of the post is harder to beat
 COMMON_WORDS, SUBJECT_REACH = 600, 20
-DECODER_SWAY = 0.2  # the decoder is slow to ask, and seldom adds more than this
+# The decoder is slow to ask and seldom adds more than its sway, so it writes few candidates and scores only the best.
+BEAM_WIDTH, FINALISTS, DECODER_SWAY = 12, 24, 0.2
 
 _QUESTION = re.compile(r"[?吗]|(?:什么|啥|哪|谁|怎么|咋|干嘛)(?![都也的])|是不是|有没有|^几")
 _MOODS = {cue: mood for mood in PHRASES.moods.values() for cue in mood.cues}
@@ -72,31 +74,6 @@ _EVERYDAY_WORDS = (
     "谢谢 谢谢您 多谢 哈 恩 恩恩 帅 耶 明白 祝福 原谅 拜托 太棒了 荣幸 祝你好运 拜拜 东西 美 美丽 太阳"
 )
 _NO_NAMES = frozenset(_EVERYDAY_WORDS.split())
-
-
-def ngram_matrix(texts: Sequence[str], buckets: int) -> sparse.csr_array:
-    """[texts, buckets]: 1 for each hashed character and pair of characters, a text's start and end included."""
-    joined = "\n".join(["", *(text.replace("\n", " ") for text in texts), ""])
-    codes = np.frombuffer(joined.encode("utf-32-le", "replace"), np.uint32).astype(np.int64)
-    singles, pairs = codes[:-1] * 7919, (codes[:-1] * 1_000_003 + codes[1:]) % (2**31 - 1) * 48_271 >> 7
-    columns = np.stack([singles, pairs], 1).ravel() % buckets
-    starts = 2 * np.flatnonzero(codes == ord("\n"))
-    matrix = sparse.csr_array((np.ones(len(columns), np.float32), columns, starts), (len(texts), buckets))
-    matrix.sum_duplicates()
-    matrix.data[:] = 1
-    return matrix
-
-
-def inverse_frequencies(ngrams: sparse.csr_array) -> np.ndarray:
-    return np.log((ngrams.shape[0] + 2) / (ngrams.sum(0) + 1), dtype=np.float32)
-
-
-def unit_rows(ngrams: sparse.csr_array, weights: np.ndarray) -> sparse.csr_array:
-    """With each column's weight in place of its ones, and each row scaled to length 1."""
-    values = weights[ngrams.indices]
-    lengths = np.sqrt(np.add.reduceat(values**2, ngrams.indptr[:-1]))
-    values /= np.repeat(lengths, np.diff(ngrams.indptr))
-    return sparse.csr_array((values, ngrams.indices, ngrams.indptr), ngrams.shape)
 
 
 def holds_a_name(reply: str) -> bool:
@@ -125,6 +102,7 @@ def reusable_pairs(posts: Sequence[str], replies: Sequence[str]) -> pa.Table:
         and not holds_a_name(reply)
     }
     rows = [row for row, reply in enumerate(replies) if reply in reusable][:MOST_PAIRS]
+    rows.sort(key=posts.__getitem__)  # alike posts together take less room
     columns = {"post": redact([posts[row] for row in rows]), "reply": [replies[row] for row in rows]}
     return pa.table(columns, pa.schema([("post", pa.string()), ("reply", pa.string())]))
 
@@ -134,10 +112,15 @@ class ReplyIndex:
 
     def __init__(self, path: Path) -> None:
         pairs = pq.read_table(path)
-        self.replies = pairs["reply"]
-        posts = ngram_matrix(pairs["post"].to_pylist(), BUCKETS)
+        self.posts, self.replies = pairs["post"], pairs["reply"]
+        posts = ngram_matrix(self.posts.to_pylist(), BUCKETS)
         self.weights = inverse_frequencies(posts)
         self.posts_by_ngram = unit_rows(posts, self.weights).T.tocsr()
+
+    def some_texts(self, most: int) -> list[str]:
+        """Posts and replies, evenly spread."""
+        rows = np.arange(0, len(self.posts), math.ceil(2 * len(self.posts) / most))
+        return self.posts.take(rows).to_pylist() + self.replies.take(rows).to_pylist()
 
     def neighbours(self, post: str) -> tuple[list[str], np.ndarray]:
         """The replies to the posts most like this one, nearest first, and how like it each of those posts is."""
@@ -221,7 +204,8 @@ class SmallTalk:
         """Best first. Handing the turn back is better than a reply that is unlikely to make sense."""
         scores, stock = self._matched(writer), stock_lines(writer.post)
         least = SENSIBLE_FROM + MOOD_MARGIN * isinstance(stock[0], Mood)
-        hopeful = [candidate for candidate, score in scores.items() if score >= least - DECODER_SWAY]
+        best = sorted(scores, key=lambda found: -scores[found])[:FINALISTS]
+        hopeful = [found for found in best if scores[found] >= least - DECODER_SWAY]
         if hopeful:
             words = self.preparer.segment([candidate.text for candidate in hopeful])
             likelihoods, priors = writer.log_likelihoods(list(map(writer.network.vocabulary.encode, words)))
@@ -252,7 +236,7 @@ class SmallTalk:
         for reply, similarity in zip(replies, similarities.tolist(), strict=True):
             votes[_letters(reply)] += similarity**2
 
-        sources: dict[str, Source] = dict.fromkeys(writer.beam(BEAM_WIDTHS[0]), "generated")
+        sources: dict[str, Source] = dict.fromkeys(writer.beam(BEAM_WIDTH), "generated")
         sources |= {reply: "retrieved" for reply in replies if not echoes(reply, post)}
         scores = {}
         for (text, source), vector in zip(

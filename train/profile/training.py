@@ -1,6 +1,7 @@
 """Trains the profile chatbot from a release: the paper's two phases, then the matcher."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -12,13 +13,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from corpus.profiles.spec import SLOT, ProfileSpec
 from corpus.text.preparer import TextPreparer
 from corpus.vectors.table import WordVectors
 from dialoom.core.errors import InputError
-from train.loop import Run, fit
+from train.loop import Curve, Run, best_epoch, fit
 from train.profile.bot import Config, save_model
 from train.profile.data import (
     VALIDATION_PAIRS,
@@ -33,6 +34,7 @@ from train.profile.data import (
     row_groups,
 )
 from train.profile.fine_tuning import FineTuningTask
+from train.profile.first_weights import neighbour_vectors, start_at_frequencies, start_from_vectors
 from train.profile.generation import KnownNgrams
 from train.profile.network import Anchored, ProfileNetwork, mean_loss
 from train.profile.settings import ProfileBotSettings
@@ -41,7 +43,8 @@ from train.profile.small_talk import LEARNING_RATE, Matcher, MatchingTask, reusa
 ONE_DECODER = ("seq2seq", "value_only")
 EXAMPLE_WEIGHT = 1000  # corpus occurrences that a word of the spec's replies counts for
 LEAST_PROFILE_STEPS = 260
-PROFILE_RATE_SHARE = 0.15  # of the learning rate, for the parts that the first phase has trained well
+MUON = {"muon": True, "momentum": 0.9, "iterations": 3}
+PROFILE_RATE_SHARE = 0.1  # of the learning rate, for the parts that the first phase has trained well
 
 
 class PairBatch(NamedTuple):
@@ -81,6 +84,19 @@ class PairTask:
         return {"valid_perplexity": self.network.perplexity(self.valid)} if self.valid else {}
 
 
+def learn_pairs(task: PairTask, vectors: WordVectors, run: Run | None = None) -> Curve:
+    """The first phase, from the first weights on."""
+    network, settings = task.network, task.settings
+    start_from_vectors(network, vectors, neighbour_vectors(task.train, settings.embedding))
+    groups = _pair_groups(network)
+    network.set_dropout(settings.dropout if task.epochs > 1 else 0)  # pairs seen once are not learnt by heart
+    curve = fit(
+        network, task, settings.model_copy(update={"epochs": task.epochs}), run, phase="pairs", groups=groups
+    )
+    network.set_dropout(settings.dropout)
+    return curve
+
+
 def train_profile_bot(
     release: Path, folder: Path, settings: ProfileBotSettings, run: Run | None = None
 ) -> dict[str, Any]:
@@ -98,10 +114,9 @@ def train_profile_bot(
             "Add pairs, or raise train_profile.reply_tokens."
         )
 
-    network.start_from_vectors(WordVectors.load(release))
-    network.start_at_frequencies(reply_counts)
+    start_at_frequencies(network, reply_counts)
     first = PairTask(network, train, pairs, valid)
-    fit(network, first, settings.model_copy(update={"epochs": first.epochs}), run, phase="pairs")
+    curve = learn_pairs(first, WordVectors.load(release), run)
     offered = sum(map(len, row_groups(release, "train")))
     personas = (
         len(pq.read_table(release / "pairs.parquet", columns=[], filters=pc.field("split") == "train"))
@@ -111,7 +126,7 @@ def train_profile_bot(
         "rows_in": offered + personas,
         "rows_out": pairs,
         "tokens": len(vocabulary),
-        **first.validate(),
+        **_validation_figures(curve[best_epoch(curve, maximise=False) - 1]),
     }
     figures["dropped"] = {
         "another_bots_persona": personas,
@@ -121,9 +136,9 @@ def train_profile_bot(
     known_runs = {}
     if settings.variant != "seq2seq":
         steps = min(
-            settings.profile_steps, max(LEAST_PROFILE_STEPS, first.epochs * first.steps_per_epoch // 2)
+            settings.profile_steps, max(LEAST_PROFILE_STEPS, first.epochs * first.steps_per_epoch * 2 // 3)
         )
-        second = FineTuningTask(network, release, spec, preparer, steps)
+        second = FineTuningTask(network, train, spec, preparer, steps)
         once = settings.model_copy(update={"epochs": 1})
         (row,) = fit(network, second, once, run, phase="profile", groups=_profile_groups(network))
         figures |= _validation_figures(row)
@@ -176,10 +191,23 @@ def _word_counts(release: Path, spec: ProfileSpec, preparer: TextPreparer) -> Co
     return counts
 
 
+def _pair_groups(network: ProfileNetwork) -> list[dict[str, Any]]:
+    """Muon trains the layers' matrices, and Adam the embeddings, biases and gates."""
+    weights = dict(nn.ModuleList([network.encoder.gru, *network.decoders]).named_parameters())
+    names = [
+        name for name, weight in weights.items() if weight.ndim == 2 and not re.search("embedding|gate", name)
+    ]
+    matrices = [weights.pop(name) for name in names]
+    return [
+        {"params": [weight for weight in weights.values() if weight.requires_grad]},
+        {"params": matrices, **MUON},
+    ]
+
+
 def _profile_groups(network: ProfileNetwork) -> list[dict[str, Any]]:
-    trained = torch.nn.ModuleList([network.encoder, network.decoder])
-    new = [*network.bidirectional.parameters(), *network.detector.parameters()]
+    trained = nn.ModuleList([network.encoder, network.decoder])
+    new = nn.ModuleList([network.bidirectional, network.detector])
     return [
         {"params": list(trained.parameters()), "lr": PROFILE_RATE_SHARE * network.settings.learning_rate},
-        {"params": [parameter for parameter in new if parameter.requires_grad]},
+        {"params": [weight for weight in new.parameters() if weight.requires_grad]},
     ]

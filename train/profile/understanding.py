@@ -17,13 +17,13 @@ from corpus.text.preparer import TextPreparer
 from train.profile.augmentation import PHRASES, SWAPPABLE, SYNONYMS, YOU
 from train.profile.detector import NGRAM_BUCKETS, hashed_ngrams
 from train.profile.network import ProfileNetwork
+from train.profile.ngrams import inverse_frequencies, unit_rows
 from train.profile.profiles import Topic, built_in
-from train.profile.small_talk import inverse_frequencies, unit_rows
 
 # Labels that are no key of a profile.
 AGAIN, DOUBT, SOMEBODY_ELSE = "<again>", "<doubt>", "<somebody else>"
 DETECTOR_SHARE = 0.35  # of a trained key's score; the classifier gives the rest
-ASKED_FROM = 0.33
+ASKED_FROM = 0.31
 UNTRAINED_FROM = 0.25  # from here an untrained topic goes before the detector's keys
 SUSPECTED_FROM = 0.2  # from here small talk must not read as an answer
 CLAUSE_FROM = 0.5  # a post has several clauses, and so several chances of a false alarm
@@ -62,20 +62,6 @@ _POLAR = re.compile(r"[吗么吧]$|(\w)不\1")
 _YOURS = "[你您](?:的|自己|那边|们?那里?)?"
 _AND_YOU = re.compile(rf"(?:那么?|所以)?,?{_YOURS}[呢呐捏咧嘞勒]\W*|那?[你您]\?+|(?:该|换|轮到)你了?\W*")
 _WHAT_ABOUT = re.compile(r"(?:那么?|还有)?,?(?:[你您]的?)?(\w{1,8}?)[呢呐]\W*")
-_WHICH_THING = re.compile(
-    r"(?:什么|啥|哪|几|多少)(?![都也了里儿事啊呀呢]|意思|时候|情况)\w{1,7}\W*$|的(?:什么|啥)\W*$"
-)
-_NO_FACT = re.compile("觉得|认为|知道|为[什啥]|[说猜想凭我]")
-
-
-def asks_a_personal_fact(post: str) -> bool:
-    """Whether a post asks which or how many of something the listener has or uses, as 你开什么车 does."""
-    question = _LEAD_IN.sub("", post).rpartition(",")[2]
-    return (
-        question.startswith(("你", "您"))
-        and bool(_WHICH_THING.search(question))
-        and not _NO_FACT.search(question)
-    )
 
 
 def bare(post: str) -> str:
@@ -174,7 +160,7 @@ def _topic_examples(name: str, topic: Topic, most: int) -> Examples:
     guesses = [random.choice(topic.checks).replace(SLOT, value) for value in values if topic.checks]
     named = [form.format(noun) for noun in topic.nouns[:2] for form in NOUN_QUESTIONS]
     remarks = [form.format(noun) for noun in topic.nouns[:1] for form in NOUN_REMARKS]
-    negatives = [*topic.negatives[:most], *said, *remarks]
+    negatives = [*topic.negatives[: 2 * most], *said, *remarks]
     direct = [question for question in (*topic.questions, *named) if question.startswith("你")]
     for question in random.sample(direct, min(4, len(direct))):
         subjects = ("我", random.choice(PHRASES.strangers), "你" + random.choice(PHRASES.relatives))

@@ -18,6 +18,7 @@ from train.profile.data import (
     profile_vocabulary,
 )
 from train.profile.fine_tuning import Wordings
+from train.profile.first_weights import neighbour_vectors
 from train.profile.generation import runs_of
 from train.profile.profiles import read_profile
 from train.profile.settings import ProfileBotSettings
@@ -47,6 +48,7 @@ def test_a_pass_gives_each_usable_pair_once_and_reads_row_groups_as_it_needs_the
         pq.ParquetFile, "read_row_group", lambda *given: reads.append(given[1]) or read(*given)
     )
     monkeypatch.setattr(data, "WINDOW_PAIRS", 12)
+    stream = PairStream(tmp_path, "train", vocabulary, stream.settings)
     batches = stream.batches(5, np.random.default_rng(0))
     seen = next(batches)
     assert len(reads) == 2
@@ -54,6 +56,32 @@ def test_a_pass_gives_each_usable_pair_once_and_reads_row_groups_as_it_needs_the
     found = [vocabulary.decode(reply) for _, reply in seen]
     assert found != replies and sorted(found) == sorted(replies)
     assert all(vocabulary.decode(post) == ["7", "8", "9"] for post, _ in seen)
+
+
+def stream_of(folder, posts, replies):
+    table = {"post_tokens": list(map(list, posts)), "response_tokens": list(map(list, replies))}
+    pq.write_table(
+        pa.table(table | {"split": ["train"] * len(posts)}), folder / "pairs.parquet", row_group_size=8
+    )
+    vocabulary = profile_vocabulary([], sorted(set("".join(posts + replies))))
+    return PairStream(folder, "train", vocabulary, ProfileBotSettings())
+
+
+def test_a_batch_has_posts_of_one_length_whether_or_not_the_pairs_were_kept(tmp_path):
+    stream = stream_of(tmp_path, ["好" * length for length in (1, 5, 9)] * 8, list(map(str, range(24))))
+    read = list(stream.batches(4, np.random.default_rng(0)))
+    assert [len({len(post) for post, _ in batch}) for batch in read] == [1] * 6
+    stream.count_reply_tokens()
+    (tmp_path / "pairs.parquet").unlink()
+    assert list(stream.batches(4, np.random.default_rng(0))) == read
+
+
+def test_tokens_that_stand_in_the_same_places_start_alike(tmp_path):
+    stream = stream_of(tmp_path, ["我吃饭", "我吃面"] * 4, ["快去睡", "快去玩"] * 4)
+    vectors, ids = neighbour_vectors(stream, 32), stream.vocabulary.ids
+    assert vectors[ids["饭"]] @ vectors[ids["面"]] == pytest.approx(1, abs=0.01)
+    assert vectors[ids["饭"]] @ vectors[ids["吃"]] < 0.3
+    assert not vectors[UNKNOWN].any()
 
 
 def test_only_triples_that_suit_any_value_are_learnt(tmp_path):

@@ -4,13 +4,59 @@ import pytest
 import torch
 from torch import nn
 
-from benchmarks.profile_bot import loop_network
 from train.decoding import beam_search
-from train.profile.data import START, profile_vocabulary
+from train.profile.data import PAD, START, profile_vocabulary
 from train.profile.detector import NO_KEY, detected_keys, detector_loss
+from train.profile.first_weights import start_at_frequencies
 from train.profile.generation import GruStepper, KnownNgrams
-from train.profile.network import Anchored, ProfileNetwork
+from train.profile.network import Anchored, Decoder, Encoder, Memory, ProfileNetwork
 from train.profile.settings import ProfileBotSettings
+
+
+class LoopEncoder(Encoder):
+    """The same weights, one cell call a step, on padding too."""
+
+    def forward(self, posts):
+        inputs, present = self.embedding(posts).unbind(1), (posts != PAD)[..., None].unbind(1)
+        for layer in range(self.gru.num_layers):
+            halves = []
+            for weights, direction in zip(self.gru.all_weights[2 * layer :], (1, -1), strict=False):
+                state, states = inputs[0].new_zeros(len(posts), self.gru.hidden_size), []
+                for step in range(len(inputs))[::direction]:
+                    state = torch.gru_cell(inputs[step], state, *weights) * present[step]
+                    states.append(state)
+                halves.append(states[::direction])
+            inputs = tuple(torch.cat(both, 1) for both in zip(*halves, strict=True))
+        return Memory(posts, torch.stack(inputs, 1))
+
+
+class LoopDecoder(Decoder):
+    """The same weights, with a cell call, attention and a full softmax at each step."""
+
+    def forward(self, memory, inputs, targets):
+        states, scores = list(self.first_state(memory)), []
+        for output, wanted in zip(self.embedding(inputs).unbind(1), targets.T, strict=True):
+            for layer, weights in enumerate(self.gru.all_weights):
+                output = states[layer] = torch.gru_cell(output, states[layer], *weights)
+            attention = self._attention(memory, self.query(output)[:, None])
+            features = self._features(torch.cat([output, (attention @ memory.states)[:, 0]], 1))
+            written = -torch.nn.functional.cross_entropy(self._logits(features), wanted, reduction="none")
+            copied = (attention[:, 0] * (memory.tokens == wanted[:, None])).sum(1)
+            gate = self.write_gate(features).float().sigmoid()[:, 0]
+            scores.append((gate * written.exp() + (1 - gate) * copied).log())
+        return torch.stack(scores, 1) * (targets != PAD)
+
+
+def loop_network(network):
+    peer, sizes = (
+        ProfileNetwork(network.keys, network.words, network.settings),
+        (len(network.vocabulary), network.settings),
+    )
+    peer.decoder = LoopDecoder(*sizes)
+    peer.encoder = LoopEncoder(peer.decoder.embedding, network.settings)
+    peer.load_state_dict(network.state_dict())
+    return peer
+
 
 WORDS = list("我非常擅长钢琴呀你好")
 VOCABULARY = profile_vocabulary(["hobby"], WORDS)
@@ -56,7 +102,7 @@ def test_the_sampled_softmax_is_at_rest_at_the_true_distribution():
     network = ProfileNetwork(
         [], list(map(str, range(3000))), ProfileBotSettings(embedding=16, hidden=16, dropout=0)
     )
-    network.start_at_frequencies(np.r_[[0] * network.first_word, 1_000_000 // np.arange(1, 3001)])
+    start_at_frequencies(network, np.r_[[0] * network.first_word, 1_000_000 // np.arange(1, 3001)])
     decoder = network.decoder
     nn.init.zeros_(decoder.norm.weight)  # leaves only the bias
     tokens = torch.multinomial(decoder.frequencies, 1024, replacement=True).view(128, 8)
@@ -101,9 +147,12 @@ def test_the_forward_half_is_conditioned_on_the_backward_half_and_not_the_revers
     assert after[0].count_nonzero() == 2  # 呀 and the end; the first half is read but not scored
 
 
-def test_the_decoders_share_no_parameters():
+def test_the_decoders_share_no_trained_parameters():
     network = small_network()
-    storages = [{parameter.data_ptr() for parameter in decoder.parameters()} for decoder in network.decoders]
+    storages = [
+        {weight.data_ptr() for weight in decoder.parameters() if weight.requires_grad}
+        for decoder in network.decoders
+    ]
     assert len(set.union(*storages)) == sum(map(len, storages)) > 0
 
 

@@ -9,6 +9,7 @@ from corpus.text.preparer import TextPreparer
 from dialoom.core.errors import InputError
 from train.loop import Run
 from train.profile.bot import ProfileBot
+from train.profile.data import PairStream
 from train.profile.evaluation import Turn, answer_figures, detector_figures, evaluate_profile_bot
 from train.profile.fine_tuning import Frame
 from train.profile.settings import ProfileBotSettings, ProfileEvaluationSettings
@@ -79,7 +80,9 @@ def test_where_each_variant_puts_the_value(sample_workspace, release, variant, c
     network.settings = network.settings.model_copy(update={"variant": variant})
     spec = ProfileSpec.load(release)
     spec.keys["hobby"] = KeySpec(questions=["你有何爱好"], values=["音乐"])
-    task, vocabulary = FineTuningTask(network, release, spec, TextPreparer(), 1), network.vocabulary
+    vocabulary = network.vocabulary
+    stream = PairStream(release, "train", vocabulary, network.settings)
+    task = FineTuningTask(network, stream, spec, TextPreparer(), 1)
     drawn = [task.anchored(Frame("hobby", "我喜欢", "呀"), Random(seed)) for seed in range(30)]
     assert {reply.anchor for reply in drawn} == {network.slot("hobby")}
     assert {
