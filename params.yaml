@@ -87,7 +87,7 @@ build_adjacency:
     - "http://www.wikidata.org/prop/P*"
     - "http://www.wikidata.org/prop/direct-normalized/*"
   backward: []  # Predicates that are also followed from object to subject.
-  min_relation_edges: 1  # Drop relations with fewer edges.
+  min_relation_edges: 1  # Drop relations with fewer edges. KBRD keeps those with over 1,000.
   max_relations: 48  # Keep at most this many relations, the commonest.
   max_fan_out: 500  # Skip a relation of which one entity has more edges.
   max_hub_edges: 5000  # Drop an entity that more edges point at, unless the dialogs name it.
@@ -147,7 +147,7 @@ train_recommender:
   seed: 0  # Seed of the weights, batches and dropout.
   epochs: 3  # Most passes over the training data.
   patience: 3  # Stop after this many epochs without a better validation score.
-  learning_rate: 0.006  # Adam's peak learning rate.
+  learning_rate: 0.008  # Adam's peak learning rate.
   schedule: "linear"  # constant, or linear: a short warm-up, then decay to zero.
   weight_decay: 0.0  # Decoupled weight decay.
   clip: 0.0  # Largest gradient norm; 0 leaves gradients as they are.
@@ -155,7 +155,8 @@ train_recommender:
   precision: "auto"  # auto uses mixed precision where the hardware gains from it; or float32.
   variant: "default"  # paper is KBRD as published; default adds order, speaker, words and dislikes.
   batch_size: 512  # Most cases in a step; a small corpus gets smaller batches.
-  width: 128  # Size of the entity and user vectors.
+  sampled_items: 1000  # Default variant: about how many items a step compares its targets with.
+  width: null  # Size of the entity and user vectors; null is 128 for paper and 64 for default.
   layers: 1  # R-GCN layers.
   bases: null  # R-GCN bases; null is 8 for paper and 1 for default.
   graph: true  # false drops every edge: the paper's ablation without the graph.
@@ -168,23 +169,24 @@ train_recommender:
 
 train_responder:
   seed: 0  # Seed of the weights, batches and dropout.
-  epochs: 2  # Most passes over the training data.
+  epochs: null  # Most passes over the data; null is 1, or 2 under 40,000 replies.
   patience: 3  # Stop after this many epochs without a better validation score.
-  learning_rate: 0.003  # Adam's peak learning rate.
+  learning_rate: 0.012  # Peak learning rate, of Muon and Adam.
   schedule: "linear"  # constant, or linear: a short warm-up, then decay to zero.
-  weight_decay: 0.1  # Decoupled weight decay.
+  weight_decay: 0.0  # Decoupled weight decay.
   clip: 1.0  # Largest gradient norm; 0 leaves gradients as they are.
   device: "auto"  # auto (a CUDA card that works, else the CPU), cpu, cuda:N or mps.
   precision: "auto"  # auto uses mixed precision where the hardware gains from it; or float32.
   batch_size: 96  # Replies in a batch; a small corpus gets smaller batches.
   width: 128  # Size of the token vectors. The paper has 300.
-  layers: 2  # Layers of the encoder, and of the decoder.
+  layers: 2  # Layers of the decoder.
+  encoder_layers: 1  # Layers of the encoder. The paper has 2.
   heads: 2  # Attention heads; must divide width.
-  feed_forward: 512  # Hidden size of each layer. The paper has 300.
-  dropout: 0.1  # Dropout on each sub-layer's output.
+  feed_forward: 256  # Hidden size of each layer. The paper has 300.
+  dropout: 0.0  # Dropout on each sub-layer's output; try 0.1 with many epochs.
   cut_rate: 0.25  # Share of the seeker's turns at which training hides all earlier ones.
   vocabulary_bias: true  # Bias the words by the recommender's user vector.
-  bias_hidden: 64  # Hidden size of that bias. The paper has 512.
+  bias_hidden: 32  # Hidden size of that bias. The paper has 512.
   bias_dropout: 0.5  # Dropout on that bias's input and hidden layer.
   min_count: 2  # A word must occur this often to be in the vocabulary.
   max_words: 8000  # Largest vocabulary.
@@ -202,7 +204,7 @@ train_profile:
   seed: 0  # Seed of the weights, batches and dropout.
   epochs: 10  # Most passes over all pairs, in the first phase.
   patience: 3  # Stop after this many epochs without a better validation score.
-  learning_rate: 0.004  # Adam's peak learning rate.
+  learning_rate: 0.006  # The peak learning rate.
   schedule: "linear"  # constant, or linear: a short warm-up, then decay to zero.
   weight_decay: 0.02  # Decoupled weight decay.
   clip: 1.0  # Largest gradient norm; 0 leaves gradients as they are.
@@ -211,16 +213,16 @@ train_profile:
   variant: "full"  # full, or a comparison: random_positions, forward_from_value, value_only, seq2seq.
   vocabulary: 8000  # Most tokens; rarer words are spelt in characters.
   embedding: 128  # Width of the token embeddings.
-  hidden: 256  # Width of the encoder and of each decoder.
+  hidden: 128  # Width of the encoder and of each decoder.
   layers: 1  # GRU layers of the encoder and of each decoder.
-  dropout: 0.1  # Dropout on embeddings and decoder states.
+  dropout: 0.1  # Dropout on embeddings and decoder states, unless the pairs are read once.
   post_tokens: 24  # Only this many tokens at a post's end are read.
   reply_tokens: 16  # Longest reply; pairs with a longer one are left out.
   known_ngrams: 4  # Each run of this many tokens in an ordinary reply occurs in the corpus.
   retrieval: true  # Small talk may be a reply from the corpus, so the model folder holds many of its pairs.
   batch_size: 128  # Pairs in a step.
-  max_steps: 1600  # Most steps of the first phase, whatever the corpus size.
-  bidirectional_every: 12  # In the first phase, one batch in this many also trains the bidirectional decoder.
+  max_steps: 1150  # Most steps of the first phase, whatever the corpus size.
+  bidirectional_every: 24  # In the first phase, one batch in this many also trains the bidirectional decoder.
   profile_steps: 700  # Most steps of the second phase, on triples and labelled posts.
   alpha: 1.0  # Weight of the detector's loss beside the generation loss.
 
