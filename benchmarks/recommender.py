@@ -13,7 +13,6 @@ process of its own.
 import csv
 import gzip
 import resource
-import subprocess
 import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -27,7 +26,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, dropout, embedding_bag
 
 from benchmarks.harness import Result, main, seconds
-from benchmarks.scale_catalogue import DIALOOM, STAGES, build_release
+from benchmarks.scale_catalogue import release_of
 from train.devices import reduced_precision
 from train.loop import WARM_UP_SHARE, fit
 from train.recommender.catalogue import Catalogue
@@ -58,17 +57,6 @@ def run(data: Path | None, scratch: Path) -> Iterator[Result]:
     (ours, our_peak), (theirs, their_peak) = costs
     yield Result("Step of the paper's recommender", "s", ours, "FastRGCNConv", theirs)
     yield Result("Step of the paper's recommender, peak memory", "GB", our_peak, "FastRGCNConv", their_peak)
-
-
-def release_of(data: Path | None, folder: Path) -> Path:
-    if data:
-        sources = [f"--dialogs={data}/redial/redial_dataset.zip", f"--graph={data}/dbpedia"]
-        subprocess.run([DIALOOM, "init", folder, *sources], check=True, capture_output=True)
-        for stage in STAGES:
-            subprocess.run([DIALOOM, *stage.split()], cwd=folder, check=True, capture_output=True)
-    else:
-        build_release(folder, items=7_000)
-    return folder / "release/knowledge"
 
 
 def beside_plain_torch(release: Path) -> Iterator[Result]:

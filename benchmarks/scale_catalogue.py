@@ -55,6 +55,18 @@ def run(data: Path | None, scratch: Path) -> Iterator[Result]:
     )
 
 
+def release_of(data: Path | None, folder: Path) -> Path:
+    """The knowledge release of a new workspace, on ReDial and DBpedia or on generated data of their size."""
+    if data:
+        sources = [f"--dialogs={data}/redial/redial_dataset.zip", f"--graph={data}/dbpedia"]
+        subprocess.run([DIALOOM, "init", folder, *sources], check=True, capture_output=True)
+        for stage in STAGES:
+            subprocess.run([DIALOOM, *stage.split()], cwd=folder, check=True, capture_output=True)
+    else:
+        build_release(folder, items=7_000)
+    return folder / "release/knowledge"
+
+
 def build_release(
     folder: Path, items: int, turns: int = 10, messages: int = MESSAGES
 ) -> list[tuple[float, float]]:

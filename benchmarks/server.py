@@ -1,6 +1,7 @@
 """`dialoom serve` as clients meet it: its start, `recommend` under load, and a search of a million messages.
 
 The clients share this machine's cores with the server. Each answer is compared with that of `recommend --jsonl`.
+`--data` may also be a built workspace, which is then served as it is.
 """
 
 import asyncio
@@ -21,7 +22,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from benchmarks.harness import Result, main, seconds
-from benchmarks.responder import build_workspace
+from benchmarks.scale_catalogue import DIALOOM, release_of
+from pipeline.workspace import layout
 from train.turns import read_dialogs
 
 CLIENTS, REQUESTS, MOST_SECONDS = 32, 2_000, 60
@@ -29,13 +31,22 @@ MESSAGES = 1_000_000
 
 
 def run(data: Path | None, scratch: Path) -> Iterator[Result]:
-    yield from measure(build_workspace(data, scratch / "workspace"), scratch)
+    is_built = data and (data / layout.RECOMMENDER).is_dir()
+    yield from measure(data if data and is_built else build_workspace(data, scratch / "workspace"), scratch)
+
+
+def build_workspace(data: Path | None, folder: Path) -> Path:
+    """Up to a recommender of the default size, which is trained for one epoch."""
+    release_of(data, folder)
+    (folder / "quick.yaml").write_text("train_recommender: {epochs: 1, refit: false}", "utf-8")
+    subprocess.run([DIALOOM, "train-recommender", "--params", "quick.yaml"], cwd=folder, check=True)
+    return folder
 
 
 def measure(workspace: Path, scratch: Path) -> Iterator[Result]:
-    requests = conversations(workspace / "release/knowledge")
+    requests = conversations(workspace / layout.KNOWLEDGE_RELEASE)
     lines = "".join(json.dumps(request) + "\n" for request in requests)
-    command = ["dialoom", "recommend", "--jsonl"]
+    command = [str(DIALOOM), "recommend", "--jsonl"]
     done = subprocess.run(
         command, cwd=workspace, input=lines, stdout=subprocess.PIPE, encoding="utf-8", check=True
     )
@@ -52,7 +63,7 @@ def measure(workspace: Path, scratch: Path) -> Iterator[Result]:
     yield Result("Answers unlike the command's", "answers", sum(map(differs, answers, expected, strict=True)))
     yield Result("Slowest health check meanwhile", "s", slowest)
 
-    with serving(enlarged(workspace / "release/knowledge", scratch / "large")) as address:
+    with serving(enlarged(workspace / layout.KNOWLEDGE_RELEASE, scratch / "large")) as address:
         search = f"{address}/page/browse/dialogs?q="
         yield Result(f"First search of {MESSAGES:,} messages", "s", seconds(lambda: fetch(search + "comedy")))
         slowest = max(seconds(lambda q=q: fetch(search + q)) for q in ("e", "tom+hanks", "no+such+thing"))  # type: ignore[misc]
@@ -80,7 +91,7 @@ def conversations(release: Path) -> list[dict[str, Any]]:
 @contextmanager
 def serving(folder: Path) -> Iterator[str]:
     with subprocess.Popen(
-        ["dialoom", "serve", folder, "--port", "0"], stderr=subprocess.PIPE, text=True
+        [DIALOOM, "serve", folder, "--port", "0"], stderr=subprocess.PIPE, text=True
     ) as server:
         try:
             assert server.stderr
