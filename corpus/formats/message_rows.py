@@ -1,9 +1,8 @@
 """A message a row, with its dialog's id and its speaker."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, groupby, islice, pairwise
 from typing import Any, NamedTuple
 
 from corpus.formats.conversation import (
@@ -17,10 +16,11 @@ from corpus.formats.conversation import (
     spoken_part,
     text_of,
 )
+from corpus.formats.times import has_date, is_number, read_times, time_columns
 from corpus.formats.turn_lists import TURN
 from dialoom.core.errors import InputError
 from dialoom.core.formats import Format
-from dialoom.core.records import Records, cell_text, parse_id
+from dialoom.core.records import HEAD_RECORDS, Records, cell_text, parse_id
 
 COLUMNS = TURN | {
     "dialog_id": (*DIALOG_ID_NAMES, "dialog", "id"),
@@ -29,7 +29,7 @@ COLUMNS = TURN | {
     "split": (),
 }
 REQUIRED = ("dialog_id", "role", "text")
-MIN_UNIX_TIME = 1e9  # a smaller number is more likely a duration
+ONE_WAY = 0.9  # the share of steps in one direction by which times show how a file is sorted
 
 
 class _Message(NamedTuple):
@@ -39,16 +39,19 @@ class _Message(NamedTuple):
     text: str
     split: str
     items: Any
-    time: float | None
+    time: str
 
 
 def gather_messages(
     records: Records, rows: Iterable[tuple[int, dict[str, Any]]], names_titles: bool = False
 ) -> Iterator[Conversation]:
     """Dialogs in the order of their times, or else of their first rows. Their rows need not be adjacent."""
+    rows = iter(rows)
+    head = list(islice(rows, HEAD_RECORDS))
+    timed = _time_columns(records, head)
     dialogs: dict[str, list[_Message]] = defaultdict(list)
     last_id, messages = object(), list[_Message]()
-    for place, row in rows:
+    for place, row in chain(head, rows):
         if (text := text_of(row["text"])) is None:
             records.skip(place, "the message has no text")
             continue
@@ -59,7 +62,8 @@ def gather_messages(
             messages = dialogs[parse_id(last_id, records.where(place), "dialog id")]
         position = _position(row["position"], records, place) if "position" in row else None
         split = role_of(row["split"]) if "split" in row else ""
-        role, time = role_of(row["role"]), _time(row["time"], records, place) if "time" in row else None
+        role = role_of(row["role"])
+        time = " ".join(cell_text(row.get(column)) for column in timed).strip() if timed else ""
         messages.append(
             _Message(position, place, role, text, SPLIT_NAMES.get(split, split), row.get("items"), time)
         )
@@ -68,25 +72,79 @@ def gather_messages(
             f"{records}: no two rows have the same dialog_id, so that column seems to number the messages. "
             "Give the name dialog_id to the column that a dialog's rows share."
         )
-    if all(message.time is not None for messages in dialogs.values() for message in messages):
-        dialogs = _in_order_of_time(dialogs)
+    if timed:
+        dialogs = _in_order_of_time(records, dialogs, is_guess="time" not in timed)
     for dialog_id, messages in dialogs.items():
         yield _conversation(records, dialog_id, messages, names_titles)
 
 
-def _in_order_of_time(dialogs: dict[str, list[_Message]]) -> dict[str, list[_Message]]:
-    """Help desks often export the newest row first. Then messages of the same minute stand backwards too."""
+def _time_columns(records: Records, head: Sequence[tuple[int, dict[str, Any]]]) -> list[str]:
+    rows, named = [row for _, row in head], records.settings.columns.get("time")
+    others = dict.fromkeys(column for row in rows for column in row if column not in COLUMNS)
+    if columns := time_columns(rows, others, bool(named)):
+        return columns
+    if named and not any("time" in row for row in rows):
+        raise InputError(f"{records}: has no column {named!r}. Correct `time` under `files` in params.yaml.")
+    for place, row in head:
+        text = cell_text(row.get("time")).strip()
+        if text and (named or not (is_number(text) or "position" in row)):
+            raise InputError(
+                f"{records.where(place)}: the time {text!r:.40} is unreadable. Write it as 2026-03-29 17:04, "
+                "or put the oldest rows first and remove that column."
+            )
+    return []
 
-    def time(message: _Message) -> float:
-        return message.time or 0
 
-    spans = [time(messages[-1]) - time(messages[0]) for messages in dialogs.values()]
-    step = -1 if sum(span < 0 for span in spans) > sum(span > 0 for span in spans) else 1
-    ordered = [
-        (dialog_id, sorted(messages[::step], key=time) if messages[0].position is None else messages)
+def _in_order_of_time(
+    records: Records, dialogs: dict[str, list[_Message]], is_guess: bool
+) -> dict[str, list[_Message]]:
+    """Help desks often export the newest row first. Then messages of the same minute stand backwards too.
+
+    A column that was found by its content may hold birthdays, so it counts only if it runs one way.
+    """
+    texts = [message.time for messages in dialogs.values() for message in messages]
+    try:
+        seconds = {
+            text: time for text, time in zip(texts, read_times(texts), strict=True) if time is not None
+        }
+    except ValueError as error:
+        raise InputError(f"{records}: the date {error}. Write all dates alike, as in 2026-03-29.") from None
+    times = {
+        dialog_id: [seconds[message.time] for message in messages if message.time in seconds]
         for dialog_id, messages in dialogs.items()
-    ]
-    return dict(sorted(ordered[::step], key=lambda dialog: time(dialog[1][0])))
+    }
+    within = [fell for known in times.values() for fell in _falls(known)]
+    between = _falls(min(known) for known in times.values() if known)
+    falls = within or between
+    if not falls or (is_guess and 1 - ONE_WAY < sum(falls) / len(falls) < ONE_WAY):
+        return dialogs
+    is_numbered = any(messages[0].position is not None for messages in dialogs.values())
+    if not within and not is_numbered and len(between) > 1 and all(between):
+        raise InputError(
+            f"{records}: the newest dialog comes first, and the times don't show whether its messages run "
+            "backwards too. Export the oldest rows first, or add a column `position` that numbers the messages."
+        )
+    step = -1 if sum(within) > len(within) / 2 else 1
+    ordered = {
+        dialog_id: messages if is_numbered else messages[::step]
+        for dialog_id, messages in list(dialogs.items())[::step]
+    }
+    records.remark = "read from the last row to the first" if step < 0 else ""
+    if not has_date(next(iter(seconds))):  # a clock alone starts again at midnight
+        return ordered
+    for dialog_id, messages in ordered.items():
+        if not is_numbered and len(times[dialog_id]) == len(messages):
+            messages.sort(key=lambda message: seconds[message.time])
+    records.remark = f"sorted by time, from {min(seconds, key=seconds.__getitem__)}"
+    starts, start = {}, float("-inf")
+    for dialog_id in ordered:  # a dialog without a time stays after its neighbour
+        starts[dialog_id] = start = min(times[dialog_id], default=start)
+    return dict(sorted(ordered.items(), key=lambda dialog: starts[dialog[0]]))
+
+
+def _falls(times: Iterable[float]) -> list[bool]:
+    """For each change of time, whether it goes back."""
+    return [after < before for before, after in pairwise(times) if after != before]
 
 
 def _conversation(
@@ -119,22 +177,6 @@ def _position(value: Any, records: Records, place: int) -> int | None:
     return int(digits) if digits else None
 
 
-def _time(value: Any, records: Records, place: int) -> float | None:
-    """From Unix time or ISO 8601. Another form is a fault only in a column that the user has named."""
-    text = cell_text(value).strip()
-    try:
-        if text.replace(".", "", 1).isdecimal() and float(text) >= MIN_UNIX_TIME:
-            return float(text)
-        moment = datetime.fromisoformat(text.removesuffix(" UTC"))
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except ValueError:
-        if "time" not in records.settings.columns:
-            return None
-        raise InputError(
-            f"{records.where(place)}: the time {value!r:.40} is unreadable. Write it as 2026-03-29 17:04."
-        ) from None
-
-
 def _require_one_order(records: Records, dialog_id: str, messages: list[_Message]) -> None:
     """Both speakers of a turn may share a position, but none may come round again."""
     first_runs: dict[tuple[int | None, str], int] = {}
@@ -151,7 +193,7 @@ def _require_one_order(records: Records, dialog_id: str, messages: list[_Message
 
 
 def _read(records: Records) -> Iterator[Conversation]:
-    return gather_messages(records, records.select(COLUMNS, REQUIRED))
+    return gather_messages(records, records.select(COLUMNS, REQUIRED, others=True))
 
 
 MESSAGES = Format.of_columns("messages", COLUMNS, REQUIRED, _read, wins_over=("catalogue", "blank-lines"))

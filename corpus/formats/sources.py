@@ -18,11 +18,13 @@ from corpus.formats import (
     redial,
     turn_lists,
 )
+from dialoom.core.errors import InputError
 from dialoom.core.files import InputFile, list_files
 from dialoom.core.formats import SKIP, Recogniser, Source
 from dialoom.core.records import FileSettings
 
 SOURCES_SHOWN = 30
+FAULTS_SHOWN = 5
 FORMATS = (
     turn_lists.TURNS,
     turn_lists.LISTS,
@@ -50,12 +52,23 @@ def find_sources[T](paths: Iterable[Path], recogniser: Recogniser[T]) -> list[So
     ]
     unnamed = (file for file in files if recogniser.settings(file).format in (None, "parallel"))
     sets = {file: members for members in parallel.find_parallel(unnamed) for file in members}
-    sources = []
+    sources: list[Source[T]] = []
+    faults: dict[str, InputError] = {}
     for file in files:
-        if file not in sets:
-            sources += recogniser.sources(file)
-        elif file == sets[file][0]:
-            sources.append(_parallel_source(sets[file], recogniser))
+        try:
+            if file not in sets:
+                sources += recogniser.sources(file)
+            elif file == sets[file][0]:
+                sources.append(_parallel_source(sets[file], recogniser))
+        except InputError as fault:
+            faults[file.name] = fault
+            if len(faults) == FAULTS_SHOWN:
+                break
+    if faults:
+        first, *others = faults
+        if others:
+            raise InputError(f"{faults[first]} Other files have faults too: {', '.join(others)}.")
+        raise faults[first]
     return sources
 
 
@@ -64,6 +77,8 @@ def describe_sources[T](sources: Sequence[Source[T]], summarise: Callable[[Sourc
     lines = []
     for source in sources:
         summary, damage = summarise(source), source.records.damage
+        if source.records.remark:
+            summary += f"; {source.records.remark}"
         if damage:
             summary += f"; {source.records.unit} {min(damage)} is left out: {damage[min(damage)]}"
         lines.append(f"{source}; {summary}")

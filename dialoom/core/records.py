@@ -68,6 +68,7 @@ class Records:
     damage: dict[int, str] = field(default_factory=dict)
     sections: list[tuple[int, str]] = field(default_factory=list)  # where each named list begins
     advice: str = ""  # what else the user can do about damage
+    remark: str = ""  # what the format made of the records, for `check` to show
 
     title = ""  # the syntax, as users know it
     unit = "record"

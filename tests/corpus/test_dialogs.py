@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import zipfile
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from hypothesis import given
@@ -205,12 +206,77 @@ def test_bad_input_is_named(tmp_path, files, message):
 
 
 @pytest.mark.parametrize("step", [1, -1])
-@pytest.mark.parametrize("time", ["2026-03-29 05:0{}", "2026-03-29T05:0{}:00+02:00", "177476064{}000"])
-def test_an_export_is_read_in_the_order_of_its_times(tmp_path, time, step):
-    said = [("b", 1, "one"), ("b", 1, "two"), ("a", 2, "four"), ("b", 3, "three"), ("a", 4, "five")]
-    lines = [f"{ticket},{time.format(minute)},End-user,{text}\n" for ticket, minute, text in said]
-    corpus = read(tmp_path, {"d.csv": "id,Created at,role,text\n" + "".join(lines[::step])})
+@pytest.mark.parametrize("first_day", [2, 12, 31])
+@pytest.mark.parametrize(
+    ("header", "form"),
+    [
+        ("Created at", "{:%Y-%m-%d %H:%M}"),
+        ("Created at", "{:%Y-%m-%dT%H:%M:%S}+02:00"),
+        ("timestamp", "{unix}000"),
+        ("Created (UTC)", "{:%d/%m/%Y %H:%M}"),
+        ("Sent", "{:%m/%d/%y %I:%M %p}"),
+        ("Datum", "{:%d.%m.%Y %H:%M:%S}"),
+        ("When", '"{:%b %d, %Y at %I:%M%p}"'),
+        ("When", '"{:%a, %d %b %Y %H:%M:%S} GMT"'),
+        ("发送时间", "{0.year}年{0.month}月{0.day}日 {0:%H:%M}"),
+        ("时间", "{0.year}/{0.month}/{0.day} {half}{0:%I:%M}"),
+        ("Date,Time", "{:%d/%m/%Y,%H:%M}"),
+        ("Opened,Updated", "01/01/2026 09:00,{:%d/%m/%Y %H:%M}"),
+    ],
+)
+def test_an_export_is_read_in_the_order_of_its_times(tmp_path, header, form, first_day, step):
+    said = [("b", 0, "one"), ("b", 0, "two"), ("a", 2, "four"), ("b", 13, "three"), ("a", 15, "five")]
+    lines = []
+    for ticket, hours, text in said:
+        time = datetime(2026, 3, first_day, 11, tzinfo=UTC) + timedelta(hours=hours)
+        cell = form.format(time, unix=int(time.timestamp()), half="上午" if time.hour < 12 else "下午")
+        lines.append(f"{ticket},{cell},End-user,{text}\n")
+    corpus = read(tmp_path, {"d.csv": f"id,{header},role,text\n" + "".join(lines[::step])})
     assert corpus.messages["text"].to_pylist() == ["one", "two", "three", "four", "five"]
+
+
+def timed_table(header, times):
+    """Dialogs of two messages, whose texts are their rows' numbers."""
+    rows = [f"{at // 2},{time},user,{at}\n" for at, time in enumerate(times)]
+    return {"d.csv": f"id,{header},role,text\n{''.join(rows)}"}
+
+
+@pytest.mark.parametrize(
+    ("header", "times", "order"),
+    [
+        ("time", ["9:05", "9:04", "17:01", "17:00"], "3210"),
+        ("date", ["2026-03-02 09:05", "", "2026-03-01 09:05", "2026-03-01 09:04"], "3210"),
+        ("date", ["2026-03-02 09:04", "2026-03-02 09:05", "2026-03-01 09:04", "2026-03-01 09:05"], "2301"),
+        ("born", ["1990-01-01", "1970-01-01", "1960-01-01", "1970-01-01"], "0123"),
+        ("message", ["4000000004", "4000000003", "4000000002", "4000000001"], "0123"),
+    ],
+)
+def test_clocks_gaps_and_columns_that_only_look_like_times(tmp_path, header, times, order):
+    assert "".join(read(tmp_path, timed_table(header, times)).messages["text"].to_pylist()) == order
+
+
+@pytest.mark.parametrize(
+    ("header", "times", "message"),
+    [
+        ("Day", ["15/03/2026"] * 2 + ["14/03/2026"] * 2 + ["13/03/2026"] * 2, "newest dialog comes first"),
+        ("date", ["13/03/2026", "03/14/2026"], "13/03/2026 begins with the day, but 03/14/2026"),
+        ("time", ["an hour ago", "yesterday"], "line 2: the time 'an hour ago' is unreadable"),
+    ],
+)
+def test_an_order_that_the_times_leave_open_is_refused(tmp_path, header, times, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, timed_table(header, times))
+
+
+def test_a_misspelt_time_column_is_named(tmp_path):
+    settings = DialogSettings(files={"d.csv": {"columns": {"time": "Snet"}}})
+    with pytest.raises(InputError, match="has no column 'Snet'"):
+        read(tmp_path, timed_table("Sent", ["2026-03-01"] * 2), settings)
+
+
+def test_one_error_names_every_unreadable_file(tmp_path):
+    with pytest.raises(InputError, match=r"a\.csv: fits no format.*faults too: b\.csv"):
+        read(tmp_path, {"a.csv": "x,y,z\n1,2,3\n", "b.csv": "x,y,z\n1,2,3\n"})
 
 
 def test_other_times_leave_the_order_alone_unless_their_column_is_named(tmp_path):

@@ -219,7 +219,8 @@ def test_pairs_keep_their_dialog_and_turn(tmp_path):
 def test_the_user_names_the_speakers(tmp_path):
     table = {"a.csv": "dialog_id,role,text\n1,A,Hi\n1,note,VIP\n1,2,Hello\n"}
     with pytest.raises(
-        InputError, match=r"line 2: the role 'a' is unknown.*roles: {'a': ITS_ROLE, 'b': ITS_ROLE}"
+        InputError,
+        match=r"line 2: the role 'a' is unknown.*roles: {'a': ITS_ROLE, 'note': ITS_ROLE, '2': ITS_ROLE}",
     ):
         read(tmp_path, table)
     settings = DialogSettings(roles={"A": "seeker", 2: "recommender", "note": "tool"})
