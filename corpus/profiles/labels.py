@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator, Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +21,9 @@ VERDICTS = dict.fromkeys(["yes", "y", "true", "1", "是"], True) | dict.fromkeys
     ["no", "n", "false", "0", "否"], False
 )
 STATEMENTS = Path(__file__).with_name("statements.yaml")
-FILLINGS = 3
+FILLINGS = ("{said}", "{clause},{said}", "{said},{clause}")
+CHATTER_TEXTS = 31  # a prime, so that each text meets each filling
+STATED_ANSWER_REPEATS = 3
 HELD_OUT_ONE_IN = 5
 
 
@@ -67,32 +70,39 @@ def read_labels(files: Sequence[InputFile], spec: ProfileSpec, preparer: TextPre
 def example_labels(spec: ProfileSpec, chatter: Sequence[str]) -> Iterator[Label]:
     """The spec's examples and the built-in ones, each with a few of its key's values.
 
-    Real replies are longer than examples, so some get a post and other clauses from `chatter`, which holds no value.
+    Real replies are longer than examples, so each also gets a clause before it and one after it, and a post. These come
+    from `chatter`, which holds no value. A few texts go round among the right examples and the wrong ones alike, since
+    the model would take the words of a text that it saw once for evidence.
     """
     built_in, rng = read_yaml(STATEMENTS), random.Random(0)
     for name, key in spec.keys.items():
-        examples = [(*example, True) for example in _answered(key, rng)]
-        examples += [(post, "_", False) for post in key.negatives[:: max(1, len(key.negatives) // 15)]]
-        if name not in built_in:
-            stated = [answer.replace(SLOT, "_") for answer in key.answers if CUES.speaker.match(answer)]
-            examples += [("", answer, True) for answer in stated] * FILLINGS
-        for section in filter(None, [built_in["any"], built_in.get(name)]):
-            for kind, written in section.items():
-                examples += [(*example.rpartition("→")[::2], kind == "own") for example in written.split()]
         synonyms = [word for words in key.synonyms.values() for word in words]
-        for post, response, states in examples:
-            for filling in range(FILLINGS):
-                # A synonym is a whole word, and fits only where no ending follows: 我是妹子, but 我是女生.
-                values = key.values + synonyms if response.endswith("_") else key.values
+        turns = {states: cycle(chatter[:CHATTER_TEXTS]) for states in (True, False)}
+        for post, response, states in _examples(name, key, built_in, rng):
+            # A synonym is a whole word, and fits only where no ending follows: 我是妹子, but 我是女生.
+            values = key.values + synonyms if response.endswith("_") else key.values
+            for filling in FILLINGS:
                 value = rng.choice(values)
                 guess = rng.choice([value, rng.choice(values)])
                 asked, said = post.replace("_", guess), response.replace("_", value)
-                if filling and chatter:
-                    other_post, clause = rng.choices(chatter, k=2)
-                    asked, said = asked or other_post, rng.choice([f"{clause},{said}", f"{said},{clause}"])
+                if "{clause}" in filling and chatter:
+                    said = filling.format(clause=next(turns[states]), said=said)
+                    asked = asked or next(turns[states])
                 yield Label(asked, said, name, states, value)
 
 
-def _answered(key: KeySpec, rng: random.Random) -> Iterator[tuple[str, str]]:
+def _examples(
+    name: str, key: KeySpec, built_in: dict[str, dict[str, str]], rng: random.Random
+) -> Iterator[tuple[str, str, bool]]:
+    """A post, a response with `_` for the value, and whether that is the responder's own."""
     for answer in [*key.answers, SLOT]:
-        yield rng.choice(key.questions[:10]), answer.replace(SLOT, "_")
+        yield rng.choice(key.questions[:10]), answer.replace(SLOT, "_"), True
+    for post in key.negatives[:: max(1, len(key.negatives) // 15)]:
+        yield post, "_", False
+    if name not in built_in:
+        stated = [answer.replace(SLOT, "_") for answer in key.answers if CUES.speaker.match(answer)]
+        yield from [("", answer, True) for answer in stated] * STATED_ANSWER_REPEATS
+    for section in filter(None, [built_in["any"], built_in.get(name)]):
+        for kind, written in section.items():
+            for post, _, response in (example.rpartition("→") for example in written.split()):
+                yield post, response, kind == "own"

@@ -26,7 +26,7 @@ from corpus.tasks import run_tasks
 SETTINGS_FILE = "mining_settings.json"
 MAX_TRAINING_POSTS = 5000
 MAX_TRAINING_PAIRS = 50_000
-LONGEST_CHATTER = 15
+CHATTER_SAMPLE, LONGEST_CHATTER = 1000, 15
 # The spec's examples are right, while a post that matches no pattern is only probably no question.
 QUESTION_EXAMPLE_IMPORTANCE = 15.0
 SURELY_NEGATIVE = 0.9
@@ -265,7 +265,7 @@ class Miner:
         return Reading(topics[0], [], None, "classifier", topics)
 
     def _chatter(self, pairs: pa.Table) -> list[str]:
-        responses = pairs["response"].slice(0, MAX_TRAINING_POSTS).combine_chunks()
+        responses = pairs["response"].slice(0, CHATTER_SAMPLE).combine_chunks()
         holding = self.proposer.possible_keys(responses)
         texts = enumerate(responses.to_pylist())
         return [text for row, text in texts if row not in holding and len(text) <= LONGEST_CHATTER]
