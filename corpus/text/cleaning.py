@@ -9,14 +9,15 @@ import html
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from corpus.languages.chinese import CUES
+from corpus.text.emails import EMAIL
 from corpus.text.folding import BREAK, INVISIBLE, SPACE, TextBatch, code_points, fold_table
-from corpus.text.personal import DETAILS, EMAIL
-from corpus.text.removals import Removal, hinted_lines
+from corpus.text.personal import DETAILS
+from corpus.text.removals import Removal, find_spans
 from corpus.text.settings import TextSettings
 
 # The patterns of what is removed see folded text: half-width, and one kind of space.
@@ -57,9 +58,7 @@ _BARE_ADDRESS = "|".join(
     ]
 )
 _LOCATION = CUES.fill("link_label") + "?"
-_LINK_WORDS = Removal(
-    "url", "alink|" + CUES.fill("link_word"), "(?<![a-z])alink(?![a-z])|" + CUES.fill("link_words")
-)
+_LINK_WORDS = Removal("url", CUES.fill("link_word"), CUES.fill("link_words"))
 
 # Spaces end a handle or an address, so these run while the spaces are still there.
 MARKUP = (
@@ -75,22 +74,23 @@ MARKUP = (
         rf"{_LOCATION}(?:https?|ftp):?//{_IN_URL}{{3,200}}?/(?=[a-z0-9?#]){_URL_REST}{_CHINESE_END}",
     ),
     Removal("boilerplate", CUES.fill("site_word"), CUES.fill("site_words")),
-    replace(_LINK_WORDS, hint=CUES.fill("link_word")),
+    _LINK_WORDS,
 )
 HANDLES = (
     Removal("handle", CUES.fill("reply_to") + "@", CUES.fill("reply_to") + rf"(?=@(?!{_TAGGING}))"),
-    Removal("handle", "via|Via|VIA", r"(?<![a-z])via[ .:]{0,3}(?=@)"),
+    Removal("handle", "via[ .:]{0,3}@", r"(?<![a-z])via[ .:]{0,3}(?=@)"),
     Removal("handle", "@", rf"@(?!{_TAGGING}|{_PRICE_OR_TIME})(?:{_HANDLE})"),
 )
 
 UNSPACED = (
-    Removal("url", "://|http|HTTP", rf"{_LOCATION}(?:https?(?::?/+|:)|(?:ftp|h?ttps?)?://)(?:{_URL_REST})?"),
-    Removal("url", r"\.[A-Za-z]|:\d+/", rf"(?<![a-z0-9#-])(?:{_BARE_ADDRESS})(?:{_URL_REST})?"),
+    Removal("url", "://|http", rf"{_LOCATION}(?:https?(?::?/+|:)|(?:ftp|h?ttps?)?://)(?:{_URL_REST})?"),
+    Removal("url", r"\.[a-z]|:\d+/|www\.", rf"(?<![a-z0-9#-])(?:{_BARE_ADDRESS})(?:{_URL_REST})?"),
     _LINK_WORDS,
+    Removal("url", "alink", "(?<![a-z])alink(?![a-z])"),
     Removal("template_mark", r"\{", r"\{(?:face:\d+|r[+-]|br)\}"),
     Removal(
         "boilerplate",
-        CUES.fill("site_hint") + "|Repost|repost",
+        CUES.fill("site_hint") + "|repost",
         f"{CUES.fill('site_words')}|^repost$|{CUES.fill('site_note')}",
     ),
 )
@@ -141,19 +141,14 @@ def clean_texts(texts: Sequence[str], settings: TextSettings) -> Cleaned:
 
 def _remove(batch: TextBatch, removals: Sequence[Removal], removed: np.ndarray) -> TextBatch:
     """Spaces take the place of what is removed, so that the numbers or words on its two sides stay apart."""
-    hinted = hinted_lines(batch, removals)
-    unwanted = bytearray(len(hinted.codes))
-    for removal in removals:
-        starts = defaultdict(list)
-        for kind, start, end in removal.find(hinted.text, labels=True):
-            if not unwanted[start]:  # a handle inside a repost chain counts as the chain
-                starts[kind].append(start)
-            unwanted[start:end] = b"\1" * (end - start)
-        for kind, places in starts.items():
-            removed[batch.line_numbers(hinted.origins[places]), KINDS.index(kind)] = True
-    codes = batch.codes.copy()
-    codes[hinted.origins[np.frombuffer(unwanted, bool)]] = SPACE
-    return TextBatch(codes, batch.origins)
+    unwanted, starts = bytearray(len(batch.codes)), defaultdict(list)
+    for kind, start, end in find_spans(batch, removals, labels=True):
+        if not unwanted[start]:  # a handle inside a repost chain counts as the chain
+            starts[kind].append(start)
+        unwanted[start:end] = b"\1" * (end - start)
+    for kind, places in starts.items():
+        removed[batch.line_numbers(places), KINDS.index(kind)] = True
+    return TextBatch(np.where(np.frombuffer(unwanted, bool), SPACE, batch.codes), batch.origins)
 
 
 def _decode_entities(batch: TextBatch, table: np.ndarray) -> tuple[TextBatch, dict[int, int]]:
@@ -183,7 +178,7 @@ def _join_spelt_out(batch: TextBatch) -> TextBatch:
     lines, line_of_space = np.unique(batch.line_numbers(spaces), return_inverse=True)
     spelt_out = [
         bool(_SPELT_OUT.fullmatch(line)) and not _SEPARATE_NUMBERS.search(line)
-        for line in batch.lines_at(lines).lines()
+        for line in (batch.text[start:end] for start, end in batch.line_spans(lines))
     ]
     return batch.without(spaces[np.array(spelt_out, bool)[line_of_space]])
 

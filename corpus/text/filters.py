@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from corpus.languages.chinese import CUES, LANGUAGE
 from corpus.text.folding import folded
+from corpus.text.removals import loosely
 
 # Slots that a bot failed to fill, words that a filter has masked, and texts that a spreadsheet took for formulas.
 _UNFILLED = (
@@ -60,8 +61,7 @@ def obscene(texts: pa.Array) -> np.ndarray:
 
 
 def loosely_obscene() -> str:
-    """The terms without their look-arounds."""
-    return re.sub(r"\(\?<?[=!][^()]*\)", "", _terms().pattern)
+    return loosely(_alternatives(""))
 
 
 def _holds_obscene_word(text: str) -> bool:
@@ -87,6 +87,13 @@ def _cuts_through(word: tuple[int, int], term: tuple[int, int]) -> bool:
 
 @cache
 def _terms(prefix: str = "") -> re.Pattern[str]:
+    # Python tries every term at every place, unless one look at the character there rules them all out.
+    letters = "".join(sorted(set(filter(str.isalnum, loosely(_alternatives(prefix))))))
+    return re.compile(f"(?=[{letters}])(?:{_alternatives(prefix)})")
+
+
+def _alternatives(prefix: str) -> str:
     lines = files("corpus.text").joinpath("obscene.txt").read_text("utf-8").splitlines()
-    wanted = [line.removeprefix("!") for line in lines if line and line[0] != "#" and line.startswith(prefix)]
-    return re.compile("|".join(wanted))
+    return "|".join(
+        line.removeprefix("!") for line in lines if line and line[0] != "#" and line.startswith(prefix)
+    )

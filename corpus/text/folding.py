@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -121,16 +121,10 @@ class TextBatch:
         offsets = np.append(0, ends - np.arange(len(ends))).astype(np.int32)
         return pa.StringArray.from_buffers(len(ends), *map(pa.py_buffer, (offsets, data.replace(b"\n", b""))))
 
-    @cached_property
-    def whole(self) -> TextBatch:
-        """As `lines_at` of every line."""
-        return TextBatch(self.codes, np.arange(len(self.codes)))
-
-    def lines_at(self, lines: np.ndarray) -> TextBatch:
-        """A batch of these lines, whose origins are positions in this one."""
-        starts = np.append(0, self._line_ends + 1)
-        places = ranges(starts[lines], starts[lines + 1])
-        return TextBatch(self.codes[places], places)
+    def line_spans(self, lines: np.ndarray) -> Iterator[tuple[int, int]]:
+        """Where each of these lines starts and ends."""
+        starts = np.where(lines > 0, self._line_ends[lines - 1] + 1, 0)
+        return zip(starts.tolist(), self._line_ends[lines].tolist(), strict=True)
 
     def line_numbers(self, positions: Sequence[int] | np.ndarray) -> np.ndarray:
         return np.searchsorted(self._line_ends, positions)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from corpus.text.removals import Removal, Span
+from corpus.text.removals import Removal, Span, loosely
 
 # Numbers and ids that a word before them names.
 _PHONE_WORD = (
@@ -26,37 +26,38 @@ _HANDLE_WORD = (
 _LINK = r"(?:[ .]{0,2}(?:number|num|no|nr|is|at|on|ist|es|est)\b|[号號][码碼]?|群|是|为|為){0,3}[ .:=#]{0,4}"
 _AFTER_PHONE_WORD = re.compile(rf"(?:{_PHONE_WORD}){_LINK}$", re.IGNORECASE)
 _AFTER_ID_WORD = re.compile(rf"(?:{_ID_WORD}){_LINK}$", re.IGNORECASE)
-_FIVE_DIGITS = "(?:^|[^@0-9])[0-9]{5}"
+_ID_HINT = f"(?:{loosely(_ID_WORD)})"
+_HANDLE_HINT = f"(?:{_HANDLE_WORD})".replace("(?<![a-z])", "(?:^|[^a-z])")
 _NOT_AN_AMOUNT = r"(?![.,/-]?\d| ?(?:[%$€£元块万]|dollars|euros?|pounds|points|miles|times)|[a-z])"
 _NAMED_IDS = (
     # Longer ones are `_NUMBER`'s. A short or round one is an amount or a year, unless it is called a number.
     Removal(
         "id_number",
-        rf"{_FIVE_DIGITS}|(?:[#号號]|(?i:number|no|nr|id))(?: is|是)?[ .:#]{{0,4}}[0-9]{{4}}",
+        rf"(?:{_ID_HINT}(?: id)?|[户戶]){_LINK}\d{{4}}",
         rf"(?:(?:{_ID_WORD})(?:(?= ?(?:#|number|no\b|nr\b|id\b|[号號]))(?: id)?{_LINK}|{_LINK}(?=\d{{5}})(?!\d\d000))"
         rf"|[账帐帳][户戶]{_LINK}(?=\d{{5}})(?!\d\d000))(?P<detail>\d{{4,5}}){_NOT_AN_AMOUNT}",
     ),
     Removal(
         "user_id",
-        _FIVE_DIGITS,
+        rf"(?:{_HANDLE_HINT}|用户){_LINK}[a-z_]*\d{{5}}",
         rf"(?P<label>(?:{_HANDLE_WORD}|(?:手机)?用户){_LINK})"
         r"(?![1-9]\d{0,2}000(?!\d))(?P<detail>[a-z_]{0,20}\d{5,}+[a-z0-9_]*+)(?![元块步人个条次万])",
     ),
     Removal(
         "user_id",
-        r"[信号號是为為:] ?[A-Za-z][A-Za-z0-9_-]{4}|wxid_",
-        rf"(?P<label>(?:{_HANDLE_WORD})(?:(?:号码|号)?[是为:]{{1,2}}|号| ?(?=[a-z-]{{1,20}}[\d_]))"
+        rf"{_HANDLE_HINT}[号码是为:]* ?[a-z][a-z0-9_-]{{4}}|wxid_",
+        rf"(?P<label>(?:{_HANDLE_WORD})(?:(?:号码|号)?[是为:]{{1,2}}|号| ?(?<!id)(?=[a-z-]{{1,20}}[\d_]))"
         r"|(?:(?<=加)|(?<=加我))[微威薇v]信|(?=wxid_)) ?(?P<detail>[a-z][a-z0-9_-]{4,30})",
     ),
     Removal(
         "id_number",
-        r"[A-Za-z]-?[0-9]{2}|[0-9]-?[A-Za-z]",
+        rf"{_ID_HINT}{_LINK}[a-z-]*\d",
         rf"(?:{_ID_WORD}){_LINK}(?P<detail>(?=(?:[a-z-]{{0,5}}\d){{4}}|(?-i:[A-Z]*\d+[A-Z]+\d))"
         r"(?=[\d-]*[a-z])[a-z0-9-]{5,30})(?<!-)",
     ),
     Removal(
         "id_number",
-        r" (?i:end(?:ing|s)|last (?:4|four))[ :A-Za-z]{0,15}\d{4}|尾[号號]",
+        r" (?:end(?:ing|s)|last (?:4|four))[ :a-z]{0,15}\d{4}|尾[号號]",
         r"(?:\b(?:card|visa|mastercard|amex|account) (?:ending|ends|last (?:4|four)(?: digits)?)"
         r"(?: in| with| are| is)?|尾[号號][是为為]?)[ :]{0,2}(?P<detail>\d{4})(?!\d)",
     ),
@@ -70,7 +71,7 @@ _BRITISH_INSURANCE_NUMBER = r"(?-i:[A-Z]{2}(?: ?\d\d){3} ?[A-D])|[a-z]{2}\d{6}[a
 _ASIAN_ID = r"[stfgm]\d{7}[a-z]|[a-z]{1,2}\d{6} ?\([\da]\)|(?-i:[A-Z]{5}\d{4}[A-Z])"
 _LETTERED_NUMBER = Removal(
     "id_number",
-    r"[A-Z] [0-9][0-9] |[A-Za-z][0-9][0-9]",
+    r"[a-z]\d\d|[a-z]{2}(?: ?\d\d){3}",
     rf"(?<![@a-z0-9-])(?:{_IBAN}|{_BRITISH_INSURANCE_NUMBER}|{_ASIAN_ID})(?![a-z0-9])",
 )
 
@@ -93,6 +94,7 @@ _SCORES = re.compile(r"(?:[1-9]?\d-[1-9]?\d {1,2})+[1-9]?\d-[1-9]?\d|(?:[\d.]{1,
 _HOURS = re.compile(r"(?:[01]\d|2[0-4])[03]0 ?[-–] ?(?:[01]\d|2[0-4])[03]0")
 _EXTENSION = re.compile(r",? ?(?:x|ext(?:ension|\.)? ?|[转轉]|分[机機])\d{1,5}(?!\d)", re.IGNORECASE)
 _NORTH_AMERICAN = re.compile(r"(?:1[ .-]*)?(?:\(\d{3}\) ?|\d{3} ?[.-] ?)\d{3} ?[.-] ?\d{4}")
+_NAMES_A_THING = re.compile(r"(?:/title/tt|\b(?:version|build) )$", re.IGNORECASE)
 _CHINESE_MOBILE = re.compile(r"(?:86)?1[3-9]\d{9}")
 
 
@@ -152,7 +154,7 @@ def _kind_of_number(number: str, before: str, after: str) -> str | None:
         return "phone"
     named_phone = len(digits) >= 7 and _AFTER_PHONE_WORD.search(before)
     named_id = _AFTER_ID_WORD.search(before)
-    if not (named_phone or named_id) and (_is_isbn(digits, before) or before.endswith("/title/tt")):
+    if not (named_phone or named_id) and (_is_isbn(digits, before) or _NAMES_A_THING.search(before)):
         return None
     if _is_ordinary(number.lstrip("+( ")):
         # 电话 5555 0000 is a phone, and 手机1000-2000 a price.
@@ -193,7 +195,7 @@ _ITEM_MARK = rf"@(?!(?!1\d{{9}}(?!\d))(?:{_PHONE_AFTER_AT}))[a-z0-9]+(?:[_-][a-z
 _TIME = r"\d\d?:\d\d(?::\d\d)?(?!\d)"
 _NUMBER = Removal(
     "id_number",
-    rf"(?:^|[^@\d])\d(?:[ ()./‐-―−-]{{0,3}}\d){{5}}|@(?:{_PHONE_AFTER_AT})",
+    rf"(?:^|[^@\d])\d(?:[ ()./‐-―−-]{{0,5}}\d){{5}}|@(?:{_PHONE_AFTER_AT})",
     rf"{_ITEM_MARK}|{_TIME}|\d{{1,3}}(?:,\d{{3}})+(?!\d)"
     rf"|(?P<number>(?:\( ?(?=\+?\d{{1,5}} ?\) ?-?\d))?(?:\+ ?)?\d++(?:{_GAP}(?!{_TIME})\d++)*)",
     _personal_numbers,

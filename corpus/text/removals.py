@@ -17,9 +17,9 @@ Span = tuple[str, int, int]  # kind, start, end
 
 @dataclass(frozen=True)
 class Removal:
-    """`pattern` is tried only on lines that hold `hint`, which is far quicker to look for.
+    """`pattern` is tried only on lines that hold `hint`, which is far quicker to look for. Both ignore case.
 
-    The hint is case-sensitive and is read by RE2 too, so it has no look-around and no `\\w`.
+    Any line in which the rule finds something must hold the hint. RE2 reads it too, so it has no look-around or `\\w`.
     """
 
     kind: str
@@ -28,35 +28,56 @@ class Removal:
     judge: Callable[[re.Match[str]], Iterator[Span]] | None = None
 
     def find(self, text: str, labels: bool = False) -> Iterator[Span]:
-        """Each match, or its group `detail`; with `labels`, from its group `label` on.
-
-        Every line of `text` ends in a line break.
-        """
+        """Every line of `text` ends in a line break."""
         end = 0
         while hinted := self._hint.search(text, end):
             start, end = text.rfind("\n", 0, hinted.end()) + 1, text.index("\n", hinted.end())
-            for match in self._pattern.finditer(text, start, end):
-                if self.judge:
-                    yield from self.judge(match)
-                else:
-                    last = "detail" if "detail" in match.re.groupindex else 0
-                    first = "label" if labels and "label" in match.re.groupindex else last
-                    yield self.kind, match.start(first), match.end(last)
+            yield from self.find_in_line(text, start, end, labels)
+
+    def find_in_line(self, text: str, start: int, end: int, labels: bool = False) -> Iterator[Span]:
+        """Each match, or its group `detail`; with `labels`, from its group `label` on."""
+        for match in self._pattern.finditer(text, start, end):
+            if self.judge:
+                yield from self.judge(match)
+            else:
+                last = "detail" if "detail" in match.re.groupindex else 0
+                first = "label" if labels and "label" in match.re.groupindex else last
+                yield self.kind, match.start(first), match.end(last)
 
     @cached_property
     def _hint(self) -> re.Pattern[str]:
-        return re.compile(self.hint, re.MULTILINE)
+        return re.compile(self.hint, re.IGNORECASE | re.MULTILINE)
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
         return re.compile(self.pattern, re.IGNORECASE | re.MULTILINE)
 
 
-def hinted_lines(batch: TextBatch, removals: Sequence[Removal]) -> TextBatch:
-    """At least the lines that hold one of the hints. Their origins are positions in `batch`."""
+def loosely(pattern: str) -> str:
+    """The pattern without its look-arounds, which may hold no group. It matches wherever the pattern does."""
+    return re.sub(r"\(\?<?[=!][^()]*\)", "", pattern)
+
+
+def find_spans(batch: TextBatch, removals: Sequence[Removal], labels: bool = False) -> Iterator[Span]:
+    """What each rule finds in turn, at its place in `batch`."""
     if len(batch.codes) < SCREENED_CHARACTERS:
-        return batch.whole
+        for removal in removals:
+            yield from removal.find(batch.text, labels)
+        return
+    for removal, lines in zip(removals, _hinted_lines(batch, removals), strict=True):
+        for start, end in batch.line_spans(lines):
+            yield from removal.find_in_line(batch.text, start, end, labels)
+
+
+def _hinted_lines(batch: TextBatch, removals: Sequence[Removal]) -> Iterator[np.ndarray]:
+    """One pass for all the hints leaves few lines for each one's own."""
     import pyarrow.compute as pc
 
-    hints = "|".join(removal.hint for removal in removals).replace(r"\d", r"\p{Nd}")
-    return batch.lines_at(np.flatnonzero(pc.match_substring_regex(batch.strings, hints)))
+    texts = batch.strings
+    if "İ" in batch.text or "ı" in batch.text:  # Python takes them for cases of i, and RE2 doesn't
+        texts = pc.replace_substring_regex(texts, "[İı]", "i")
+    hints = [removal.hint.replace(r"\d", r"\p{Nd}") for removal in removals]
+    lines = np.flatnonzero(pc.match_substring_regex(texts, "|".join(hints), ignore_case=True))
+    texts = texts.take(lines)
+    for hint in hints:
+        yield lines[np.flatnonzero(pc.match_substring_regex(texts, hint, ignore_case=True))]

@@ -1,12 +1,17 @@
+import random
 import re
+from re import _parser
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from corpus.text import cleaning, personal
+from corpus.text.folding import TextBatch
 from corpus.text.personal import has_personal_detail, redact
 from corpus.text.preparer import TextPreparer
-from corpus.text.removals import SCREENED_CHARACTERS
+from corpus.text.removals import SCREENED_CHARACTERS, find_spans
 
 DETAILS = {
     "[phone]": [
@@ -17,6 +22,7 @@ DETAILS = {
         "０９０ー１２３４ー５６７８", "138~1234~5678", "four one five five five five zero one three two",
         "Four-One-Five, five fifty-five, oh one thirty-two", "415 triple five oh one 32",
         "five five five oh one three two",
+        "一 三 八 零 零 零 零 一 一 一 一", "1三8零0零0一1一1", "four 1 five 5 five 5 zero 1 three 2",
         "一三八零零零零一一一一", "幺三八 〇〇〇〇 壹壹壹壹",
     ],
     "[number]": [
@@ -30,7 +36,7 @@ DETAILS = {
         "ann at example dot com", "ann at gmail.com", "Ann dot Lee AT hotmail DOT co DOT uk", "ann at gmail",
         "ann@gmail",
         "ann88 at example.org", "ann.lee at example.org", "ann{at}example{dot}org", "ann_at_example.org",
-        "ann@yahoo,com",
+        "ann@yahoo,com", "ann@163 dot com", "ann@123.org", "ann (at) example (dot) fm",
         "5550001艾特qq点com", "ana arroba correo punto es",
     ],
 }  # fmt: skip
@@ -64,6 +70,9 @@ IN_CONTEXT = {
     "marigold is my password, and my pin's 4821": "[secret] is my password, and my pin's [secret]",
     "ssn one two three, four five, six seven eight nine": "ssn [number]",
     "bob(at)gmail or mary at mail.ru": "[email] or [email]",
+    "vx rain2020, Otp: 448291, PİN 4821, account ٤٨٢٩١": "vx [id], Otp: [secret], PİN [secret], account [number]",
+    "mi contraseña es girasol, pass: Tulips99": "mi contraseña es [secret], pass: [secret]",
+    "api key: sk-abcdefghijklmnopqr. Your code is 448291": "api key: [secret]. Your code is [secret]",
     "member no. 2000": "member no. [number]",
     "the pin is one two three four": "the pin is [secret]",
     "account number four eight two nine one": "account number [number]",
@@ -83,7 +92,8 @@ ORDINARY = [
     "128 256 512 1024", "read the reviews at imdb.com", "I saw @111776 at amazon.com", "sign up at gmail.com",
     "my password is too short", "the password is wrong", "My password is still not working", "I forgot my password",
     "the password is supposed to be long", "reset your password to log in again", "我的密码是什么",
-    "my password is [secret]",
+    "my password is [secret]", "your password is expiring soon", "version 10.0.19041.1234", "my idea_2020 folder",
+    "loved@111776. De Niro is great", "my code is 200 lines", "season pass: 2019",
     "my account is 15000 dollars short", "I opened the account 2012",
     "one two three four five six seven eight nine ten",
     "nineteen eighty four, nineteen eighty five", "Ocean's eleven, twelve, thirteen", "一二三四二二三四",
@@ -121,6 +131,44 @@ def test_the_screen_of_large_batches_loses_no_detail():
     padding = ["x " * SCREENED_CHARACTERS]
     assert redact(texts + padding)[:-1] == redact(texts)
     assert TextPreparer().clean(texts + padding)[:-1] == TextPreparer().clean(texts)
+
+
+def spelled(parsed, rng):
+    """A random text for a parsed pattern. Few look-arounds are heeded, so it may not match."""
+    text = ""
+    for step, (kind, what) in enumerate(parsed, 1):
+        match kind.name:
+            case "LITERAL":
+                text += chr(what)
+            case "RANGE":
+                text += chr(rng.randint(*what))
+            case "BRANCH":
+                text += spelled(rng.choice(what[1]), rng)
+            case "SUBPATTERN" | "ASSERT" if kind.name == "SUBPATTERN" or step == len(parsed):
+                text += spelled(what[-1], rng)
+            case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
+                times = min(what[1], what[0] + rng.choice([0, 0, 1, 1, 2, 4]))
+                text += "".join(spelled(what[2], rng) for _ in range(times))
+            case "IN" if what[0][0].name != "NEGATE":
+                text += spelled([rng.choice(what)], rng)
+            case "CATEGORY" if what.name == "CATEGORY_DIGIT":
+                text += rng.choice("0123456789١")
+            case "IN" | "ANY" | "NOT_LITERAL" | "CATEGORY":
+                text += rng.choice("aiıZ019 .-_@:/好")
+    return text
+
+
+@pytest.mark.parametrize("rule", [*cleaning.MARKUP, *cleaning.HANDLES, *cleaning.UNSPACED, *personal.DETAILS])
+def test_no_hint_hides_a_text_from_its_rule(rule):
+    rng, parsed = random.Random(0), _parser.parse(rule.pattern)
+    texts = [rng.choice([str, str.upper, str.title])(spelled(parsed, rng)) for _ in range(200)]
+    texts += [detail for details in DETAILS.values() for detail in details]
+    for padding in ("", "~" * SCREENED_CHARACTERS):
+        batch = TextBatch.folded([*texts, padding], simplify=False)
+        lines = batch.line_spans(np.arange(len(texts)))
+        unscreened = [span for line in lines for span in rule.find_in_line(batch.text, *line)]
+        assert unscreened
+        assert list(find_spans(batch, [rule])) == unscreened
 
 
 def test_cleaning_keeps_scores_apart_and_takes_no_time_for_a_handle():
