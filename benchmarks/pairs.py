@@ -16,6 +16,8 @@ from benchmarks.harness import Result, command_cost, main
 from corpus.languages.chinese import CUES, LANGUAGE
 from corpus.languages.language import either
 from corpus.pairs.reading import find_pair_sources, read_pairs
+from corpus.profiles.candidates import Proposer
+from corpus.profiles.labels import example_labels
 from corpus.profiles.spec import SLOT, ProfileSpec
 from corpus.text.filters import loosely_obscene
 
@@ -77,35 +79,37 @@ def write_table(sources: Path, path: Path) -> Path:
 
 def write_peer_rules(path: Path) -> Path:
     """Our own word lists and the spec's patterns, so that both sides look for the same things."""
-    keys = {}
-    for name, key in ProfileSpec.read().keys.items():
+    keys, spec = {}, ProfileSpec.read()
+    for name, key in spec.keys.items():
         question, statement = (either(some).replace(SLOT, key.any_value) for some in (key.asks, key.states))
         keys[name] = {
             "question": CUES.fill("listener") + ".{0,4}" + question,
             "statement": CUES.fill("claim_start") + statement,
             "value": key.any_value,
+            "mention": Proposer.of(spec, {}).keys[name].trigger.pattern,
         }
     simplified = {chr(old): chr(new) for old, new in LANGUAGE.standard_characters().items()}
     unwanted = either([loosely_obscene(), CUES.service_message.pattern])
-    path.write_bytes(json.dumps({"keys": keys, "simplified": simplified, "unwanted": unwanted}).encode())
+    examples = [
+        (one.key, bool(one.post), one.response, one.value, one.states) for one in example_labels(spec, [])
+    ]
+    rules = {"keys": keys, "simplified": simplified, "unwanted": unwanted, "examples": examples}
+    path.write_bytes(json.dumps(rules).encode())
     return path
 
 
 def against_polars(name: str, tables: list[Path], scratch: Path) -> Iterator[Result]:
     """Whole processes, from the same files to Parquet."""
-    peer: list[str | Path] = [
-        sys.executable,
-        "-P",
-        PEER,
-        write_peer_rules(scratch / "rules.json"),
-        scratch / "peer",
-        *tables,
-    ]
+    rules = write_peer_rules(scratch / "rules.json")
+    (peer_wall, peer_peak), (learning_wall, _) = (
+        command_cost([sys.executable, "-P", PEER, miner, rules, scratch / "peer", *tables], scratch)
+        for miner in ("patterns", "learnt")
+    )
     ours: list[list[str | Path]] = [[DIALOOM, "import-pairs", "--pairs", *tables], [DIALOOM, "mine-profiles"]]
-    (peer_wall, peer_peak), *costs = (command_cost(command, scratch) for command in [peer, *ours])
-    walls, peaks = zip(*costs, strict=True)
+    walls, peaks = zip(*(command_cost(command, scratch) for command in ours), strict=True)
     work = f"Clean, segment and mine {name}"
     yield Result(f"{work} (import {walls[0]:.1f} s)", "s", sum(walls), "Polars with rjieba", peer_wall)
+    yield Result(work, "s", sum(walls), "the same, mining with scikit-learn", learning_wall)
     yield Result(f"{work}, peak memory", "GB", max(peaks), "Polars with rjieba", peer_peak)
 
 

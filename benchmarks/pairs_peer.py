@@ -1,9 +1,9 @@
-"""Cleans, segments and mines pairs with Polars and rjieba, on all cores: `python pairs_peer.py RULES OUT TSV...`.
+"""Cleans, segments and mines pairs with Polars and rjieba, on all cores: `python pairs_peer.py MINER RULES OUT TSV...`.
 
-RULES is a JSON file of the patterns that such a script would hold as constants. It lacks these steps of ours:
-telling formats and damaged lines, conversions that depend on the word, judging numbers by their context, telling
-obscene words from their look-alikes, keeping near copies in one split, learnt mining, finding other bots' personas,
-and counting what is dropped.
+RULES is a JSON file of the constants that such a script would hold. MINER is `patterns`, or `learnt` to have
+scikit-learn judge every mention of a value. The script lacks these steps of ours: telling formats and damaged lines,
+conversions that depend on the word, judging numbers by their context, telling obscene words from their look-alikes,
+keeping near copies in one split, learning questions, finding other bots' personas, and counting what is dropped.
 """
 
 import json
@@ -28,6 +28,7 @@ NOISE = [
     r"\+?[0-9](?:[ -]?[0-9]){7,}",
 ]
 TEXTS_PER_CALL = 2000
+TRAINING_MENTIONS = 5000
 
 
 def cleaned(texts: pl.Series, rules: dict[str, Any]) -> pl.DataFrame:
@@ -53,11 +54,14 @@ def segmented(texts: pl.Series) -> pl.DataFrame:
         return pl.DataFrame({"text": texts, "tokens": pl.concat(tokens)})
 
 
-def mined(pairs: pl.DataFrame, rules: dict[str, Any]) -> pl.DataFrame:
+def mentions(pairs: pl.DataFrame, rules: dict[str, Any], all_of_them: bool) -> pl.DataFrame:
+    """The first value of each key in each response: where the patterns vote for it, or also elsewhere."""
     post, response = map(pl.col, SIDES)
     found = [
         pairs.lazy()
-        .filter(post.str.contains(key["question"]) | response.str.contains(key["statement"]))
+        .with_columns(asked=post.str.contains(key["question"]))
+        .with_columns(vote=pl.col("asked") | response.str.contains(key["statement"]))
+        .filter(pl.col("vote") | response.str.contains(key["mention"]) if all_of_them else "vote")
         .with_columns(key=pl.lit(name), value=response.str.extract(key["value"], 0))
         .drop_nulls("value")
         for name, key in rules["keys"].items()
@@ -65,7 +69,25 @@ def mined(pairs: pl.DataFrame, rules: dict[str, Any]) -> pl.DataFrame:
     return pl.concat(found).collect()
 
 
-def run(rules: dict[str, Any], out: Path, sources: list[str]) -> None:
+def learnt(found: pl.DataFrame, rules: dict[str, Any]) -> pl.DataFrame:
+    """A logistic regression on the characters around each value, taught by the examples and the patterns' votes."""
+    from sklearn.feature_extraction.text import HashingVectorizer
+    from sklearn.linear_model import LogisticRegression
+
+    examples = pl.DataFrame(rules["examples"], ["key", "asked", "response", "value", "vote"], orient="row")
+    found = found.sample(fraction=1, shuffle=True, seed=0)
+    rows = pl.concat([examples, found.select(examples.columns)])
+    sides = pl.col("response").str.splitn(pl.col("value"), 2).struct
+    contexts = pl.format("{}{}{}_{}", "key", "asked", sides[0].str.tail(20), sides[1].str.head(20))
+    features = HashingVectorizer(analyzer="char", ngram_range=(1, 3), n_features=2**17, norm=None).transform(
+        rows.select(contexts).to_series()
+    )
+    taught = len(examples) + TRAINING_MENTIONS
+    model = LogisticRegression(solver="newton-cg").fit(features[:taught], rows["vote"][:taught])
+    return found.filter(model.predict_proba(features[len(examples) :])[:, 1] > 0.7)
+
+
+def run(miner: str, rules: dict[str, Any], out: Path, sources: list[str]) -> None:
     pairs = pl.concat(
         pl.read_csv(
             source,
@@ -91,8 +113,9 @@ def run(rules: dict[str, Any], out: Path, sources: list[str]) -> None:
     pairs = pairs.with_columns(split=split)
     out.mkdir(exist_ok=True)
     pairs.write_parquet(out / "pairs.parquet")
-    mined(pairs, rules).write_parquet(out / "triples.parquet")
+    found = mentions(pairs, rules, miner == "learnt")
+    (learnt(found, rules) if miner == "learnt" else found).write_parquet(out / "triples.parquet")
 
 
 if __name__ == "__main__":
-    run(json.loads(Path(sys.argv[1]).read_bytes()), Path(sys.argv[2]), sys.argv[3:])
+    run(sys.argv[1], json.loads(Path(sys.argv[2]).read_bytes()), Path(sys.argv[3]), sys.argv[4:])
