@@ -71,8 +71,7 @@ def mine_profiles(
     """Write post labels, triples and the miner to the folder `out`, from the folder of an imported corpus."""
     file = pq.ParquetFile(written_by("import-pairs", pairs / PAIRS_FILE))
     # The import orders pairs by a hash, so the first ones are a fair sample.
-    dataset = ds.dataset(pairs / PAIRS_FILE)
-    sample = dataset.head(MAX_TRAINING_PAIRS, columns=["post", "response"]).combine_chunks()
+    sample = pa.table(next(file.iter_batches(MAX_TRAINING_PAIRS, columns=["post", "response"])))
     counts = MiningCounts()
     miner = Miner.fit(spec, settings, sample, [label for label in labels if not label.held_out])
     if held_out := [label for label in labels if label.held_out]:
@@ -95,7 +94,7 @@ def mine_profiles(
                     last_post = posts["post"][-1]
                 triples.append(part.triples)
                 _count(counts, part, posts)
-    _write_triples(pa.concat_tables(triples), dataset, counts, out)
+    _write_triples(pa.concat_tables(triples), ds.dataset(pairs / PAIRS_FILE), counts, out)
     return counts
 
 

@@ -45,6 +45,8 @@ class Personas(BaseModel, frozen=True):
 
     def rows(self) -> pc.Expression:
         """The pairs that it speaks in. The reply to a post that calls it by name is its own too."""
+        if not self.names:
+            return pc.scalar(False)  # which spares a scan of the corpus
         return _naming(self.names) | pc.field("response").isin(pa.array(self.lines, pa.string()))
 
 

@@ -113,8 +113,7 @@ class QuestionFinder:
 
     def hints_at(self, post: str, key: str) -> bool:
         """Whether the post has the words of a question for `key`, and names nobody else whom it could be about."""
-        found = self.keys[key].wording.search(post) and self.keys[key].hinted.search(post)
-        return found is not None and not about_another(post[: found.start()])
+        return _hints_at(post, self.keys[key])
 
     def _asked_back(self, post: str) -> list[Question]:
         """The question of a post such as "我二十,你呢", which gives a value and asks for the listener's."""
@@ -140,6 +139,12 @@ def about_another(post: str) -> bool:
     last_clause = CUES.gap.split(CUES.final_punctuation.sub("", post))[-1]
     after_listener = CUES.listener_alone.split(last_clause)[-1]
     return any(subject.search(after_listener) for subject in (SELF, CUES.other_person, CUES.something_else))
+
+
+@lru_cache(8)  # a post's responses follow each other
+def _hints_at(post: str, key: KeyQuestions) -> bool:
+    found = key.wording.search(post) and key.hinted.search(post)
+    return found is not None and not about_another(post[: found.start()])
 
 
 def _really_asked(before: str, question: str) -> bool:

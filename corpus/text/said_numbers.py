@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from corpus.text.numbers import NUMBERS
 from corpus.text.passwords import SECRETS
-from corpus.text.removals import Removal, Span, loosely
+from corpus.text.removals import Removal, Span
 
 _ONES = "zero one two three four five six seven eight nine"
 _TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
@@ -21,7 +21,8 @@ _DIGITS |= {"oh": "0", "o": "0", "hundred": "00"}
 _OPEN_ZEROS = dict.fromkeys(_TENS.split(), 1) | {"hundred": 2}
 _REPEATS = {"double": 2, "triple": 3, "treble": 3}
 _NUMBER_WORD = "|".join([*_DIGITS, *_REPEATS])
-_SAID = re.compile(rf"(?<![a-z'])(?:{_NUMBER_WORD})(?![a-z'])|[{''.join(_HAN_DIGITS)}]", re.IGNORECASE)
+_HAN_DIGIT = f"[{''.join(_HAN_DIGITS)}]"
+_SAID = re.compile(rf"(?<![a-z'])(?:{_NUMBER_WORD})(?![a-z'])|{_HAN_DIGIT}", re.IGNORECASE)
 _FEWEST_SAID, _SHORTEST_PHONE = 3, 7
 _PERSONAL_IF_NAMED = "4829135"
 
@@ -72,7 +73,8 @@ def _said_number(match: re.Match[str]) -> Iterator[Span]:
 _PIECE = rf"(?:{_SAID.pattern}|(?<![@\d])\d{{1,4}}(?!\d))"
 SAID_NUMBER = Removal(
     "phone",
-    r"(?:[ ,.\d-]|dash )*".join([loosely(f"(?:{_SAID.pattern})")] * _FEWEST_SAID),
+    rf"(?:(?:^|[^a-z])(?:{_NUMBER_WORD})|{_HAN_DIGIT})"
+    rf"(?:(?:[ ,.\d-]|dash )*(?:{_NUMBER_WORD}|{_HAN_DIGIT})){{{_FEWEST_SAID - 1}}}",
     rf"{_PIECE}(?:[ ,.-]{{0,3}}(?:dash )?{_PIECE}){{2,40}}",
     _said_number,
 )
