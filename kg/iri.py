@@ -133,7 +133,7 @@ def full_title(title: str, year: int | None) -> str:
 
 def split_qualifier(label: str) -> tuple[str, str]:
     """`Up (2009 film)` as `("Up", "2009 film")`. The qualifier is empty if there is none."""
-    match = _QUALIFIER.fullmatch(label)
+    match = label.endswith((")", "）")) and _QUALIFIER.fullmatch(label)
     return (match[1], match[2] or match[3] or "") if match else (label, "")
 
 

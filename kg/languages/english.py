@@ -159,6 +159,12 @@ class English(Language):
     words_type = EnglishWords
     fold = staticmethod(fold_word)
 
+    def fold_name(self, name: str) -> str:
+        if not (name.isascii() and name.replace(" ", "").isalnum()):
+            return super().fold_name(name)
+        words = name.lower().split()  # most names are this plain, and this is four times as quick
+        return " ".join(map(_SAME_WORD.get, words, words, strict=True))
+
     def tokenize(self, text: str) -> list[str]:
         return [word for word in _WORD.findall(text) if word[0].isalnum()]
 

@@ -77,7 +77,8 @@ def build_links(
         names = pl.concat([names, names_frame(corrected_names(corrections, names, language))])
 
     config = _config(settings, domain, language, corrections)
-    lexicon = Lexicon(item_links, names_table(names, usage), usage.words_table(domain), config)
+    with meanwhile(lambda: usage.words_table(domain)) as words:
+        lexicon = Lexicon(item_links, names_table(names, usage), words.result(), config)
     if annotated:
         lexicon = fit_titles(lexicon, annotated)
     if corrections:

@@ -1,6 +1,6 @@
 """Building a linker works on Polars frames. These carry the rules that are plain functions over a column."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import polars as pl
@@ -33,9 +33,9 @@ def expanded(
     return frame.join(pl.concat(results), column, maintain_order="left_right")
 
 
-def rows_frame(rows: Iterable[Iterable[Any]], **kinds: Kind) -> pl.DataFrame:
-    columns = list(zip(*rows, strict=True)) or [()] * len(kinds)
-    return pl.DataFrame(dict(zip(kinds, columns, strict=True)), kinds)
+def rows_frame(rows: Iterable[Sequence[Any]], **kinds: Kind) -> pl.DataFrame:
+    listed = list(rows)
+    return pl.DataFrame({name: [row[at] for row in listed] for at, name in enumerate(kinds)}, kinds)
 
 
 def with_any(frame: pl.DataFrame, other: pl.DataFrame, *on: str) -> pl.DataFrame:

@@ -44,21 +44,20 @@ class MarkFinder:
 
     def find(self, text: str) -> list[Mark]:
         """Each `@` before a whole catalogue id. Of the ids `1` and `1-2`, the longer is meant."""
-        marks: list[Mark] = []
-        start = text.find(MARK)
-        while start >= 0:
-            item_id = self._longest_id(text, start + 1)
-            follows_mark = bool(marks) and marks[-1].end == start
-            if item_id and _is_mark(text, start, item_id, follows_mark):
-                marks.append(Mark(start, start + 1 + len(item_id), item_id))
-                start += len(item_id)
-            start = text.find(MARK, start + 1)
-        return marks
+        return [Mark(start, end, item_id) for _, start, end, item_id in self.find_all([text])]
 
     def find_all(self, texts: Iterable[str]) -> list[NumberedMark]:
-        return [
-            (number, *mark) for number, text in enumerate(texts) if MARK in text for mark in self.find(text)
-        ]
+        marks = []
+        for number, text in enumerate(texts):
+            end = -1
+            start = text.find(MARK)
+            while start >= 0:
+                item_id = self._longest_id(text, start + 1)
+                if item_id and _is_mark(text, start, item_id, follows_mark=start == end):
+                    end = start + 1 + len(item_id)
+                    marks.append((number, start, end, item_id))
+                start = text.find(MARK, max(start + 1, end))
+        return marks
 
     def count_unknown(self, text: str) -> int:
         """How many marks such as `@123` name no item. Many mean that the catalogue is not the dialogs' own."""

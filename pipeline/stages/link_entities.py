@@ -88,9 +88,9 @@ def run(
 
         with meanwhile(save_tables):
             mentions = link_messages(links.linker, links.corpus, links.annotated)
-        pq.write_table(mentions, folder / "mentions.parquet", compression="zstd")
-        (folder / FOUND_DOMAIN).write_text(links.domain.as_yaml(), "utf-8", newline="\n")
-        notices = _write_metrics(folder, links, messages, mentions, len(decided))
+        with meanwhile(lambda: pq.write_table(mentions, folder / "mentions.parquet", compression="zstd")):
+            (folder / FOUND_DOMAIN).write_text(links.domain.as_yaml(), "utf-8", newline="\n")
+            notices = _write_metrics(folder, links, messages, mentions, len(decided))
         strangers = store.without_facts(filter(None, decided.values()))
     for notice in notices:
         say(notice)
@@ -134,9 +134,12 @@ def _write_metrics(
     from kg.linking.mentions import count_unknown_marks
     from pipeline.execution.outputs import write_metrics
 
+    def counted(column: pa.ChunkedArray) -> Counter[str]:
+        return Counter({row["values"]: row["counts"] for row in column.value_counts().to_pylist()})
+
     lexicon = links.linker.lexicon
-    statuses = Counter(lexicon.tables["item_links"]["status"].to_pylist())
-    typed = Counter(mentions.filter(~pc.field("marked"))["kind"].to_pylist())
+    statuses = counted(lexicon.tables["item_links"]["status"])
+    typed = counted(mentions["kind"].filter(pc.invert(mentions["marked"])))
     unknown, items = count_unknown_marks(links.linker, links.corpus), statuses.total()
     write_metrics(
         folder,
@@ -150,7 +153,7 @@ def _write_metrics(
         marked_mentions=len(mentions) - typed.total(),
         unknown_marks=unknown,
         typed_mentions=dict(sorted(typed.items())),
-        mention_sources=dict(sorted(Counter(mentions["source"].to_pylist()).items())),
+        mention_sources=dict(sorted(counted(mentions["source"]).items())),
     )
     notices = [
         f"Linked {items - statuses['absent']:,} of {items:,} items "
