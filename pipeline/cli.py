@@ -1,5 +1,6 @@
 """The `dialoom` command. A subcommand's module is imported only when it is used."""
 
+import atexit
 import gc
 import os
 import re
@@ -113,6 +114,7 @@ def error_line(error: Exception) -> str | None:
 def main() -> None:
     # Stages make millions of objects and hardly any cycles; the default spends a tenth of the time looking for them.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # nor is it worth a last search
     if isinstance(sys.stdout, TextIOWrapper):  # as standard error does, where the locale lacks Chinese
         sys.stdout.reconfigure(errors="backslashreplace")
     words = sys.argv[1:]

@@ -1,6 +1,7 @@
 """Messages and progress for people. Both go to standard error, which leaves standard output to answers."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,6 +10,8 @@ from tqdm import tqdm
 
 QUIET_SECONDS = 2
 LOG_SECONDS = 30
+
+tqdm.set_lock(threading.RLock())  # its own lock starts another interpreter to track it
 
 
 def say(message: str) -> None:
