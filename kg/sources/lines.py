@@ -1,14 +1,15 @@
 """Parses a block of N-Triples or N-Quads.
 
-With no Python per line, each line is cut into three pieces, at its first two closing brackets:
+With no Python per line, each line is cut into four pieces:
 
-    <http://example.org/Up    > <http://example.org/name>     "Up"@en .
+    <http://example.org/Up    > <http://example.org/name> "    Up    "@en .
 
-A dump repeats most of its pieces, so they are numbered, and each distinct one is checked and stripped once. A line
-with a piece that fails goes through pyoxigraph, which reads any valid line and says what is wrong with another.
+Lines mostly repeat all but the object, so the other pieces are numbered, and each distinct one is checked once. A
+line with a piece that fails goes through pyoxigraph, which reads any valid line and says what is wrong with another.
 """
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -17,15 +18,7 @@ import pyarrow.compute as pc
 import pyoxigraph as ox
 
 from kg.sources.store import ENCODED_TRIPLES, Triple, triples_table
-from kg.sources.terms import (
-    bytes_of,
-    languages_in,
-    matching,
-    normalised,
-    offsets_of,
-    stored_iris,
-    stored_texts,
-)
+from kg.sources.terms import languages_in, matching, normalised, places_where, stored_iris, stored_texts
 
 BLANK_NODE = "blank_node"
 BAD_SYNTAX = "bad_syntax"
@@ -33,8 +26,9 @@ NOT_UTF8 = "not_utf8"
 EXAMPLES = 5
 MAX_LINE_BYTES = 2**23
 
-_NO_STATEMENT = r"^[ \t\r]*[#\n]"
-_SCAN = 2**19  # bytes that stay in the processor's cache from one comparison to the next
+_NO_STATEMENT = r"^[ \t\r]*(?:#[^\r]*\r*)?\n"  # a carriage return ends a comment too
+_MIDDLE = r'^>[ \t]<[^>]*>[ \t][<"]$'
+_PIECES = _START, _PREDICATE, _OBJECT, _ENDING = range(4)
 
 # glibc hands large arrays back to the system, and takes a page fault for every 4 kB of the next one, until it
 # has freed a block of about this size. That was a quarter of an import's time.
@@ -83,15 +77,16 @@ class Imported:
 
 
 def parse_block(block: bytes, lenient: bool = False) -> tuple[pa.Table, Tally]:
-    """The ENCODED_TRIPLES of whole lines, the last one ending in a newline. Unusual lines come last."""
+    """The ENCODED_TRIPLES of whole lines, the last one ending in a newline: literals, links, then unusual lines."""
     data = np.frombuffer(block, np.uint8)
-    bounds, link_sizes = _piece_bounds(data)
-    table, is_read = _read_pieces(_between(data, bounds).dictionary_encode(), link_sizes)
+    bounds, is_text = _piece_bounds(data)
+    table, is_read = _read_pieces(_between(data, bounds), is_text)
 
-    lines, tally, rows = _between(data, bounds[::3]), Tally(lines=len(is_read)), []
+    starts = bounds[:: len(_PIECES)]
+    lines, tally, rows = _between(data, starts), Tally(lines=len(is_read)), []
     unusual = np.flatnonzero(~is_read)
-    for index in unusual[~matching(lines.take(unusual), _NO_STATEMENT)].tolist():
-        rows += _parse_line(block[bounds[3 * index] : bounds[3 * index + 3]], index + 1, tally, lenient)
+    for index in unusual[~matching(lines.take(unusual).view(pa.binary()), _NO_STATEMENT)].tolist():
+        rows += _parse_line(block[starts[index] : starts[index + 1]], index + 1, tally, lenient)
     table = pa.concat_tables([table, triples_table(rows).cast(ENCODED_TRIPLES)]) if rows else table
     tally.kept = len(table)
     return table, tally
@@ -106,108 +101,93 @@ def parse_converted(block: bytes) -> tuple[pa.Table, Tally]:
 
 
 def _piece_bounds(data: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where the pieces start, then the block's end; and how far into each last piece a bracket or newline stands."""
-    marks = np.concatenate([_marks(data, start) for start in range(0, len(data), _SCAN)])
-    lasts = np.flatnonzero(data.take(marks) == ord("\n"))
-    firsts = np.concatenate([[0], lasts[:-1] + 1])
-    newlines = marks.take(lasts)
-    subject_ends, predicate_ends, link_ends = (marks.take(np.minimum(firsts + at, lasts)) for at in range(3))
-    object_starts = np.minimum(predicate_ends + len("> "), newlines)
-    bounds = np.zeros(3 * len(lasts) + 1, np.int32)
-    bounds[1::3], bounds[2::3], bounds[3::3] = subject_ends, object_starts, newlines + 1
-    return bounds, link_ends - object_starts
-
-
-def _marks(data: np.ndarray, start: int) -> np.ndarray:
-    stretch = data[start : start + _SCAN]
-    is_mark = stretch == ord("\n")
-    is_mark |= stretch == ord(">")
-    return start + np.flatnonzero(is_mark)
-
-
-def _read_pieces(pieces: pa.DictionaryArray, link_sizes: np.ndarray) -> tuple[pa.Table, np.ndarray]:
-    """The triples of the lines whose pieces are all good, and which lines those are."""
-    numbers = pieces.indices.to_numpy()
-    (firsts, subject), (middles, predicate), (lasts, value) = (
-        _used(pieces.dictionary, numbers[at::3].astype(np.intp)) for at in range(3)
-    )
-    subjects, good_subjects = _iris_within(firsts, "<", "")
-    predicates, good_predicates = _iris_within(middles, "> <", "> ")
-    sizes = np.empty(len(lasts), np.int32)
-    sizes[value] = link_sizes
-    objects, is_text, languages, good_objects = _objects(lasts, sizes)
-
-    is_good = good_subjects.take(subject) & good_predicates.take(predicate) & good_objects.take(value)
-    terms = [(subjects, subject), (predicates, predicate), (objects, value)]
-    if not is_good.all():
-        terms, value = [_used(texts, at[is_good]) for texts, at in terms], value[is_good]
-    # Two pieces may give one term, and Parquet's writer needs dictionaries without repeats.
-    columns = [pc.take(texts.dictionary_encode(), at, boundscheck=False) for texts, at in terms]
-    columns += is_text.take(value), pc.take(languages, value, boundscheck=False)
-    return pa.table(columns, schema=ENCODED_TRIPLES), is_good
-
-
-def _used(texts: pa.Array, numbers: np.ndarray) -> tuple[pa.Array, np.ndarray]:
-    """The texts that the numbers stand for, and the numbers as indices into those."""
-    is_used, renumbered = np.zeros(len(texts), bool), np.empty(len(texts), np.intp)
-    is_used[numbers] = True
-    used = np.flatnonzero(is_used)
-    renumbered[used] = np.arange(len(used))
-    return pc.take(texts, used, boundscheck=False), renumbered.take(numbers)
-
-
-def _iris_within(pieces: pa.Array, opening: str, closing: str) -> tuple[pa.Array, np.ndarray]:
-    data, offsets = bytes_of(pieces), offsets_of(pieces)
-    starts = np.minimum(offsets[:-1] + len(opening), offsets[1:])
-    ends = np.maximum(offsets[1:] - len(closing), starts)
-    iris, is_good = stored_iris(_cut(data, starts, ends))
-    return iris, is_good & _stands_at(data, opening, offsets[:-1]) & _stands_at(data, closing, ends)
-
-
-def _objects(pieces: pa.Array, link_sizes: np.ndarray) -> tuple[pa.Array, np.ndarray, pa.Array, np.ndarray]:
-    """For each last piece: the object, whether it is a literal, its language, and whether all is good."""
-    data, offsets = bytes_of(pieces), offsets_of(pieces)
-    starts, ends = offsets[:-1], offsets[1:]
-    is_text, closes = _stands_at(data, '"', starts), starts + link_sizes
+    """Where the pieces start, then the block's end; and which lines have a literal."""
+    marks = places_where(data, _is_mark)
+    characters = data.take(marks)
+    lasts = np.flatnonzero(characters == ord("\n"))
+    firsts, newlines = np.concatenate([[0], lasts[:-1] + 1]), marks.take(lasts)
+    subject_ends, predicate_ends, object_ends = (marks.take(firsts + at, mode="clip") for at in range(3))
+    object_starts = np.minimum(predicate_ends + len("> <"), newlines)
+    is_text = data.take(object_starts - 1) == ord('"')
     if is_text.any():  # no IRI holds a quote, so the last one closes a literal
-        quotes = np.flatnonzero(data == ord('"'))
-        closes[is_text] = quotes[np.searchsorted(quotes, ends[is_text]) - 1]
-    is_good = (is_text | _stands_at(data, "<", starts)) & (closes > starts)
-    closes = np.maximum(closes, starts + 1)
-
-    found, groups = [], (np.flatnonzero(~is_text), np.flatnonzero(is_text))
-    for rows, stored in zip(groups, (stored_iris, stored_texts), strict=True):
-        values, are_good = stored(_cut(data, starts[rows] + 1, closes[rows]))
-        is_good[rows] &= are_good
-        found.append(values)
-    objects = pa.concat_arrays(found).take(pc.inverse_permutation(np.concatenate(groups)))
-
-    longer = np.flatnonzero(~_stands_at(data, "> .\n", closes))
-    languages, are_good = languages_in(_cut(data, closes[longer], ends[longer]))
-    is_good[longer] &= are_good
-    languages = languages.take(pc.inverse_permutation(longer, max_index=len(pieces) - 1))
-    return objects, is_text, languages, is_good
+        quotes = np.flatnonzero(characters == ord('"'))
+        object_ends[is_text] = marks[quotes[quotes.searchsorted(lasts[is_text]) - 1]]
+    bounds = np.zeros(4 * len(lasts) + 1, np.int32)
+    bounds[1::4], bounds[2::4] = np.minimum(subject_ends, newlines), object_starts
+    bounds[3::4], bounds[4::4] = object_ends.clip(object_starts, newlines), newlines + 1
+    return bounds, is_text
 
 
-def _stands_at(data: np.ndarray, text: str, places: np.ndarray) -> np.ndarray:
-    """A tab may stand for a space."""
-    stands = np.full(len(places), len(data) > 0)
-    for at, character in enumerate(text if len(data) else ""):
-        found = data.take(places + at, mode="clip")
-        stands &= (found == ord(character)) | (character == " ") & (found == ord("\t"))
-    return stands
+def _is_mark(data: np.ndarray) -> np.ndarray:
+    is_mark = data == ord("\n")
+    is_mark |= data == ord(">")
+    is_mark |= data == ord('"')
+    return is_mark
+
+
+def _read_pieces(pieces: pa.Array, is_text: np.ndarray) -> tuple[pa.Table, np.ndarray]:
+    """The triples of the lines whose pieces are all good, and which lines those are."""
+    differs = pc.not_equal(pieces[len(_PIECES) :], pieces[: -len(_PIECES)]).to_numpy(zero_copy_only=False)
+    (starts, subject), (middles, predicate), (endings, ending) = (
+        _numbered(pieces, differs, at) for at in (_START, _PREDICATE, _ENDING)
+    )
+    subjects, good_subjects = stored_iris(_sliced(starts, len("<")))
+    good_subjects &= pc.starts_with(starts, "<").to_numpy(zero_copy_only=False)
+    predicates, good_predicates = stored_iris(_sliced(middles, len("> <"), -len("> <")))
+    good_predicates &= matching(middles, _MIDDLE)
+    languages, closes_text, closes_link = languages_in(endings)
+    is_good = good_subjects.take(subject) & good_predicates.take(predicate)
+    is_good &= np.where(is_text, closes_text.take(ending), closes_link.take(ending))
+
+    groups = (
+        _objects(pieces, is_good & is_text, stored_texts),
+        _objects(pieces, is_good & ~is_text, stored_iris),
+    )
+    rows = np.concatenate([rows for rows, _ in groups])
+    objects = pa.chunked_array([objects for _, objects in groups])
+    columns = [_encoded(subjects, subject.take(rows)), _encoded(predicates, predicate.take(rows)), objects]
+    columns += is_text.take(rows), _encoded(languages, ending.take(rows))
+    is_read = np.zeros(len(is_text), bool)
+    is_read[rows] = True
+    return pa.table(columns, schema=ENCODED_TRIPLES), is_read
+
+
+def _objects(
+    pieces: pa.Array, wanted: np.ndarray, stored: Callable[[pa.Array], tuple[pa.Array, np.ndarray]]
+) -> tuple[np.ndarray, pa.Array]:
+    """Those of the wanted lines whose object is good, and their objects."""
+    rows = np.flatnonzero(wanted)
+    objects, is_good = stored(pc.take(pieces, len(_PIECES) * rows + _OBJECT, boundscheck=False))
+    return (rows, objects) if is_good.all() else (rows[is_good], objects.filter(is_good))
+
+
+def _numbered(pieces: pa.Array, differs: np.ndarray, at: int) -> tuple[pa.Array, np.ndarray]:
+    """The distinct pieces at one place in the lines, and each line's index into them.
+
+    `differs` says which pieces are not those of the line before. Only they need to be hashed.
+    """
+    changes = np.flatnonzero(np.concatenate([[True], differs[at :: len(_PIECES)]]))
+    encoded = pc.take(pieces, len(_PIECES) * changes + at, boundscheck=False).dictionary_encode()
+    lengths = np.diff(changes, append=len(pieces) // len(_PIECES))
+    return encoded.dictionary, encoded.indices.to_numpy().astype(np.intp).repeat(lengths)
+
+
+def _encoded(terms: pa.Array, numbers: np.ndarray) -> pa.DictionaryArray:
+    """The terms that the numbers stand for. A dictionary in Parquet must have no repeats, and ours none unused."""
+    is_used = np.zeros(len(terms), bool)
+    is_used[numbers] = True
+    used = pc.if_else(is_used, terms, None)
+    return pc.take(used.dictionary_encode(), numbers, boundscheck=False)
+
+
+def _sliced(texts: pa.Array, start: int, stop: int = 2**31) -> pa.Array:
+    return pc.binary_slice(texts.view(pa.binary()), start, stop).view(pa.string())
 
 
 def _between(data: np.ndarray, bounds: np.ndarray) -> pa.Array:
     """The strings from each bound to the next, without a copy. They are not yet known to be UTF-8."""
     offsets = pa.py_buffer(np.ascontiguousarray(bounds))
     return pa.Array.from_buffers(pa.string(), len(bounds) - 1, [None, offsets, pa.py_buffer(data)])
-
-
-def _cut(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> pa.Array:
-    bounds = np.zeros(2 * len(starts) + 1, np.int32)
-    bounds[1::2], bounds[2::2] = starts, ends
-    return pc.take(_between(data, bounds), np.arange(1, 2 * len(starts), 2), boundscheck=False)
 
 
 def _parse_line(line: bytes, number: int, tally: Tally, lenient: bool) -> list[Triple]:

@@ -23,11 +23,16 @@ TRIPLES = described_schema(
     ("literal", pa.bool_(), "Whether the object is a literal."),
     ("language", pa.string(), "A literal's language tag in lower case, if it has one."),
 )
-# A dump repeats its terms. The files that such tables are written to read back as TRIPLES.
-_ENCODED = pa.dictionary(pa.int32(), pa.string())
+# A dump repeats these. Hashing its objects too would cost more time than a third of the space is worth.
+_REPEATED = ["subject", "predicate", "language"]
+# The files that such tables are written to read back as TRIPLES.
 ENCODED_TRIPLES = pa.schema(
-    pa.field(name, pa.bool_() if name == "literal" else _ENCODED, nullable=name == "language")
-    for name in TRIPLES.names
+    pa.field(
+        field.name,
+        pa.dictionary(pa.int32(), pa.string()) if field.name in _REPEATED else field.type,
+        nullable=field.name == "language",
+    )
+    for field in TRIPLES
 )
 FACTS = described_schema(
     ("item_id", pa.string(), "The catalogue item."),
@@ -68,12 +73,13 @@ def sorted_table(rows: set[Triple]) -> pa.Table:
     return triples_table(rows).sort_by([(name, "ascending") for name in TRIPLES.names])
 
 
-def parts_writer(path: Path, schema: pa.Schema = ENCODED_TRIPLES) -> pq.ParquetWriter:
+def parts_writer(path: Path) -> pq.ParquetWriter:
     path.parent.mkdir(parents=True, exist_ok=True)
     return pq.ParquetWriter(
         path,
-        schema,
-        store_schema=schema is TRIPLES,
+        ENCODED_TRIPLES,
+        store_schema=False,
+        use_dictionary=_REPEATED,
         compression="snappy",
         dictionary_pagesize_limit=2**24,
         write_batch_size=2**14,
@@ -82,8 +88,8 @@ def parts_writer(path: Path, schema: pa.Schema = ENCODED_TRIPLES) -> pq.ParquetW
 
 
 def write_triples(table: pa.Table, path: Path) -> None:
-    with parts_writer(path, TRIPLES) as writer:
-        writer.write_table(table, row_group_size=65_536)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pq.write_table(table, path, row_group_size=_SEARCH_BATCH)
 
 
 def note_catalogue(folder: Path, catalogue: pa.Table) -> None:

@@ -5,6 +5,7 @@ for the normal form, and last Python. A column need not be UTF-8; a value that i
 """
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from statistics import mode
@@ -35,11 +36,14 @@ _CHARACTER = r"[\x00-\x09\x0B\x0C\x0E-!#-\[\]-\x{D7FF}\x{E000}-\x{10FFFF}]"
 _ESCAPE = r'\\(?:["\\tbnrf]|u(?:[0-9A-CEFa-cef][0-9A-Fa-f]|[Dd][0-7])[0-9A-Fa-f]{2})'
 _GRAPH = rf"<https?://[a-z0-9.-]+/(?:[{_NAME}?#]|%[0-9A-F]{{2}})*>"
 _TEXT = f"^(?:{_CHARACTER}|{_ESCAPE})*$"
-_LANGUAGE = "[a-z]{2,8}(?:-[a-z0-9]{1,8})*"
+_LANGUAGE = "[A-Za-z]{2,8}(?:-[A-Za-z0-9]{1,8})*"
 NORMAL_IRI = f"^{_IRI}$"
 # From the character that closes the object to the newline.
 _ENDING = rf'^(?:>|"(?:@{_LANGUAGE}|\^\^<{_IRI}>)?)(?:[ \t]{_GRAPH})?[ \t]?\.\r?\n$'
+_SCAN = 2**19  # bytes that stay in the processor's cache from one comparison to the next
 _NAMESPACE_SAMPLE = 16
+
+type ByteTest = Callable[[np.ndarray], np.ndarray]
 
 normalised = lru_cache(maxsize=4096)(normalise_iri)
 
@@ -50,33 +54,34 @@ def matching(texts: pa.Array, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
 
 
-def languages_in(endings: pa.Array) -> tuple[pa.Array, np.ndarray]:
-    """As a dictionary array, the language tag in what follows each object; and which endings are in normal form."""
-    encoded = endings.dictionary_encode()
-    tags = pc.struct_field(pc.extract_regex(encoded.dictionary, '^"@(?P<tag>[a-z0-9-]+)'), "tag")
-    is_good = matching(encoded.dictionary, _ENDING)
-    return tags.dictionary_encode().take(encoded.indices), is_good[encoded.indices.to_numpy()]
+def languages_in(endings: pa.Array) -> tuple[pa.Array, np.ndarray, np.ndarray]:
+    """The language tag in what follows each object; and which endings are good for a literal, and for a link."""
+    tags = pc.struct_field(pc.extract_regex(endings, '^"@(?P<tag>[A-Za-z0-9-]+)'), "tag")
+    is_good, of_link = matching(endings, _ENDING), matching(endings, "^>")
+    return pc.ascii_lower(tags), is_good & ~of_link, is_good & of_link
 
 
 def stored_iris(iris: pa.Array) -> tuple[pa.Array, np.ndarray]:
     """The IRIs in normal form, and which of them are valid as they stand, without escapes."""
     is_good = np.ones(len(iris), bool)
-    suspects = np.flatnonzero(~_are_plain(iris))
-    suspects = suspects[~matching(iris.take(suspects), NORMAL_IRI)]
-    if not len(suspects):
+    rows = np.flatnonzero(~_are_plain(iris))
+    suspects = iris.take(rows).dictionary_encode()
+    is_odd = ~matching(suspects.dictionary, NORMAL_IRI)
+    if not is_odd.any():
         return iris, is_good
-    spelt = [_valid_normalised(iri) for iri in iris.take(suspects).view(pa.binary()).to_pylist()]
-    is_good[suspects] = [bool(iri) for iri in spelt]
-    return _replaced(iris, suspects, spelt), is_good
+    spelt = pa.array(map(_valid_normalised, suspects.dictionary.filter(is_odd).view(pa.binary()).to_pylist()))
+    numbers = suspects.indices.to_numpy()
+    rows, spelt = rows[is_odd[numbers]], spelt.take((is_odd.cumsum() - 1)[numbers[is_odd[numbers]]])
+    is_good[rows] = pc.not_equal(spelt, "").to_numpy(zero_copy_only=False)
+    return _replaced(iris, rows, spelt), is_good
 
 
 def stored_texts(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
     """The literals' texts with their escapes undone, and which of them are valid and have only JSON's escapes."""
-    data, is_good = bytes_of(texts), np.ones(len(texts), bool)
-    is_escaped = _holding(texts, data == ord("\\"))
+    is_good, is_escaped = np.ones(len(texts), bool), _holding(texts, lambda data: data == ord("\\"))
     try:
         texts.validate(full=True)
-        suspects = np.flatnonzero(is_escaped | _holding(texts, (data == ord('"')) | (data == ord("\r"))))
+        suspects = np.flatnonzero(is_escaped | _holding(texts, _is_quote_or_return))
     except pa.ArrowInvalid:
         suspects = np.arange(len(texts))
     is_good[suspects] = matching(texts.take(suspects), _TEXT)
@@ -84,7 +89,7 @@ def stored_texts(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
     if not len(escaped):
         return texts, is_good
     as_json = '["' + '","'.join(texts.take(escaped).to_pylist()) + '"]'
-    return _replaced(texts, escaped, json.loads(as_json, strict=False)), is_good
+    return _replaced(texts, escaped, pa.array(json.loads(as_json, strict=False))), is_good
 
 
 def _are_plain(iris: pa.Array) -> np.ndarray:
@@ -95,12 +100,19 @@ def _are_plain(iris: pa.Array) -> np.ndarray:
     namespace = mode([iri[: iri.rfind(b"/") + 1] for iri in sample] or [b""])
     if not _is_normal_namespace(namespace):
         return np.zeros(len(iris), bool)
-    data = bytes_of(iris)
+    return pc.starts_with(iris, namespace).to_numpy(zero_copy_only=False) & ~_holding(iris, _is_unusual)
+
+
+def _is_unusual(data: np.ndarray) -> np.ndarray:
     is_unusual = data - ord("&") > ord("z") - ord("&")  # a smaller byte wraps round
     is_unusual |= data | 3 == ord("?")  # and < = >
     is_unusual |= data - ord("[") <= ord("^") - ord("[")
     is_unusual |= data == ord("`")
-    return pc.starts_with(iris, namespace).to_numpy(zero_copy_only=False) & ~_holding(iris, is_unusual)
+    return is_unusual
+
+
+def _is_quote_or_return(data: np.ndarray) -> np.ndarray:
+    return (data == ord('"')) | (data == ord("\r"))
 
 
 def _is_normal_namespace(start: bytes) -> bool:
@@ -115,24 +127,22 @@ def _valid_normalised(iri: bytes) -> str:
     return ""
 
 
-def offsets_of(texts: pa.Array) -> np.ndarray:
-    return np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, 4 * texts.offset)
+def places_where(data: np.ndarray, test: ByteTest) -> np.ndarray:
+    starts = range(0, len(data) or 1, _SCAN)
+    return np.concatenate([start + test(data[start : start + _SCAN]).nonzero()[0] for start in starts])
 
 
-def bytes_of(texts: pa.Array) -> np.ndarray:
-    return np.frombuffer(texts.buffers()[2] or b"", np.uint8, offsets_of(texts)[-1])
-
-
-def _holding(texts: pa.Array, is_wanted: np.ndarray) -> np.ndarray:
-    """Which texts hold one of the wanted bytes."""
+def _holding(texts: pa.Array, test: ByteTest) -> np.ndarray:
+    """Which texts hold a byte that passes the test."""
+    _, offsets, data = texts.buffers()
+    ends = np.frombuffer(offsets, np.int32, len(texts) + 1)[1:]
+    places = places_where(np.frombuffer(data or b"", np.uint8, ends.max(initial=0)), test)
     holding = np.zeros(len(texts), bool)
-    holding[np.searchsorted(offsets_of(texts), np.flatnonzero(is_wanted).astype(np.int32), "right") - 1] = (
-        True
-    )
+    holding[ends.searchsorted(places.astype(np.int32), "right")] = True
     return holding
 
 
-def _replaced(texts: pa.Array, rows: np.ndarray, new: list[str]) -> pa.Array:
+def _replaced(texts: pa.Array, rows: np.ndarray, new: pa.Array) -> pa.Array:
     mask = np.zeros(len(texts), bool)
     mask[rows] = True
-    return pc.replace_with_mask(texts, pa.array(mask), pa.array(new, pa.string()))
+    return pc.replace_with_mask(texts, pa.array(mask), new)

@@ -211,6 +211,16 @@ def test_the_usual_namespace_of_a_block_lets_no_odd_iri_pass(start):
     )
 
 
+def test_a_comment_may_hold_any_byte_and_ends_at_a_carriage_return():
+    table, tally = parse_block(b'# caf\xe9\r\n# one\r<urn:a:s> <urn:a:p> "x"@en-GB .\n')
+    assert (list(rows(table)), tally.bad) == ([("urn:a:s", "urn:a:p", "x", True, "en-gb")], 0)
+
+
+def test_the_predicate_of_a_bad_line_is_not_listed(load, tmp_path):
+    load("a.nt", MANY + b'<urn:a:s> <urn:a:bad> "\\x" .\n')
+    assert TripleStore(tmp_path / "out").predicates() == [DBO + "starring"]
+
+
 def test_letters_that_pass_as_normal_are_so_after_any_other():
     letters = [chr(code) for code in range(0x80, 0xD800)]
     passed = list(compress(letters, matching(pa.array(DBR + letter for letter in letters), NORMAL_IRI)))
