@@ -16,6 +16,7 @@ NO_DATE = datetime(2000, 1, 1)  # dateutil would otherwise fill in today's
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _DAY_AND_MONTH = re.compile(r"(?<![\d/.:-])(\d\d?)[/.-](\d\d?)[/.-](\d{4}|\d\d)\b")
 _DATE = re.compile(r"\d[/.年-]\d\d?[/.月-]\d|\d[ -][A-Za-z]{3,9}[ ,-]+\d\d|[A-Za-z]{3}\.? \d")
+_NO_VERSION = re.compile(r"\d{4}|[/:a-z]")  # 1.12.10 is a date only under a header that says so
 _CLOCK = re.compile(r"\d:\d\d")
 _CHINESE = str.maketrans({"年": "/", "月": "/", "日": " "})
 _HALF_OF_DAY = re.compile(r"([上下])午 ?([\d:]+)")
@@ -29,6 +30,10 @@ def has_date(text: str) -> bool:
     return is_number(text) or bool(_DATE.search(text))
 
 
+def _may_be_time(text: str) -> bool:
+    return not is_number(text) and bool(_NO_VERSION.search(text))
+
+
 def time_columns(rows: Sequence[Mapping[str, Any]], others: Iterable[str], is_named: bool) -> list[str]:
     """The columns that together give a row's time: one with a date, and `time` if that has only the clock.
 
@@ -39,7 +44,7 @@ def time_columns(rows: Sequence[Mapping[str, Any]], others: Iterable[str], is_na
         return [text for row in rows if (text := cell_text(row.get(column)).strip())]
 
     def is_dated(column: str) -> bool:
-        texts = [text for text in cells(column) if column == "time" or not is_number(text)]
+        texts = [text for text in cells(column) if column == "time" or _may_be_time(text)]
         dated = sum(has_date(text) and _seconds(text) is not None for text in texts)
         return dated > len(cells(column)) / 2
 
