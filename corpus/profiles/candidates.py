@@ -26,6 +26,7 @@ Taught = tuple[tuple[str, tuple[str, ...]], ...]
 class Candidate(NamedTuple):
     claim: Claim
     asked: bool
+    known: bool  # a listed value or a number, and no guess from a part of speech or a pattern
     vote: bool | None  # the patterns' verdict, which is a weak label; None where they have none
     context: Context
 
@@ -133,9 +134,10 @@ class _KeyProposer:
             if wanted and not self._is_another_quantity(claim, response, post):
                 vote = self._vote(claim, response, claim in voted)
                 echo = "same" if claim.value in post else "other" if self.trigger.search(post) else "none"
-                facts = f"kind={self._kind(claim.value)}", f"echo={echo}", f"ruled_out={vote is False}"
+                kind = self._kind(claim.value)
+                facts = f"kind={kind}", f"echo={echo}", f"ruled_out={vote is False}"
                 context = context_of(claim, post, response, asking, facts)
-                yield Candidate(claim, asked or asking in ("hint", "short"), vote, context)
+                yield Candidate(claim, asked or asking in ("hint", "short"), kind != "other", vote, context)
 
     def _vote(self, claim: Claim, response: str, chosen: bool) -> bool | None:
         visiting = self.is_place and CUES.visiting.match(response, claim.end)

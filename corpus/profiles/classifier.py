@@ -104,10 +104,9 @@ class ValueClassifier:
         order = order[weights[order] != 0]
         return cls(hashes[kept][order], weights[order])
 
-    def probabilities(self, rows: pa.ListArray) -> np.ndarray:
+    def log_odds(self, rows: pa.ListArray) -> np.ndarray:
         columns = pc.index_in(rows.flatten(), pa.array(self.features)).fill_null(-1).to_numpy()
-        logits = np.bincount(rows.value_parent_indices(), np.pad(self.weights, (0, 1))[columns], len(rows))
-        return (1 + np.tanh(logits / 2)) / 2
+        return np.bincount(rows.value_parent_indices(), np.pad(self.weights, (0, 1))[columns], len(rows))
 
     def save(self, folder: Path) -> None:
         table = pa.table([self.features, self.weights], schema=VALUE_CLASSIFIER)

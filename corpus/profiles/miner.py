@@ -1,5 +1,6 @@
 """Decides what a post asks for, and whether its response gives the responder's own value."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -36,6 +37,8 @@ LABEL_IMPORTANCE = {True: 0.3, False: 0.7}  # a wrong triple does more harm than
 VOTE_IMPORTANCE = {True: 1.0, False: 0.3, None: 0.02}
 # With this many of the user's labels for a key, its weak labels count half.
 LABELS_THAT_HALVE = 200
+# The model learns whether a value is the responder's own, but hardly whether a word such as 海鲜 is a place at all.
+KNOWN_VALUE_BONUS = 4.0
 TASKS_PER_SOURCE = 2
 UNTAUGHT = ValueClassifier(np.zeros(0, np.uint64), np.zeros(0, np.float32))
 NO_PAIRS = pa.table({"post": pa.array([], pa.string()), "response": pa.array([], pa.string())})
@@ -224,15 +227,11 @@ class Miner:
         return next(iter(answers or (sure if self.settings.statements else ())), None)
 
     def ranked(self, cases: Sequence[Case]) -> list[list[Finding]]:
-        """Each pair's candidates, the likeliest first."""
+        """Each pair's candidates: the surest key first, and of one key the likeliest value first."""
         proposed = [self.proposer.candidates(*case) for case in cases]
         features = features_of([one.context for candidates in proposed for one in candidates])
-        chances = iter(self.model.probabilities(features).round(3).clip(max=0.999).tolist())
-        findings = (
-            [Finding(one.claim, "answer" if one.asked else "statement", next(chances)) for one in candidates]
-            for candidates in proposed
-        )
-        return [sorted(found, key=lambda finding: -finding.confidence) for found in findings]
+        log_odds = iter(self.model.log_odds(features).tolist())
+        return [_in_order([(one, next(log_odds)) for one in candidates]) for candidates in proposed]
 
     def measure(self, labels: Sequence[Label]) -> dict[str, float | None]:
         """Precision and recall of `find` for the labels' keys."""
@@ -288,6 +287,25 @@ class Miner:
             if not label.states or (own and (label.value or len(own) == 1)):
                 for one in of_key:
                     yield one.context, one in own, importance[one in own] * by_key[label.key]
+
+
+def _in_order(judged: list[tuple[Candidate, float]]) -> list[Finding]:
+    """By log odds, which still differ where two confidences are both the highest."""
+
+    def rank(entry: tuple[Candidate, float]) -> tuple[float, float]:
+        one, log_odds = entry
+        surest = max(its for other, its in judged if other.claim.key == one.claim.key)
+        return -surest, -log_odds - KNOWN_VALUE_BONUS * one.known
+
+    return [
+        Finding(one.claim, "answer" if one.asked else "statement", _confidence(log_odds))
+        for one, log_odds in (sorted(judged, key=rank) if len(judged) > 1 else judged)
+    ]
+
+
+def _confidence(log_odds: float) -> float:
+    """Below 1, which is kept for the user's labels."""
+    return min(round((1 + math.tanh(log_odds / 2)) / 2, 3), 0.999)
 
 
 def _table(lessons: Callable[..., Iterator[Lesson]], *arguments: Any) -> pa.Table:

@@ -160,6 +160,14 @@ def test_normalised_values(key, value, normal):
     assert normalised(SPEC.keys[key], value) == normal
 
 
+@pytest.mark.parametrize(
+    ("post", "response", "value"),
+    [("你在哪个城市", "大连,好多海鲜的", "大连"), ("你是什么星座", "白羊座你好,我是金牛座,", "金牛")],
+)
+def test_of_two_likely_values_the_known_and_the_plainly_stated_win(miner, post, response, value):
+    assert mined(miner, post, response)[1] == value
+
+
 def test_the_classifier_finds_a_question_that_the_patterns_miss(miner):
     pair = ("你是男滴还是女滴", "女的")
     assert mined(changed(miner, classifier_threshold=1), *pair) is None
