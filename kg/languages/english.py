@@ -19,14 +19,14 @@ INFLECTIONS = ("ed", "ing", "ly")
 SMALL_WORDS = frozenset(["the", "a", "an", "and", "of", "in", "on", "to", "for", "at", "from", "with"])
 
 _ITEM_NOUNS = (
-    *("movie", "film", "flick", "show", "book", "novel", "story", "album", "song", "band", "game"),
-    *("recipe", "dish", "meal", "genre", "type", "one", "fan"),
+    *("movie", "film", "flick", "show", "book", "novel", "album", "song", "band", "game"),
+    *("recipe", "meal", "genre", "type", "one", "fan"),
 )
 _TITLE_CUES = (
     *("seen", "saw", "watched", "read", "reading", "heard", "played", "tried", "try", "called"),
     *("liked", "loved", "enjoyed", "recommend", "suggest"),
 )
-_OTHER_NOUNS = ("stories", "dishes", "series", "stuff", "music", "food", "fiction")
+_OTHER_NOUNS = ("story", "stories", "dish", "dishes", "series", "stuff", "music", "food", "fiction")
 _NUMBER_WORDS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _NUMBERS = {word: str(number) for number, word in enumerate(_NUMBER_WORDS, 2)}
 _RESPELT = _NUMBERS | {digits: word for word, digits in _NUMBERS.items()} | {"vs": "v", "v": "vs"}

@@ -35,7 +35,8 @@ _PEOPLE = re.compile(
 )
 _GENRES = re.compile(r"\b(genres?|categor(y|ies)|styles?|types?|tags?)\b|类[型别]|题材|风格|流派|^p136$")
 _COMPANIES = re.compile(
-    r"\b(brands?|compan(y|ies)|developers?|distributors?|label|manufacturers?|networks?|publish(ers?|ed)|studios?)\b"
+    r"\b(brands?|compan(y|ies)|developers?|distributors?|label|manufacturers?|networks?|publish(ers?|ed)|studios?"
+    r"|retailers?|suppliers?|vendors?)\b"
     r"|公司|出版社|品牌|^p(123|176|178|264|272|750)$"
 )
 _RECORDS = re.compile(
@@ -43,7 +44,7 @@ _RECORDS = re.compile(
 )
 _COMPANY_SUFFIXES = (
     *("Pictures", "Studios", "Studio", "Films", "Entertainment", "Productions", "Records"),
-    *("Books", "Press", "Publishing", "Games", "Company", "Inc", "Ltd"),
+    *("Books", "Press", "Publishing", "Games", "Company", "Co", "Inc", "Ltd", "LLC", "GmbH"),
 )
 _GENRE_SUFFIX = re.compile(
     r" (films?|movies?|fiction|novels?|literature|music|cuisine)$|(?<=..)(片|电影|小说)$"
@@ -184,11 +185,12 @@ def _group(
 
 
 def _are_people(names: list[str], language: Language) -> bool:
-    """Prizes and places look like people's names, but share their last words."""
-    endings = Counter(name.rpartition(" ")[2] for name in names)
-    return fmean(map(language.looks_like_person, names)) >= 0.7 and max(endings.values()) <= max(
-        1, len(names) / 5
-    )
+    """Prizes and places look like people's names, but share their last words. Some companies say what they are."""
+    endings = Counter(name.rstrip(".").rpartition(" ")[2] for name in names)
+    companies = sum(endings[suffix] for suffix in _COMPANY_SUFFIXES)
+    if max(endings.values()) > max(1, len(names) / 5) or companies > len(names) / 5:
+        return False
+    return fmean(map(language.looks_like_person, names)) >= 0.7
 
 
 def _genre_aliases(genres: Mapping[str, str], language: Language) -> list[Alias]:

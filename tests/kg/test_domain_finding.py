@@ -277,3 +277,17 @@ def test_a_tables_other_works_are_linked_and_hide_the_titles_inside_them(tmp_pat
     works = [*WORKS, ("Beyond Marrow Lane", "film", 2015, "Odile Ferrant", "Mystery")]
     links = build(tmp_path, world(plain_names, works), CATALOGUE)
     assert kinds(links, "I saw Beyond Marrow Lane") == {"Beyond Marrow Lane": "entity"}
+
+
+@pytest.mark.parametrize(
+    ("relation", "names", "kind"),
+    [
+        ("supplier", ["Nakamura Farms", "Hamburg Traders", "Okafor Estates"], "supplier"),
+        ("roasted by", ["Nakamura Farms", "Brandt GmbH", "Okafor Ltd."], "roasted by"),
+        ("roasted by", ["Aiko Nakamura", "Ida Brandt", "Chidi Okafor"], "person"),
+    ],
+)
+def test_companies_are_not_taken_for_people(tmp_path, relation, names, kind):
+    items = [(f"Blend {letter}", None) for letter in "ABCDEF"]
+    facts = [(str(number + 1), relation, names[number % 3]) for number in range(len(items))]
+    assert [group.kind for group in build(tmp_path, [], items, facts=facts).domain.groups] == [kind]
