@@ -2,7 +2,8 @@
 
 DuckDB and Polars write our five columns with our compression: terms without brackets, a literal's text with its
 escapes undone, its language, and no comments. Their rows are checked against ours. Unlike us they don't validate a
-line, report a bad one or normalise an IRI. The row "split only" is the least that Polars can do: three fields a line.
+line, report a bad one or normalise an IRI; unlike them we keep no dictionary of objects, so our files of links are
+larger. The row "split only" is the least that Polars can do: three fields a line.
 """
 
 import bz2

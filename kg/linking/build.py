@@ -9,6 +9,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dialoom.core.errors import InputError
 from kg.iri import item_iri
 from kg.languages.choice import detect_language, language_for
 from kg.languages.english import ENGLISH
@@ -95,7 +96,9 @@ def link_items(
     overrides: Mapping[str, str | None],
     settings: LinkSettings,
 ) -> LinkedItems:
-    training = messages.filter(pc.equal(messages["split"], "train"))
+    if not len(catalogue):
+        raise InputError("The catalogue has no items, so there is nothing to link. Add a row for each item.")
+    training = messages.select(["dialog_id", "text"]).filter(pc.equal(messages["split"], "train"))
     language, finder = _language(training["text"], domain), MarkFinder(set(catalogue["item_id"].to_pylist()))
     items = pl.DataFrame(catalogue).select("item_id", "title", pl.col("year").cast(pl.Int32))
     items = items.with_row_index("item")

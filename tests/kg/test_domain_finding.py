@@ -3,6 +3,7 @@
 import pyarrow as pa
 import pytest
 
+from dialoom.core.errors import InputError
 from kg.iri import WD, WDT, expand_iri, iri_label, name_iri, relation_iri
 from kg.linking.build import build_links
 from kg.linking.domain import Domain, read_domain
@@ -291,3 +292,8 @@ def test_companies_are_not_taken_for_people(tmp_path, relation, names, kind):
     items = [(f"Blend {letter}", None) for letter in "ABCDEF"]
     facts = [(str(number + 1), relation, names[number % 3]) for number in range(len(items))]
     assert [group.kind for group in build(tmp_path, [], items, facts=facts).domain.groups] == [kind]
+
+
+def test_an_empty_catalogue_is_refused(tmp_path):
+    with pytest.raises(InputError, match="catalogue has no items"):
+        build(tmp_path, [], [])
