@@ -21,6 +21,7 @@ from train.conversation.facts import DESCRIPTION, YEAR, Condition, Facts, Years
 from train.conversation.listener import Listener
 from train.conversation.state import GIVEN, State, Want
 from train.conversation.wants import narrow
+from train.recommender.matrices import top_columns
 from train.turns import Conversation, Mention, Turn, TurnsRequest, as_messages, link_turns
 
 if TYPE_CHECKING:
@@ -28,8 +29,8 @@ if TYPE_CHECKING:
 
 # What a taste adds to an item's log-odds: with nothing else to go on, beside named items, and after an offer.
 LONE_TASTE, FRESH_TASTE, OLDER_TASTE = 3.0, 1.0, 0.3
-# What an item loses that is of a demanded kind only by repute.
-UNLISTED = 3.0
+# What an item loses, in the contest for the first places of a list, if it is of a demanded kind only by repute.
+UNLISTED, FIRST_PLACES = 3.0, 10
 MOST_GIVEN = 200
 LEAST_LIKENESS = 60  # of 100, for a value to be suggested in place of an unknown one
 
@@ -106,9 +107,11 @@ def rescored(
         else:
             passing &= _admitted(facts, want)
     passing = listed if loosened else passing  # or the demand that gave way would not be the one named
-    scores -= ~listed * np.float32(UNLISTED)
     masked = torch.from_numpy(scores).masked_fill_(torch.from_numpy(~passing), -torch.inf)
     matches = np.count_nonzero(listed)
+    if matches < np.count_nonzero(passing):
+        first = top_columns(scores + listed * np.float32(UNLISTED), FIRST_PLACES)
+        scores[first] += listed[first] * np.float32(UNLISTED)
     return masked.log_softmax(0).numpy() if matches else scores, loosened, int(matches)
 
 
@@ -142,10 +145,12 @@ def _distinct(recommender: Recommender, scores: np.ndarray, state: State, count:
     titles = {recommender.catalogue.titles[item] for item in state.named}
     items = []
     for item in recommender.best_items(scores, 2 * count + len(titles) + 1):
+        if len(items) == count:
+            break
         if item.title not in titles:
             titles.add(item.title)
             items.append(item)
-    return items[:count]
+    return items
 
 
 def _values(given: Any) -> list[Any]:

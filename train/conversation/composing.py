@@ -59,6 +59,8 @@ class Composer:
     def reply(self, move: str) -> tuple[str, list[Item]]:
         """The text of a move, and the items that it recommends. Questions are answered first, whatever the move."""
         answers = list(dict.fromkeys(map(self.answer, self.state.questions[:MOST_VALUES])))
+        if self.state.stranger and self.quotes:
+            answers.append(self.say("unknown_title", value=self.state.stranger))
         items = self.choice.items[: None if self.state.wants_several else 1] if move == "offer" else []
         if move == "offer":
             answers.append(self.offer([self.facts.catalogue.index[item.id] for item in items]))
@@ -204,6 +206,8 @@ class Composer:
         if role == DESCRIPTION:
             return self.say("topic", value=condition.label if self.quotes else "…")
         self.names.add(condition.label)
+        if condition.is_switch:
+            return condition.label
         known = self.wording.roles.get(role)
         template = (known and known.phrase) or self.wording.replies["phrase"][0]
         return template.format(value=condition.label, relation=self.facts.name_of(role))
@@ -212,8 +216,10 @@ class Composer:
         """What the item shares with the liked item that is most like it."""
         if not self._liked:
             return ""
-        own = set(self.facts.of(item))
-        most_shared = {liked: facts & own for liked, facts in self._liked.items() if liked != item}
+        own = self.facts.of(item)
+        most_shared = {
+            liked: facts.intersection(own) for liked, facts in self._liked.items() if liked != item
+        }
         liked = max(most_shared, key=lambda liked: len(most_shared[liked]), default=item)
         shared = self._telling(most_shared.get(liked, ()), MOST_SHARED)
         return (

@@ -17,6 +17,7 @@ from train.conversation.wording import Phrases, Wording
 from train.recommender.catalogue import Catalogue
 
 GENRE, YEAR, DESCRIPTION = "genre", "year", "description"
+SWITCH = "has:"  # begins the key of a facet that stands for a whole relation
 # A relation sorts items into kinds if its values recur so often on average, and each such value covers this share.
 KIND_USES, KIND_SHARE = 4, 0.003
 # So many descriptions must define their item by a word, for it to be a kind: "is a heist film".
@@ -27,6 +28,7 @@ LEAST_LIFT = 0.5  # its share of them, over its share of all followers
 # The share of the catalogue that counts as old, and as new.
 OLD_SHARE = NEW_SHARE = 0.2
 REMEMBERED = 128
+_UNIT = re.compile(r"\s*[(（\[].*[)）\]]$")
 
 
 class Facet(NamedTuple):
@@ -36,6 +38,10 @@ class Facet(NamedTuple):
     label: str
     roles: tuple[str, ...]
     is_kind: bool = False
+
+    @property
+    def is_switch(self) -> bool:
+        return self.key.startswith(SWITCH)
 
 
 class Years(NamedTuple):
@@ -102,7 +108,7 @@ class Facts:
         self.of = lru_cache(REMEMBERED**2)(self._of)
 
     def role_of(self, relation: str) -> str:
-        name = relation.casefold().replace("_", " ")
+        name = _UNIT.sub("", relation).casefold().replace("_", " ") or relation  # "Price (€)"
         roles = (role for role, words in self.wording.roles.items() if name in (role, *words.relations))
         return next(roles, name)
 
@@ -128,6 +134,22 @@ class Facts:
     def topic(self, words: str) -> Facet:
         """Words that a description may hold."""
         return Facet(words.casefold(), words, (DESCRIPTION,))
+
+    @cached_property
+    def levels(self) -> set[str]:
+        """The keys of values such as yes and low, which mean nothing without their relation."""
+        return set(map(key_of, self.wording.folded([*self.wording.present, *self.wording.absent])))
+
+    @cached_property
+    def switches(self) -> dict[str, Facet]:
+        """By the key of its name, each relation whose values only say whether, or how much, an item has something."""
+        is_level = np.array([key in self.levels for key in self._keys], bool)
+        others = np.bincount(self._roles, ~is_level[self._value_numbers], len(self.roles))
+        return {
+            key_of(self.language.fold_name(role)): Facet(SWITCH + role, role, (role,))
+            for role, count in zip(self.roles, others, strict=True)
+            if not count
+        }
 
     def key_named(self, name: str) -> str | None:
         whole, bare = (key_of(self.language.fold_name(form)) for form in (name, self._bare(name)))
@@ -178,7 +200,7 @@ class Facts:
 
     def _mentioning(self, condition: Condition) -> np.ndarray:
         """The items that have it in any way, as a refusal means it."""
-        if isinstance(condition, Years) or condition.is_kind:
+        if isinstance(condition, Years) or condition.is_kind or condition.is_switch:
             return self.having(condition)
         in_any_role = condition._replace(roles=tuple(self.roles))
         return self.having(in_any_role) | self.having(self.topic(condition.label))
@@ -198,8 +220,9 @@ class Facts:
             return (self.years >= (condition.first or 1)) & (self.years <= (condition.last or 9999))
         if condition.roles == (DESCRIPTION,):
             forms = [form for form, _ in self.language.common_forms(condition.label)]
-            return self._holding(self.descriptions, [condition.label, *forms])
-        rows = self._rows(condition.key)
+            return self._holding(self._lowered, [condition.label, *forms])
+        keys = self.wording.folded(self.wording.present) if condition.is_switch else [condition.key]
+        rows = np.concatenate([self._rows(key_of(key)) for key in keys])
         in_roles = np.array([role in condition.roles for role in self.roles], bool)
         found = np.zeros(len(self.catalogue), bool)
         found[self._items[rows[in_roles[self._roles[rows]]]]] = True
@@ -225,10 +248,16 @@ class Facts:
         return overall / overall.sum()
 
     def _holding(self, texts: pa.DictionaryArray, phrases: list[str]) -> np.ndarray:
+        """`texts` are in lower case."""
+        phrases = [phrase.lower().strip() for phrase in phrases]
         patterns = ("[ -]?".join(map(re.escape, phrase.split())) for phrase in phrases)
         pattern = "|".join(rf"\b{each}\b" if each.isascii() else each for each in patterns)
-        found = pc.match_substring_regex(texts.dictionary, pattern, ignore_case=True)
-        return found.take(texts.indices).to_numpy(zero_copy_only=False)
+        # Their first letters rule out most texts, several times quicker than the pattern can.
+        start = "|".join({re.escape(phrase.partition(" ")[0][:4]) for phrase in phrases})
+        found = pc.match_substring_regex(texts.dictionary, start).to_numpy(zero_copy_only=False)
+        likely = texts.dictionary.filter(found)
+        found[found.nonzero()] = pc.match_substring_regex(likely, pattern).to_numpy(zero_copy_only=False)
+        return found[texts.indices.to_numpy()]
 
     def _of(self, item: int) -> tuple[Fact, ...]:
         """An item's facts, each once."""
@@ -239,6 +268,11 @@ class Facts:
 
     def _rows(self, key: str) -> np.ndarray:
         return self._by_key[self._key_numbers.get(key, len(self._key_numbers))]
+
+    @cached_property
+    def _lowered(self) -> pa.DictionaryArray:
+        texts = self.descriptions
+        return pa.DictionaryArray.from_arrays(texts.indices, pc.utf8_lower(texts.dictionary))
 
     @cached_property
     def _definitions(self) -> pa.DictionaryArray:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from kg.languages.language import key_of
 from kg.linking.lexicon import Lexicon
 from train.conversation.facts import DESCRIPTION, YEAR, Facet, Facts
-from train.conversation.questions import read_question
+from train.conversation.questions import liked_stranger, read_question
 from train.conversation.spotting import Clause, Spotter
 from train.conversation.stances import REACH, Said, Stance, Stated, is_negated, read_stances
 from train.conversation.state import QUESTIONS, State
@@ -36,23 +36,28 @@ class Listener:
         }
         # A chat sends its earlier turns again with every new one.
         self._read = lru_cache(REMEMBERED_TURNS)(self._read_turn)
+        self._acts, self._later_acts = map(
+            lru_cache(REMEMBERED_TURNS), (self.wording.acts, self.wording.later_acts)
+        )
 
     def follow(self, turns: Sequence[Turn], drop: Iterable[str] = ()) -> State:
         """`drop` has the ids of wants to leave out."""
         state = State()
         for number, turn in enumerate(turns):
-            said, disliked = self._read(turn)
+            said, disliked = self._read(turn, bool(state.named))
             if turn.role == "seeker":
                 self._hear_seeker(state, said, disliked, number)
             else:
                 self._hear_recommender(state, said, number)
             items = [item for each in said for item in each.clause.items]
             state.named |= dict.fromkeys(items)
+            if turn.role == "seeker" and number == len(turns) - 1:
+                state.stranger = next(filter(None, (liked_stranger(each.clause) for each in said)), "")
         dropped = set(drop)
         state.wants = [want for want in state.wants if want.id not in dropped]
         return state
 
-    def _read_turn(self, turn: Turn) -> tuple[list[Said], set[int]]:
+    def _read_turn(self, turn: Turn, follows_item: bool) -> tuple[list[Said], set[int]]:
         """The clauses, and the items that they turn down."""
         clauses = self.spotter.clauses(turn)
         if turn.role != "seeker":
@@ -60,7 +65,7 @@ class Listener:
         said: list[Said] = []
         for clause in clauses:
             goes_on = said and said[-1].stated and said[-1].stated[-1].stance == "taste" and not clause.asks
-            act = self.wording.acts(clause.words())
+            act = (self._later_acts if follows_item else self._acts)(tuple(clause.words()))
             if (act == "question" and _only_names(clause)) or (
                 act == "off_topic" and clause.has("item", "facet", "years")
             ):

@@ -17,8 +17,10 @@ _STOP = re.compile(r"[!?;:\n。！？；：…—]|\.(?!\w)| - ")
 _PAUSE = re.compile(r"[,，、]")
 _YEAR_IN_BRACKETS = re.compile(r"\W{0,3}[(（](\d{4})[)）]")
 _TITLE = re.compile(r"《[^《》]{0,80}\w[^《》]{0,80}》")
+_SETS_OFF = re.compile('["”(（]')
 LONGEST_TITLE = 40  # words
 REMEMBERED_TITLES = 2**14
+PLAIN: frozenset[str] = frozenset()
 ITEM, FACET, YEARS = (frozenset([tag]) for tag in PLACEHOLDERS.values())
 
 
@@ -27,7 +29,7 @@ class Piece(NamedTuple):
 
     start: int
     end: int
-    tags: frozenset[str] = frozenset()
+    tags: frozenset[str] = PLAIN
     item: int | None = None
     conditions: tuple[Condition, ...] = ()
     roles: tuple[str, ...] = ()  # that a cue asks for
@@ -86,28 +88,33 @@ class Spotter:
         cover: list[Piece] = []  # the piece that each word is in
         for piece in self._phrases(text):
             cover += [piece] * (piece.end - piece.start)
-        dates = [Piece(*span(*place), YEARS, None, (years,)) for place, years in self._dates(turn.text)]
+        # Only a seeker's years and facets are wants.
+        is_seeker = turn.role == "seeker"
+        years = self._dates(turn.text) if is_seeker else ()
+        dates = [Piece(*span(*place), YEARS, None, (each,)) for place, each in years]
+        mentions = [mention for mention in turn.mentions if mention.item_id or is_seeker]
         quoted = [Piece(*span(*found.span()), frozenset(["title"])) for found in _TITLE.finditer(turn.text)]
-        linked = (self._linked(text, cover, *span(m.start, m.end), m.item_id, m.iri) for m in turn.mentions)
+        linked = (self._linked(text, cover, *span(m.start, m.end), m.item_id, m.iri) for m in mentions)
         titles = self._titles(text, cover, turn, ends)
         # Each overwrites those before it, so the longest name wins.
         for piece in dates + quoted + sorted(filter(None, [*linked, *titles]), key=lambda p: p.end - p.start):
             cover[piece.start : piece.end] = [piece] * (piece.end - piece.start)
-        pieces = [
-            piece if cover[piece.start] is piece is cover[piece.end - 1] else Piece(at, at + 1)
-            for at, piece in enumerate(cover)
-            if at == piece.start or not cover[piece.start] is piece is cover[piece.end - 1]
-        ]
-        return [self._refined(clause) for clause in _split(text, pieces)]
+        pieces = []
+        for at, piece in enumerate(cover):
+            if not cover[piece.start] is piece is cover[piece.end - 1]:  # the rest of it was overwritten
+                pieces.append(Piece(at, at + 1))
+            elif at == piece.start:
+                pieces.append(piece)
+        return list(map(self._refined, _split(text, pieces)) if is_seeker else _split(text, pieces))
 
-    def title_at(self, text: Text, start: int) -> Iterator[tuple[int, list[int]]]:
-        """The end and the items of each whole title that begins at a word, shortest first."""
+    def title_at(self, text: Text, start: int, reach: int) -> Iterator[tuple[int, list[int]]]:
+        """The end and the items of each whole title that begins at one word and reaches another, shortest first."""
         key = ""
         for end in range(start, min(start + LONGEST_TITLE, len(text.words))):
             key += text.words[end]
             if not self.lexicon.begins_name(key):
                 return
-            if items := self._titled(key):
+            if end >= reach and (items := self._titled(key)):
                 yield end + 1, items
 
     def keys_of(self, name: str) -> list[str]:
@@ -132,7 +139,7 @@ class Spotter:
             for words in self.wording.folded(said.words):
                 roles[words].append(role)
         for relation, role in self.facts.relations.items():
-            parts = self.language.tokenize(relation) if role not in self.wording.roles else []
+            parts = self.language.tokenize(role) if role not in self.wording.roles else []
             stems = {word.removesuffix(ending) for word in parts for ending in self.wording.endings}
             forms = {
                 stem + ending for stem in stems if len(stem) > 3 for ending in ("", *self.wording.endings)
@@ -144,25 +151,25 @@ class Spotter:
 
     def _phrases(self, text: Text) -> Iterator[Piece]:
         """Cues and facets from left to right, each as long as it can be. No cue reaches over punctuation."""
-        words, at, stop = text.words, 0, 0
+        words, at = text.words, 0
+        stops = [*(stop for stop, gap in enumerate(text.parts[:-1:2]) if _is_break(gap)), len(words)]
         while at < len(words):
-            while stop <= at or (stop < len(words) and not _is_break(text.gap(stop))):
-                stop += 1
-            found = [Piece(at, at + 1)]
-            for end, key in self.facts.names.at(words, at, len(words)):
-                if self._is_name(text, at, end, key):
-                    found.append(
-                        Piece(at, end, FACET, None, tuple(map(self.facts.facet, self.facts.parts(key))))
+            cues = self.cues.at(words, at, stops[bisect_right(stops, at)])
+            end, (tags, roles) = cues[-1] if cues else (at + 1, (PLAIN, ()))
+            piece = Piece(at, end, tags, None, (), roles)
+            for name_end, key in self.facts.names.at(words, at, len(words)):
+                if (name_end > end or not cues) and self._is_name(text, at, name_end, key):
+                    piece = Piece(
+                        at, name_end, FACET, None, tuple(map(self.facts.facet, self.facts.parts(key)))
                     )
-            found += [
-                Piece(at, end, tags, roles=roles) for end, (tags, roles) in self.cues.at(words, at, stop)
-            ]
-            yield (piece := max(reversed(found), key=lambda piece: piece.end))
+            yield piece
             at = piece.end
 
     def _is_name(self, text: Text, start: int, end: int, key: str) -> bool:
         if key[0].isdigit() or len(key) < 2:
             return False
+        if key in self.facts.levels:  # "low caffeine"
+            return "".join(text.words[end : end + 1]) in self.facts.switches
         if key in self.facts.kinds:
             return not any(_is_break(text.gap(at)) for at in range(start + 1, end))
         is_ordinary = self.is_ordinary([key] if end - start == 1 else text.words[start:end])
@@ -197,7 +204,7 @@ class Spotter:
                 return None
             return Piece(start, end, ITEM, self.catalogue.index[item_id])
         keys, own = self.facts.keys_linked(iri) if iri else [], cover[start]
-        if not keys or (own.has("facet") and own.end - own.start > end - start):
+        if self.facts.levels.issuperset(keys) or (own.has("facet") and own.end - own.start > end - start):
             return None
         # The linker knows the domain's other words for a value, and the spelling may be a rarer value's too.
         spelt = [self.facts.uses(c.key) for c in own.conditions if isinstance(c, Facet) and own.end == end]
@@ -208,8 +215,9 @@ class Spotter:
     def _titles(self, text: Text, cover: list[Piece], turn: Turn, ends: list[int]) -> Iterator[Piece]:
         """Titles with their year, as the bot writes them, and those that capitals or quotes set off."""
         linked = {self.catalogue.index[m.item_id] for m in turn.mentions if m.item_id}
-        for start in range(len(text.words)):
-            for end, items in self.title_at(text, start):
+        signs = _signs_of_titles(text, cover)
+        for start in range(signs[-1] + 1 if signs else 0):
+            for end, items in self.title_at(text, start, signs[bisect_left(signs, start)]):
                 year = _YEAR_IN_BRACKETS.match(turn.text, ends[end - 1])
                 if dated := [item for item in items if year and self.facts.years[item] == int(year[1])]:
                     yield Piece(start, end + 1, ITEM, min(dated, key=lambda item: item not in linked))
@@ -237,6 +245,8 @@ class Spotter:
             elif not piece.tags and modifies and word in self.facts.defining_words:
                 kind = Facet(word, clause.typed(piece, piece), (GENRE,), True)
                 piece = piece._replace(tags=FACET | {"vague"}, conditions=(kind,))
+            elif word in self.facts.switches and not (before.has("facet") or clause.has("wh", "then_forget")):
+                piece = Piece(piece.start, piece.end, FACET, None, (self.facts.switches[word],))
             elif piece.has("derived") and clause.has("not", "no") and not (clause.asks or clause.has("seen")):
                 topic = self.facts.topic(clause.typed(piece, piece).removesuffix("s"))  # "no sequels"
                 piece = piece._replace(tags=FACET | {"vague"}, conditions=(topic,))
@@ -253,6 +263,18 @@ class Spotter:
 def _is_common(piece: Piece) -> bool:
     """A cue or a kind. Another value may well be a title: a graph can list an item's own name."""
     return bool(piece.tags) and all(c.is_kind for c in piece.conditions if isinstance(c, Facet))
+
+
+def _signs_of_titles(text: Text, cover: list[Piece]) -> list[int]:
+    """The words of which a title must hold one. Most turns have none, and many ordinary words are titles."""
+    return [
+        at
+        for at, (typed, piece, gap) in enumerate(zip(text.typed, cover, text.parts[2::2], strict=True))
+        if not text.language.has_capitals
+        or (typed[0].isupper() and typed != "I" and at and "\n" not in text.gap(at))
+        or piece.conditions
+        or (gap != " " and _SETS_OFF.search(gap))
+    ]
 
 
 def _stands_alone(text: Text, cover: list[Piece], start: int, end: int) -> bool:
@@ -278,13 +300,18 @@ def _split(text: Text, pieces: list[Piece]) -> Iterator[Clause]:
     """Clauses end at punctuation and before "but". The commas of "horror, war or crime" end none."""
     in_list, follows = [], False
     for piece in reversed(pieces):
-        follows = piece.has("and", "or") or (follows and piece.has("facet", "years", "noun", "article"))
+        follows = (
+            "and" in piece.tags
+            or "or" in piece.tags
+            or (follows and piece.has("facet", "years", "noun", "article"))
+        )
         in_list.append(follows)
     clause: list[Piece] = []
     for piece, is_listed in zip(pieces, reversed(in_list), strict=True):
-        gap = "" if _is_in_initials(text, piece.start) else text.gap(piece.start)
-        goes_on = is_listed and clause and clause[-1].has("facet", "years", "noun")
-        if clause and (piece.has("but") or _STOP.search(gap) or (_PAUSE.search(gap) and not goes_on)):
+        gap = text.gap(piece.start)
+        ends = _is_break(gap) and not _is_in_initials(text, piece.start)
+        goes_on = ends and is_listed and clause and clause[-1].has("facet", "years", "noun")
+        if clause and ("but" in piece.tags or (ends and (_STOP.search(gap) or not goes_on))):
             yield Clause(text, clause, bool(re.search("[?？]", gap)))
             clause = []
         clause.append(piece)

@@ -62,6 +62,7 @@ class State:
     questions: list[Question] = field(default_factory=list)
     is_news: bool = False  # it changed a want or an opinion
     has_unread_wish: bool = False  # it asked for something that is no facet
+    stranger: str = ""  # a title that it liked, and that the catalogue lacks
     example: int | None = None  # "more like that"
     wants_several: bool = False
     is_grateful: bool = False

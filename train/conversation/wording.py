@@ -19,6 +19,7 @@ FOLDER = Path(__file__).with_name("languages")
 FILES = {"en": ("english.yaml", "english_acts.txt"), "zh": ("chinese.yaml", "chinese_acts.txt")}
 # What stands for an item, a facet and a range of years in the examples of acts.
 PLACEHOLDERS = {"xitem": "item", "xfacet": "facet", "xyears": "years"}
+REMARK = "remark"
 RIDGE = 0.3
 LEAST_ACT_SCORE = 0.3
 
@@ -35,6 +36,7 @@ class Role(BaseModel, frozen=True, extra="forbid"):
 
     relations: Listed
     words: Listed = []
+    asked_by: Listed = []  # words that ask for it together, wherever they stand in a question
     stated_by: Listed = []  # words by which a description states it
     phrase: str | None = None
     sentence: str | None = None
@@ -55,15 +57,16 @@ class Phrases[Meaning]:
         self.meanings = {key_of(phrase): meaning for phrase, meaning in meanings.items()}
         self.prefixes = prefixes_of(meanings)
 
-    def at(self, words: Sequence[str], start: int, stop: int) -> Iterator[tuple[int, Meaning]]:
+    def at(self, words: Sequence[str], start: int, stop: int) -> list[tuple[int, Meaning]]:
         """The end and the meaning of each phrase that begins at `start`, shortest first."""
-        key = ""
+        key, found = "", []
         for end in range(start, stop):
             key += words[end]
             if key not in self.prefixes:
-                return
+                break
             if key in self.meanings:
-                yield end + 1, self.meanings[key]
+                found.append((end + 1, self.meanings[key]))
+        return found
 
 
 class Wording(BaseModel, frozen=True, extra="forbid"):
@@ -76,6 +79,8 @@ class Wording(BaseModel, frozen=True, extra="forbid"):
     aspects: dict[str, Aspect]
     synonyms: list[Listed]
     endings: Listed
+    present: Listed
+    absent: Listed
     definition: str
     sentence_end: re.Pattern[str]
     replies: dict[str, list[str]]
@@ -97,7 +102,21 @@ class Wording(BaseModel, frozen=True, extra="forbid"):
 
     @cached_property
     def acts(self) -> ActReader:
-        return ActReader(self)
+        return ActReader(self, [(act, words) for act, words in _read_examples(self) if act != REMARK])
+
+    @cached_property
+    def later_acts(self) -> ActReader:
+        """For when there is an item to make remarks on."""
+        return ActReader(
+            self, [("other" if act == REMARK else act, words) for act, words in _read_examples(self)]
+        )
+
+    def roles_asked(self, words: Sequence[str]) -> list[tuple[str, ...]]:
+        return [
+            (role,)
+            for role, said in self.roles.items()
+            if any(set(phrase.split()) <= set(words) for phrase in self.folded(said.asked_by))
+        ]
 
     def aspect_in(self, words: Sequence[str]) -> Aspect | None:
         found = (aspect for at in range(len(words)) for _, aspect in self._aspects.at(words, at, len(words)))
@@ -131,9 +150,9 @@ class ActReader:
     A ridge regression on words and cue tags. It is fitted when first used, which takes a tenth of a second.
     """
 
-    def __init__(self, wording: Wording) -> None:
+    def __init__(self, wording: Wording, labelled: Iterable[tuple[str, list[str]]]) -> None:
         self.cues = Phrases(wording.tags)
-        acts, examples = zip(*_read_examples(wording), strict=True)
+        acts, examples = zip(*labelled, strict=True)
         described = [self._features(words) for words in examples]
         self.acts = sorted(set(acts))
         self.columns = {feature: at for at, feature in enumerate(sorted(set().union(*described)))}
@@ -146,9 +165,10 @@ class ActReader:
     def __call__(self, words: Sequence[str]) -> str:
         """The act of a clause's folded words, which have PLACEHOLDERS for names and may end in "?"."""
         features = self._features(words)
-        known = sorted(self.columns[feature] for feature in features if feature in self.columns)
-        scores = self.weights[known].sum(0) * ((len(features) + len(known)) / 2) ** -0.5
-        return self.acts[scores.argmax()] if scores.max() >= LEAST_ACT_SCORE else "other"
+        known = sorted(map(self.columns.__getitem__, self.columns.keys() & features))
+        scores = self.weights.take(known, 0).sum(0)
+        best, length = scores.argmax(), ((len(features) + len(known)) / 2) ** 0.5
+        return self.acts[best] if scores[best] >= LEAST_ACT_SCORE * length else "other"
 
     def _features(self, words: Sequence[str]) -> set[str]:
         tags, at = [], 0
@@ -156,11 +176,13 @@ class ActReader:
             *_, (at, found) = (at + 1, frozenset([words[at]])), *self.cues.at(words, at, len(words))
             if found != {"filler"}:
                 tags.append(found)
-        features = {*words, *(f"{one} {two}" for one, two in pairwise(["^", *words, "$"]))}
-        features.update(f"<{tag}>" for found in tags for tag in found)
-        for before, after in pairwise([{"^"}, *tags, {"$"}]):
-            features.update(f"<{one} {two}>" for one in before for two in after)
-        return features
+        pairs = pairwise([{"^"}, *tags, {"$"}])
+        return {
+            *words,
+            *map(" ".join, pairwise(["^", *words, "$"])),
+            *[f"<{tag}>" for found in tags for tag in found],
+            *[f"<{one} {two}>" for before, after in pairs for one in before for two in after],
+        }
 
 
 def _read_examples(wording: Wording) -> Iterator[tuple[str, list[str]]]:

@@ -35,7 +35,7 @@ class HarmlessSentences:
     def _makes(self, sentence: list[str], phrases: Phrases[bool]) -> bool:
         words = self.language.read(" ".join(sentence).replace(NEW_ITEM, "xitem")).words
         at, is_made = 0, False
-        while found := list(phrases.at(words, at, len(words))):
+        while found := phrases.at(words, at, len(words)):
             at, is_move = found[-1]
             is_made |= is_move
         return is_made and at == len(words)

@@ -201,7 +201,8 @@ class Responder:
 
     def _generated(self, composer: Composer, move: str, post: str, decoding: Decoding) -> list[str]:
         """The Transformer asks, offers and says goodbye, if it does so without a claim and no fact is called for."""
-        if move not in self._harmless.moves or (move == "offer" and not composer.is_plain_offer()):
+        needs_facts = composer.state.stranger or (move == "offer" and not composer.is_plain_offer())
+        if move not in self._harmless.moves or needs_facts:
             return []
         short = decoding.model_copy(update={"max_tokens": min(decoding.max_tokens, HARMLESS_TOKENS)})
         candidates = self.generate([composer.choice.context], [int(move == "offer")], short)[0]

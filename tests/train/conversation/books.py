@@ -31,6 +31,12 @@ CHINESE = """item_id,title,year,作者,类型,出版社,简介,原名
 7,飞蛾季节,1991,陈望舒,恐怖,远帆书局,,飞蛾季节
 8,蜜蜂地图,2015,陈望舒,爱情|喜剧,青禾出版社,,蜜蜂地图
 """
+SHOP = """item_id,title,genres,Price (€),Origin,In stock,Violence
+1,The Salt Orchard,Fantasy,12.50,Chile,yes,high
+2,Winter Ledger,Mystery,8.00,Norway,no,low
+3,Nine Lanterns,Fantasy,9.90,Norway,yes,none
+4,Glass Harbour,Mystery,7.20,Ghana,no,no
+"""
 TURNS = {
     ENGLISH: [
         "Hi",
@@ -42,6 +48,7 @@ TURNS = {
     ],
     CHINESE: ["你好", "你喜欢什么类型的书？", "我很喜欢@{}。", "我推荐@{}。", "谢谢", "不客气！"],
 }
+TURNS[SHOP] = TURNS[ENGLISH]
 PARAMS = """
 train_recommender: {epochs: 1, members: 1, width: 8, refit: false, variant: %s}
 train_responder: {epochs: 1, width: 16, feed_forward: 16, layers: 1, learning_rate: 0.02, precision: float32}

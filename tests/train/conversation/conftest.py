@@ -15,5 +15,10 @@ def bot(workspace):
 
 
 @pytest.fixture(scope="session")
+def shop(tmp_path_factory):
+    return Responder.load(books.build(tmp_path_factory.mktemp("shop"), books.SHOP) / "models/responder")
+
+
+@pytest.fixture(scope="session")
 def chinese_bot(tmp_path_factory):
     return Responder.load(books.build(tmp_path_factory.mktemp("书"), books.CHINESE) / "models/responder")

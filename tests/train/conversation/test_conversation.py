@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
 from dialoom.core.errors import InputError
+from train.conversation import choosing
 from train.conversation.choosing import Wishes, choose
 from train.conversation.composing import Composer
 from train.conversation.facts import Fact, Facts
@@ -156,7 +158,9 @@ def test_wrong_criteria_are_refused(bot, criteria, cause):
         bot.recommender.recommend("Hi", exclude=criteria)
 
 
-def test_an_item_that_people_name_for_a_kind_comes_after_the_listed_and_says_so(bot):
+@pytest.fixture
+def reputing(bot):
+    """Makes a recommender with the given log-odds, whose dialogs name item 12 for horror."""
     recommender = replace(bot.recommender)
     catalogue = recommender.catalogue
     followers = np.zeros((len(catalogue.iris), len(catalogue)))
@@ -164,10 +168,18 @@ def test_an_item_that_people_name_for_a_kind_comes_after_the_listed_and_says_so(
     tables = read_facets(recommender.folder, catalogue)
     facts = Facts(catalogue, *tables, wording_for("en"), sparse.csr_array(followers))
     recommender.__dict__["listener"] = Listener(facts, recommender.linker.lexicon)
-    recommender.__dict__["item_log_probs"] = lambda *_, **__: bot.recommender.item_log_probs([[]]) * 0 + bias
+
+    def with_odds(odds):
+        row = [float(odds.get(item, 0)) for item in catalogue.ids]
+        recommender.__dict__["item_log_probs"] = lambda *_, **__: torch.tensor([row])
+        return recommender
+
+    return with_odds
+
+
+def test_an_item_that_people_name_for_a_kind_comes_after_the_listed_and_says_so(reputing):
     for odds, expected in (2, {"3", "5", "7"}), (4, {"12"}):
-        bias = bot.recommender.item_log_probs([[]]) * 0
-        bias[0, catalogue.index["12"]] = odds
+        recommender = reputing({"12": odds})
         items = answer(recommender, [Request(turns=turns("A horror novel"))])[0]["items"]
         assert len(items) == 3 and {item["id"] for item in items[: len(expected)]} == expected
     assert "not listed" in items[0]["fits"][0]
@@ -299,3 +311,51 @@ def test_turning_down_a_part_of_somebodys_work_does_not_refuse_them(bot):
     assert [want["stance"] for want in wants] == ["taste"]
     wants = answered(bot, "Anything by Tobias Okonkwo? / > Try @4. / No, not him")["state"]["wants"]
     assert [want["stance"] for want in wants] == ["refusal"]
+
+
+def test_past_the_first_places_a_reputed_item_takes_the_place_that_the_model_gives_it(reputing, monkeypatch):
+    monkeypatch.setattr(choosing, "FIRST_PLACES", 1)
+    found = reputing({"3": 1, "12": 2}).recommend("A horror novel")
+    assert [item.id for item in found] == ["3", "12", "5"]
+    assert found[0].score > found[1].score > found[2].score
+
+
+@pytest.mark.parametrize(
+    "remark",
+    ["Tobias Okonkwo is a genius", "It's a horror novel by Renata Valcourt", "Those are pretty funny"],
+)
+def test_a_remark_rules_nothing_out(bot, remark):
+    assert len(answered(bot, f"Hi / > Try @7. / {remark}")["items"]) == 11
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("Something with no violence", {3, 4}),
+        ("A fantasy without violence", {3}),
+        ("Anything in stock?", {1, 3}),
+        ("I want one with low violence", {2}),
+    ],
+)
+def test_a_column_of_yes_no_or_how_much_is_wanted_by_its_name(shop, script, expected):
+    assert ids(answered(shop, script)) == expected
+
+
+@pytest.mark.parametrize(
+    ("question", "stated"),
+    [
+        ("How much is it?", "12.50"),
+        ("Where is it from?", "Chile"),
+        ("Is it in stock?", "Yes"),
+        ("How much violence does it have?", "high"),
+    ],
+)
+def test_a_shops_columns_answer_everyday_questions(shop, question, stated):
+    assert stated in shop.reply(turns(f"Hi / > Try @1. / {question}")).text
+
+
+def test_a_liked_title_that_the_catalogue_lacks_is_owned_up_to(bot, chinese_bot):
+    assert "“Zanzibar Nights”" in bot.reply("I loved Zanzibar Nights").text
+    assert "没有《红楼梦》" in chinese_bot.reply("我很喜欢《红楼梦》").text
+    for known in ("I loved Undertow", "I love Tobias Okonkwo", "I love reading", "I LOVE IT"):
+        assert "catalogue" not in bot.reply(known).text

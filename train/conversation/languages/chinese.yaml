@@ -124,6 +124,8 @@ roles:
     words: 哪年, 哪一年, 什么时候, 啥时候, 何时, 几几年, 年份, 年代, 上映时间, 上映日期, 出版时间, 什么时间
     sentence: "{item}是{values}年的作品。"
 endings: 者, 人
+present: 是, 有, 1, 低, 中, 高
+absent: 否, 无, 没有, 0
 
 aspects:
   tone: {words: "血腥, 暴力, 悲伤, 伤感, 感人, 催泪, 压抑, 沉重, 轻松, 适合", nearest: genre}
@@ -185,6 +187,7 @@ replies:
   not_listed: [我的资料里没有这样写。]
   unconfirmed: ["我不知道{item}是不是这样。"]
   unknown_fact: ["关于{item}，这一点我不知道。"]
+  unknown_title: ["我的目录里没有《{value}》。"]
   unknown_item: [我不知道，我的目录里找不到它。]
   which_item: [你说的是哪一部？, 请告诉我是哪一部作品。]
   no_experience: [我是一个程序，没有亲身经历，也没有自己的喜好。我可以介绍作品，或者给你推荐。]

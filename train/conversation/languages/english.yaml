@@ -167,7 +167,8 @@ roles:
     sentence: "{item} is from {values}."
   country:
     relations: countries, country of origin, origin
-    words: country, nationality
+    words: country, nationality, origin
+    asked_by: where from, where made, where grown
   price:
     relations: prices, cost
     words: price, cost, costs, how much is, how much does
@@ -181,6 +182,9 @@ roles:
       when was, when did
     sentence: "{item} came out in {values}."
 endings: s, es, e, ed, er, ers, or, ors, ing, ion, y, ies
+# A column that holds only these values says whether an item has something, so its name is a want: "no caffeine", "in stock".
+present: "yes, y, true, 1, x, low, medium, moderate, high, very high"
+absent: "no, n, false, 0, none, zero"
 
 # Questions that no relation answers. A sentence of the description may, if it has a phrase of `stated_by`.
 aspects:
@@ -268,6 +272,7 @@ replies:
   not_listed: ["I can't confirm that from my list."]
   unconfirmed: ["I don't know whether that is so for {item}."]
   unknown_fact: ["I don't know that about {item}."]
+  unknown_title: ["I don't have “{value}” in my catalogue."]
   unknown_item: ["I don't know that one. I can't find it in my catalogue."]
   which_item: ["Which title do you mean?", "Tell me the title, and I will say what I know."]
   no_experience: ["I'm a program, so I have no experiences or tastes of my own. I can tell you what I know about a title, or suggest one."]
