@@ -36,7 +36,7 @@ class RecommenderSettings(LoopSettings, frozen=True):
     refit: bool = Field(
         True, description="Once validation has chosen the epochs, train again on train and valid."
     )
-    members: int = Field(4, ge=1, description="Default variant: networks to train and average.")
+    members: int = Field(5, ge=1, description="Default variant: networks to train and average.")
     vocabulary: int = Field(20_000, ge=0, description="Default variant: most words and word pairs to learn.")
     dropout: float = Field(
         0.3, ge=0, lt=1, description="Default variant: share of the user vector dropped in training."

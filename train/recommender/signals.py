@@ -7,10 +7,13 @@ dialog helps from the first.
     followed                  It followed the conversation's entities in training dialogs.
     similar_cases             It came next in the training contexts with the most similar words and entities.
     liked_together            Training dialogs name it beside the items named here.
+    liked_nearby              They name it beside items that they name beside those.
     named_with                Speakers named it in one turn with a genre or person of this conversation.
     graph_edge, graph_match   It has an edge to a named person or genre: by how few items have one, and plainly.
     graph_path                It shares neighbours with a named item.
     description               The conversation's words are in its title, description, facts or neighbours' names.
+    rare_description,         The same and graph_path, times how much rarer the item is than the usual target.
+    rare_path                 The less the dialogs say of an item, the more its facts count.
     era                       Items of its year are named often.
     title, year               Its title or year is close to a named item's.
     meaning                   The text encoder puts its description near the conversation.
@@ -55,6 +58,7 @@ TREND_HALF_LIFE = 1 / 15
 """As a share of the training dialogs, like the next."""
 CASE_HALF_LIFE = 0.45
 NEAREST_CASES = 300
+NEAREST_ITEMS = 50
 TERMS_PER_CASE = 16
 COMMON_WORD_IDF = 2.5
 HUB = 10_000
@@ -153,19 +157,23 @@ class Signals:
         yield "followed", _log1p(300, unit_rows(liked, 1) @ self._followers)
         yield "similar_cases", self._similar_cases(contexts, liked)
         if memory.liked_together is not None:
-            yield "liked_together", _log1p(300, unit_rows(_liked(named), 1) @ memory.liked_together)
+            shares = unit_rows(_liked(named), 1)
+            yield "liked_together", _log1p(300, shares @ memory.liked_together)
+            yield "liked_nearby", _log1p(4000, shares @ self._steps @ self._steps)
         if memory.named_with is not None:
             named_with = unit_rows(_liked(others), 1) @ memory.named_with
             yield "named_with", with_values(named_with, np.sqrt(named_with.data))
         edges, paths = others @ self._adjacent_items, items @ catalogue.neighbours @ self._adjacent_items
         yield "graph_edge", edges
-        yield "graph_path", with_values(paths, np.arcsinh(paths.data))
+        yield "graph_path", (paths := with_values(paths, np.arcsinh(paths.data)))
         yield "title", self._similar_titles(named)
         yield "year", self._similar_years(_liked(named))
         if self.content:
             yield "graph_match", with_values(edges, np.sign(edges.data))
             yield "era", self._era
-            yield "description", self._described(contexts, self.content.word_weights)
+            yield "description", (described := self._described(contexts, self.content.word_weights))
+            yield "rare_description", scale_columns(described, self._rarity)
+            yield "rare_path", scale_columns(paths, self._rarity)
         if self.item_sentences.size:
             meaning = _turn_weights(contexts) @ contexts.sentences
             meaning /= np.linalg.norm(meaning, axis=1, keepdims=True).clip(min=1e-6)
@@ -186,6 +194,16 @@ class Signals:
     @cached_property
     def _popularity(self) -> np.ndarray:
         return np.log(self.memory.counts + 0.5)[None]
+
+    @cached_property
+    def _rarity(self) -> np.ndarray:
+        return np.average(self._popularity[0], weights=self.memory.counts) - self._popularity[0]
+
+    @cached_property
+    def _steps(self) -> sparse.csr_array:
+        """The chances of a step from each item to one that is liked with it."""
+        assert self.memory.liked_together is not None
+        return unit_rows(largest(self.memory.liked_together, NEAREST_ITEMS), 1)
 
     @cached_property
     def _trend(self) -> np.ndarray:
