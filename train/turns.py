@@ -87,6 +87,18 @@ class Dialog(NamedTuple):
         return targets
 
 
+def further_turns(contexts: Iterable[Sequence[Turn]]) -> Iterator[tuple[int, Sequence[Turn]]]:
+    """For each context, how many turns are the whole context before it, and the turns after those.
+
+    So the contexts of one dialog, in order, cost no more than the dialog.
+    """
+    before: Sequence[Turn] = ()
+    for context in contexts:
+        shared = len(before) if context[: len(before)] == before else 0
+        yield shared, context[shared:]
+        before = context
+
+
 def merge_turns(messages: Iterable[Turn]) -> list[Turn]:
     """Join each speaker's consecutive messages with line breaks, and move their mentions along."""
     turns = []

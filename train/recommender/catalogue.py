@@ -15,7 +15,7 @@ from dialoom.core.tables import rows_table
 from kg.adjacency.graph import FACET_FILES, FACETS, ITEM_DETAILS, load_facets
 from kg.iri import full_title, iri_label, readable, split_qualifier
 from train.recommender.matrices import CELLS_AT_ONCE, Ragged, one_hot
-from train.turns import Mention, Turn, read_rows, read_table
+from train.turns import Mention, Turn, further_turns, read_rows, read_table
 
 
 @dataclass(frozen=True)
@@ -125,9 +125,14 @@ class Catalogue:
 
     def named(self, contexts: Sequence[Sequence[Turn]]) -> np.ndarray:
         """True for the items that a context names, under any of their ids, [contexts, items]."""
-        mentions = ((mention for turn in context for mention in turn.mentions) for context in contexts)
+        further = list(further_turns(contexts))
+        mentions = ((mention for turn in turns for mention in turn.mentions) for _, turns in further)
         entities = Ragged.of(map(self.entities_of, mentions))
-        return (entities.counts(len(self.iris)) @ self.entity_items).astype(bool).toarray()
+        named = (entities.counts(len(self.iris)) @ self.entity_items).astype(bool).toarray()
+        for row, (shared, _) in enumerate(further):
+            if shared:
+                named[row] |= named[row - 1]
+        return named
 
     def edge_between(self, first: int, second: int) -> int:
         """The first edge that joins two neighbours, in either direction."""

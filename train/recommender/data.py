@@ -15,7 +15,7 @@ from train.recommender.content import TextEncoder, encoder_texts
 from train.recommender.matrices import Ragged, chunks
 from train.recommender.reading import read_turn
 from train.recommender.settings import RecommenderSettings
-from train.turns import Dialog, Turn
+from train.turns import Dialog, Turn, further_turns
 
 Context = Sequence[Turn]
 
@@ -166,8 +166,8 @@ class ContextReader:
     ) -> Contexts:
         """A context that continues the one before it costs only its further turns."""
         log, rows = _Log(self.catalogue, self.other_entities), []
-        for context in contexts:
-            log.follow(context)
+        for shared, further in further_turns(contexts):
+            log.follow(shared, further)
             rows.append(log.latest())
         history = Ragged.of(turns for _, turns, _ in rows)
         mentions = Ragged.of(entities for _, _, entities in rows)
@@ -215,20 +215,20 @@ class _Log:
         self.mentions: list[tuple[int, int, int, bool, bool, bool]] = []
         self._begin()
 
-    def follow(self, context: Context) -> None:
-        if context[: len(self._heard)] != self._heard:
+    def follow(self, shared: int, further: Context) -> None:
+        if not shared:
             self._begin()
-        for position in range(len(self._heard), len(context)):
-            self._hear(context[position], position)
-        self._heard = context
+        for position, turn in enumerate(further, shared):
+            self._hear(turn, position)
+        self._heard = shared + len(further)
 
     def latest(self) -> tuple[int, range, list[int]]:
         """The last position, the rows of the latest turns, and those of the latest entities, last first."""
-        turns = range(len(self.turns) - min(len(self._heard), MOST_TURNS), len(self.turns))
-        return len(self._heard) - 1, turns, list(islice(reversed(self._rows.values()), MOST_MENTIONS))
+        turns = range(len(self.turns) - min(self._heard, MOST_TURNS), len(self.turns))
+        return self._heard - 1, turns, list(islice(reversed(self._rows.values()), MOST_MENTIONS))
 
     def _begin(self) -> None:
-        self._heard: Context = []
+        self._heard = 0
         self._rows: dict[int, int] = {}
         self._last_item: int | None = None
 

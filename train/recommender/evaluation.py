@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import product
+from itertools import count, product
 from typing import Any, Protocol
 
 import numpy as np
@@ -17,7 +17,7 @@ from train.loop import OnProgress, silently
 from train.recommender.catalogue import Catalogue
 from train.recommender.data import Case, Context, find_cases
 from train.recommender.settings import KbrdEvaluationSettings
-from train.turns import Dialog
+from train.turns import Dialog, further_turns
 
 CUTOFFS = (1, 10, 50)
 MASKINGS = ("masked", "unmasked")
@@ -66,11 +66,12 @@ class CopyContext:
     popularity: Popularity
 
     def scores(self, contexts: Sequence[Context]) -> np.ndarray:
-        scores = self.popularity.scores(contexts) - self.popularity.counts.max()
-        for row, context in enumerate(contexts):
-            items = [mention.item_id for turn in context for mention in turn.mentions if mention.item_id]
-            for place, item in enumerate(items, 1):
-                scores[row, self.catalogue.index[item]] = place
+        scores, places = self.popularity.scores(contexts) - self.popularity.counts.max(), count(1)
+        for row, (shared, turns) in enumerate(further_turns(contexts)):
+            if shared:
+                scores[row] = scores[row - 1]
+            for item in (mention.item_id for turn in turns for mention in turn.mentions if mention.item_id):
+                scores[row, self.catalogue.index[item]] = next(places)
         return scores
 
 
@@ -168,7 +169,7 @@ def headline(report: dict[str, Any], system: str) -> str:
         " / ".join(f"{new[masking][system][f'recall@{k}']:.3f}" for k in CUTOFFS) + f" {masking}"
         for masking in MASKINGS
     ]
-    sources = ", ".join(f"{count:,} from {source}" for source, count in new["targets_from"].items())
+    sources = ", ".join(f"{total:,} from {source}" for source, total in new["targets_from"].items())
     return f"Recall@1 / 10 / 50 on new items: {', '.join(recalls)}. Targets: {sources}."
 
 

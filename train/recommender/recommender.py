@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import batched, chain
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -134,7 +135,9 @@ def blended(
         if isinstance(values, np.ndarray):
             total.add_(torch.from_numpy(values), alpha=weight)
         else:
-            total.numpy().ravel()[rows_of(values) * shape[1] + values.indices] += weight * values.data
+            np.add.at(
+                total.numpy().ravel(), rows_of(values) * shape[1] + values.indices, weight * values.data
+            )
     return total
 
 
@@ -219,13 +222,11 @@ class Recommender:
             raise InputError(f"k is {k}, but at least one item must be asked for.")
         return next(choose(self, [Wishes.of(conversation, require, exclude, drop)], [k])).items
 
-    def best_items(self, log_probs: np.ndarray, k: int) -> list[Item]:
+    def best_items(self, log_probs: np.ndarray, k: int) -> Iterator[Item]:
         """The top of one row of `item_log_probs`, without the items at -inf."""
         ids, titles = self.catalogue.ids, self.catalogue.titles
-        return [
-            Item(ids[column], titles[column], round(math.exp(log_probs[column]), 6))
-            for column in top_columns(log_probs, k)
-        ]
+        for column in top_columns(log_probs, k).tolist():
+            yield Item(ids[column], titles[column], round(math.exp(log_probs[column]), 6))
 
     def scores(self, contexts: Sequence[Context]) -> np.ndarray:
         """Makes the recommender a `Ranker`."""
@@ -254,7 +255,7 @@ class Recommender:
         return link_turns(self.linker, [as_messages(conversation)])[0]
 
     @torch.no_grad()
-    def user_vectors(self, contexts: Sequence[Context]) -> Tensor:
+    def user_vectors(self, contexts: Iterable[Context]) -> Tensor:
         """KBRD's t, from the first network, [contexts, width]."""
         batches = map(self.reader.read, _batches(contexts, BATCH))
         return torch.cat([self.scorer.networks[0].user_vectors(batch) for batch in batches])
@@ -288,5 +289,7 @@ class Recommender:
         return scores.log_softmax(1).nan_to_num_(-torch.inf, neginf=-torch.inf)
 
 
-def _batches(contexts: Sequence[Context], size: int) -> Iterator[Sequence[Context]]:
-    return (contexts[at : at + size] for at in range(0, len(contexts) or 1, size))
+def _batches(contexts: Iterable[Context], size: int) -> Iterator[Sequence[Context]]:
+    """There is at least one."""
+    batches = batched(contexts, size, strict=False)
+    return chain([next(batches, ())], batches)

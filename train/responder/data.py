@@ -232,8 +232,9 @@ def reply_places(tokenized: Iterable[Sequence[TokenizedTurn]]) -> Iterator[tuple
 
 def reply_contexts(
     dialogs: Sequence[Dialog], tokenized: Iterable[Sequence[TokenizedTurn]]
-) -> list[list[Turn]]:
-    return [dialogs[d].turns[:t] for d, t in reply_places(tokenized)]
+) -> Iterator[list[Turn]]:
+    """One at a time, since together they grow with the square of a dialog's length."""
+    return (dialogs[d].turns[:t] for d, t in reply_places(tokenized))
 
 
 def encode_turn(

@@ -107,8 +107,7 @@ def train_responder(
         )
 
     def examples(split: list[Dialog], tokenized: list[list[TokenizedTurn]]) -> Examples:
-        contexts = reply_contexts(split, tokenized)
-        users = recommender.user_vectors(contexts) if contexts else torch.empty(0)
+        users = recommender.user_vectors(reply_contexts(split, tokenized))
         return make_examples(tokenized, users, vocabulary, settings)
 
     train, valid = examples(train_dialogs, train_tokens), examples(valid_dialogs, valid_tokens)
