@@ -18,7 +18,7 @@ from train.recommender.matrices import Ragged, as_bytes, from_bytes, largest, lo
 from train.recommender.network import build_network
 from train.recommender.recommender import Attended
 from train.recommender.settings import RecommenderSettings
-from train.recommender.signals import Memory
+from train.recommender.signals import Memory, Signals
 from train.recommender.training import RankingTask, chances
 from train.turns import Dialog, Mention, Turn
 
@@ -257,3 +257,23 @@ def test_a_table_in_bytes_keeps_each_row_to_its_own_scale():
     assert stored["a.table"].dtype == torch.int8 and found.keys() == {"a.table", "other"}
     assert ((found["a.table"] - table).abs() <= torch.tensor([[100], [0.02], [0]]) / 250).all()
     assert torch.equal(found["other"], table)
+
+
+def test_an_item_two_steps_away_is_liked_nearby():
+    catalogue = numbered(4)
+    dialogs = [Dialog(str(at), "train", [naming(at, 0), naming(at + 1, 1)]) for at in range(2)]
+    data = prepare(dialogs, catalogue, RecommenderSettings())
+    memory = Memory.of(data.examples, dialogs, catalogue, len(data.reader.vocabulary))
+    signals = Signals(catalogue, memory, data.item_sentences, None, np.arange(4))
+    found = dict(signals(data.reader.read([[naming(0, 0)]])))
+    assert found["liked_together"].toarray().nonzero()[1].tolist() == [0, 1]
+    assert found["liked_nearby"].toarray().nonzero()[1].tolist() == [0, 1, 2]
+
+
+def test_masks_and_the_copying_baseline_are_the_same_in_a_run_of_contexts_as_alone():
+    first, second = turns("@a", "@b", "hi", "@a and @c"), turns("@b", "@a")
+    contexts = [first[:1], first[:2], first, second[:1], [], second, first[:3], first[:3]]
+    assert CATALOGUE.named(contexts).tolist() == [CATALOGUE.named([each])[0].tolist() for each in contexts]
+    copying = baselines(CATALOGUE, [])["copy_context"]
+    alone = np.vstack([copying.scores([context]) for context in contexts])
+    assert copying.scores(contexts).argsort(stable=True).tolist() == alone.argsort(stable=True).tolist()

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from corpus.text.personal import DOMAINS, PLACEHOLDERS
+from corpus.text.emails import DOMAINS
+from corpus.text.personal import PLACEHOLDERS
 from kg.languages.chinese import CHINESE, HAN
 from kg.linking.marks import MARK_PATTERN
 from train.turns import Role, Turn
