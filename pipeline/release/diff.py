@@ -64,7 +64,7 @@ def _facts(manifest: Manifest) -> dict[str, Any]:
         hashes[source.name].append((source.sha256 or "endpoint")[:12])
     facts |= {f"source {name}": ", ".join(found) for name, found in hashes.items()}
     for stage, record in manifest.stages.items():
-        facts |= {f"parameter {stage}.{name}": value for name, value in record.parameters.items()}
+        facts |= _flattened(f"parameter {stage}", record.parameters)
     facts |= {f"package {name}": version for name, version in manifest.packages.items()}
     facts |= {
         f"table {name}": [column.name for column in table.columns] for name, table in manifest.tables.items()
@@ -74,6 +74,14 @@ def _facts(manifest: Manifest) -> dict[str, Any]:
         for name, file in manifest.files.items()
         if not file.table and name != layout.CHECKSUMS
     }
+
+
+def _flattened(name: str, value: Any) -> dict[str, Any]:
+    """Nested settings under dotted names, so that only the one that changed is shown. Unset ones are left out."""
+    if not isinstance(value, dict):
+        return {} if value is None else {name: value}
+    nested = (_flattened(f"{name}.{key}", member) for key, member in value.items())
+    return {inner: member for members in nested for inner, member in members.items()}
 
 
 def _changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterator[str]:

@@ -17,7 +17,7 @@ from pipeline.commands import annotate_profiles, verify
 from pipeline.execution.outputs import write_json
 from pipeline.execution.running import run_stage
 from pipeline.release.build import describe_table, freeze
-from pipeline.release.diff import diff
+from pipeline.release.diff import _changes, _flattened, diff
 from pipeline.release.manifest import Credits, ReleaseSettings, manifest_id, problems, read_manifest
 from pipeline.release.publish import opened_releases, publish
 from pipeline.stages.table import BRANCHES
@@ -327,3 +327,11 @@ def test_no_stages_file_displaces_anothers_in_a_release(sample_workspace, name):
             for file in set(read_provenance(sample_workspace / stage.out)["files"]) - set(RECORDS):
                 frozen = sample_workspace / "release" / name / file
                 assert frozen.read_bytes() == (sample_workspace / stage.out / file).read_bytes(), file
+
+
+def test_a_diff_names_only_the_nested_setting_that_changed():
+    before, after = (
+        _flattened("parameter import", {"files": {"a.csv": {"format": None, "separator": separator}}})
+        for separator in (",", ";")
+    )
+    assert list(_changes(before, after)) == ["parameter import.files.a.csv.separator: , -> ;"]
