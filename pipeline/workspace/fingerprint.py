@@ -14,7 +14,7 @@ from pathlib import Path
 from dialoom.core.packages import PACKAGES, ROOT
 
 IMPORT = re.compile(r"^[ \t]*(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*\)|.*))", re.MULTILINE)
-FILE_NAME = re.compile(r"""[\w-]+\.[\w.]+(?=["'])""")
+FILE_NAME = re.compile(r"""(?<![\w-])[\w-]+\.[\w.]+(?=["'])""")
 DISTRIBUTIONS = {"ruamel": "ruamel.yaml", "sklearn": "scikit-learn"}
 
 
@@ -56,6 +56,7 @@ def _installed(library: str) -> tuple[str, str] | None:
     return None
 
 
+@cache
 def _module_file(module: str) -> Path | None:
     path = ROOT.joinpath(*module.split("."))
     return next((file for file in (path.with_suffix(".py"), path / "__init__.py") if file.is_file()), None)

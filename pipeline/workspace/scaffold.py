@@ -36,7 +36,7 @@ SAMPLE_PARAMS: Chosen = {
     "freeze_profiles": SAMPLE_CREDITS,
 }
 SECRET_PARAMETER = re.compile(r"token|key|secret|pass|pwd|auth|sig|cred|session|jwt|^code$", re.IGNORECASE)
-GITIGNORE = "/.dialoom/\n/artifacts/\n/release/\n/models/\n/reports/\n/dvc_plots/\n"
+GITIGNORE = "/.dialoom/\n/artifacts/\n/release/\n/models/\n/reports/\n/dvc_plots/\n.*.lock\n"
 # Raw data is large and holds what cleaning removes, so it is shared only on purpose.
 # To DVC, /data/* would match the folder itself, and hide the .dvc files in it.
 RAW_DATA_IGNORE = "/data/?*\n!/data/*.dvc\n!/data/.gitignore\n"
