@@ -1,12 +1,11 @@
 """Decides what a post asks for, and whether its response gives the responder's own value."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -14,32 +13,20 @@ import pyarrow.parquet as pq
 
 from corpus.languages.chinese import CUES
 from corpus.profiles.candidates import Candidate, Proposer
-from corpus.profiles.classifier import Example, QuestionClassifier, ValueClassifier
-from corpus.profiles.features import Context, features_of
-from corpus.profiles.labels import Label, example_labels, pair_hash
+from corpus.profiles.classifier import QuestionClassifier, ValueClassifier
+from corpus.profiles.features import features_of
+from corpus.profiles.labels import Label, pair_hash
 from corpus.profiles.questions import Question, QuestionFinder, Reading, about_another
 from corpus.profiles.schemas import LABELLED_PAIRS, LABELLED_PAIRS_FILE, VALUE_CLASSIFIER_FILE
 from corpus.profiles.settings import MiningSettings
 from corpus.profiles.spec import ProfileSpec
+from corpus.profiles.teaching import fit_questions, fit_values
 from corpus.profiles.values import Claim, ValueFinder
-from corpus.tasks import run_tasks
 
 SETTINGS_FILE = "mining_settings.json"
-MAX_TRAINING_POSTS = 5000
-MAX_TRAINING_PAIRS = 50_000
-CHATTER_SAMPLE, LONGEST_CHATTER = 1000, 15
-# The spec's examples are right, while a post that matches no pattern is only probably no question.
-QUESTION_EXAMPLE_IMPORTANCE = 15.0
 SURELY_NEGATIVE = 0.9
-# What one row counts for the value classifier. Most mentions that no pattern takes are nobody's own value.
-EXAMPLE_IMPORTANCE = {True: 2.0, False: 2.0}
-LABEL_IMPORTANCE = {True: 0.3, False: 0.7}  # a wrong triple does more harm than a missed one
-VOTE_IMPORTANCE = {True: 1.0, False: 0.3, None: 0.02}
-# With this many of the user's labels for a key, its weak labels count half.
-LABELS_THAT_HALVE = 200
 # The model learns whether a value is the responder's own, but hardly whether a word such as 海鲜 is a place at all.
 KNOWN_VALUE_BONUS = 4.0
-TASKS_PER_SOURCE = 2
 UNTAUGHT = ValueClassifier(np.zeros(0, np.uint64), np.zeros(0, np.float32))
 NO_PAIRS = pa.table({"post": pa.array([], pa.string()), "response": pa.array([], pa.string())})
 
@@ -67,9 +54,6 @@ class Case(NamedTuple):
     keys: Collection[str] | None = None
 
 
-Lesson = tuple[Context, bool, float]  # whether the value is the responder's own, and the row's importance
-
-
 @dataclass(frozen=True)
 class Miner:
     settings: MiningSettings
@@ -88,7 +72,7 @@ class Miner:
     ) -> Self:
         """Learn from the examples, from a sample of the corpus as the patterns label it, and from the user's labels."""
         proposer = Proposer.of(spec, {})
-        miner = cls(settings, proposer, _fit_questions(proposer.finder, settings, pairs["post"].unique()))
+        miner = cls(settings, proposer, fit_questions(proposer.finder, settings, pairs["post"].unique()))
         return miner.taught(pairs, labels)
 
     def taught(self, pairs: pa.Table, labels: Sequence[Label]) -> Self:
@@ -98,21 +82,7 @@ class Miner:
                 Verdict(label.key, label.states, label.value)
             )
         miner = self._with_verdicts(verdicts)
-        pairs = pairs.select(["post", "response"]).slice(0, MAX_TRAINING_PAIRS)
-        examples = list(example_labels(self.spec, miner._chatter(pairs)))
-        labelled = Counter(label.key for label in labels)
-        weak = {key: 1 / (1 + labelled[key] / LABELS_THAT_HALVE) for key in self.spec.keys}
-        tasks = []
-        for share in range(TASKS_PER_SOURCE):
-            some = slice(share, None, TASKS_PER_SOURCE)
-            tasks += [
-                partial(_table, miner._lessons, examples[some], EXAMPLE_IMPORTANCE, weak),
-                partial(_table, miner._votes, pairs.take(np.arange(len(pairs))[some]), weak),
-                partial(_table, miner._lessons, labels[some], LABEL_IMPORTANCE, dict.fromkeys(weak, 1.0)),
-            ]
-        features, own, importance = pa.concat_tables(run_tasks(tasks)).columns
-        model = ValueClassifier.fit(features.combine_chunks(), own.to_numpy(), importance.to_numpy())
-        return replace(miner, model=model)
+        return replace(miner, model=fit_values(miner, pairs, labels))
 
     def _with_verdicts(self, verdicts: dict[int, list[Verdict]]) -> Self:
         taught = defaultdict(list)
@@ -263,31 +233,6 @@ class Miner:
             return Reading(guess, [Question(guess)], True, "classifier", topics)
         return Reading(topics[0], [], None, "classifier", topics)
 
-    def _chatter(self, pairs: pa.Table) -> list[str]:
-        responses = pairs["response"].slice(0, CHATTER_SAMPLE).combine_chunks()
-        holding = self.proposer.possible_keys(responses)
-        texts = enumerate(responses.to_pylist())
-        return [text for row, text in texts if row not in holding and len(text) <= LONGEST_CHATTER]
-
-    def _votes(self, pairs: pa.Table, by_key: dict[str, float]) -> Iterator[Lesson]:
-        readings = self.read_posts(pairs["post"].combine_chunks())
-        for case in self.worth_reading(pairs, readings).values():
-            if pair_hash(case.post, case.response) not in self.verdicts:
-                for one in self.proposer.candidates(*case):
-                    yield one.context, bool(one.vote), VOTE_IMPORTANCE[one.vote] * by_key[one.claim.key]
-
-    def _lessons(
-        self, labels: Sequence[Label], importance: dict[bool, float], by_key: dict[str, float]
-    ) -> Iterator[Lesson]:
-        readings = self.read_posts(pa.array([label.post for label in labels], pa.string()))
-        for row, label in enumerate(labels):
-            candidates = self.proposer.candidates(label.post, readings.get(row), label.response, [label.key])
-            of_key = [candidate for candidate in candidates if candidate.claim.key == label.key]
-            own = [candidate for candidate in of_key if label.states and _gives(candidate, label.value)]
-            if not label.states or (own and (label.value or len(own) == 1)):
-                for one in of_key:
-                    yield one.context, one in own, importance[one in own] * by_key[label.key]
-
 
 def _in_order(judged: list[tuple[Candidate, float]]) -> list[Finding]:
     """By log odds, which still differ where two confidences are both the highest."""
@@ -306,29 +251,3 @@ def _in_order(judged: list[tuple[Candidate, float]]) -> list[Finding]:
 def _confidence(log_odds: float) -> float:
     """Below 1, which is kept for the user's labels."""
     return min(round((1 + math.tanh(log_odds / 2)) / 2, 3), 0.999)
-
-
-def _table(lessons: Callable[..., Iterator[Lesson]], *arguments: Any) -> pa.Table:
-    rows = list(lessons(*arguments))
-    contexts, own, importance = zip(*rows, strict=True) if rows else [()] * 3
-    return pa.table(
-        {"features": features_of(contexts), "own": np.array(own, bool), "importance": np.array(importance)}
-    )
-
-
-def _gives(candidate: Candidate, value: str) -> bool:
-    return value in candidate.claim.value or candidate.claim.value in value
-
-
-def _fit_questions(finder: QuestionFinder, settings: MiningSettings, posts: pa.Array) -> QuestionClassifier:
-    numbers, examples = {name: number for number, name in enumerate(finder.spec.keys)}, []
-    for number, key in enumerate(finder.spec.keys.values()):
-        examples += [Example(post, number, True, QUESTION_EXAMPLE_IMPORTANCE) for post in key.questions]
-        examples += [Example(post, number, False, QUESTION_EXAMPLE_IMPORTANCE) for post in key.negatives]
-    for row, keys in list(finder.topics(posts, settings.max_post_length).items())[:MAX_TRAINING_POSTS]:
-        post = posts[row].as_py()
-        if not (questions := finder.questions(post, keys)):
-            examples.append(Example(post, numbers[keys[row % len(keys)]] if keys else 0, False, 1.0))
-        elif questions[0].clear:
-            examples.append(Example(post, numbers[questions[0].key], True, 1.0))
-    return QuestionClassifier.fit(examples, len(numbers))

@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 
 from corpus.pairs.schema import PAIRS_FILE
 from corpus.profiles.labels import Label
-from corpus.profiles.miner import MAX_TRAINING_PAIRS, Finding, Miner
+from corpus.profiles.miner import Finding, Miner
 from corpus.profiles.personas import Personas
 from corpus.profiles.questions import Question, Reading
 from corpus.profiles.schemas import (
@@ -29,6 +29,7 @@ from corpus.profiles.schemas import (
 )
 from corpus.profiles.settings import MiningSettings
 from corpus.profiles.spec import ProfileSpec
+from corpus.profiles.teaching import MAX_TRAINING_PAIRS
 from corpus.profiles.values import agree, normalised
 from corpus.text.preparer import TextPreparer
 from dialoom.core.tables import written_by

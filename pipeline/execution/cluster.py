@@ -58,9 +58,8 @@ def local_scheduler(workers: int | None, python_bound: bool, count: Callable[...
 def _on_processes(graph: Any, keys: Any, **_: Any) -> Any:
     if len(list(flatten([keys]))) < 2:  # nothing to gain from copying the task and its result
         return dask.get(graph, keys)
-    pa.array(
-        []
-    )  # Arrow imports any installed pandas for its first array, which each new worker would otherwise repeat
+    # Arrow imports any installed pandas for its first array, which each new worker would otherwise repeat.
+    pa.array([])
     try:
         with dask.config.set({"multiprocessing.context": "fork"}), warnings.catch_warnings():
             # The other threads are Arrow's, which are idle here and which Arrow starts anew after a fork.
