@@ -51,7 +51,7 @@ EMAILS = (
         "email",
         rf"{_SPELT_AT_HINT}|@ ",
         rf"(?<![@-]){_NO_MAILBOX}{_MAILBOX}(?:(?: at | arroba | ?@ ){_SERVICE_HOST}"
-        rf"| (?:at(?= \S+ dot )|arroba) {_KNOWN_HOST})",
+        rf"|(?: at(?= \S+ dot )| arroba|@(?! \S+\. )) {_KNOWN_HOST})",
     ),
     # `reviews at example.com` is a site. An address has a word before it, or a mailbox that is no plain word.
     Removal(

@@ -20,7 +20,7 @@ _ID_WORD = (
     r"身份[证證]|[护護]照|[银銀]行卡|[订訂运運][单單]|[单單][号號]"
 )
 _HANDLE_WORD = (
-    r"(?<![a-z])(?:qq|vx|wx|weixin|wechat|uid|user_?id|id)|扣扣|企鹅|q号|q群|群号|加q|[微威薇v]信|"
+    r"(?<![a-z])(?:qq|vx|wx|weixin|wechat|uid|user_?id|id)|扣扣|企鹅|q号|q群|群号|加q|加我?v:|[微威薇v]信|"
     r"[账帐帳][号號]|(?:学|工|卡|抖音|快手|小红书|陌陌)[号號]"
 )
 _LINK = r"(?:[ .]{0,2}(?:number|num|no|nr|is|at|on|ist|es|est)\b|[号號][码碼]?|群|是|为|為){0,3}[ .:=#]{0,4}"

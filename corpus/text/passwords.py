@@ -43,7 +43,7 @@ SECRETS = (
         _PASSWORD_HINT,
         rf"(?<![?&])(?:{_PASSWORD}(?: (?:for|to|on|of)(?: [\w.-]{{1,20}}){{1,3}}?)?"
         r"(?:(?: is| was| ist| lautet| est?| é| will be|['’]s)(?: (?:also|still|just|really|actually|simply|now))?"
-        r"(?: ?:| ) ?| ?[:=] ?| - )"
+        r"(?: (?:changed|reset|set) to)?(?: ?:| ) ?| ?[-=]> ?| ?[:=] ?| - )"
         rf"|{_PASSWORD} (?:(?=[\"'“‘])|to (?=\S+(?:$|[,;]| and | but )|\S+[.!] ))"
         rf"|\b(?:use|enter|type|with) (?:the )?{_PASSWORD} (?!reset|manager|protect|recover|you|that)"
         rf"|\b(?:user ?(?:name)?|login):? \S{{1,64}} (?:and |with )?{_PASSWORD} ){_TYPED}",

@@ -73,6 +73,8 @@ IN_CONTEXT = {
     "vx rain2020, Otp: 448291, PİN 4821, account ٤٨٢٩١": "vx [id], Otp: [secret], PİN [secret], account [number]",
     "mi contraseña es girasol, pass: Tulips99": "mi contraseña es [secret], pass: [secret]",
     "api key: sk-abcdefghijklmnopqr. Your code is 448291": "api key: [secret]. Your code is [secret]",
+    "ann@ uni.edu，加我v：lucky_star88": "[email]，加我v：[id]",
+    "pwd was changed to Harbour, pw -> Lantern": "pwd was changed to [secret], pw -> [secret]",
     "member no. 2000": "member no. [number]",
     "the pin is one two three four": "the pin is [secret]",
     "account number four eight two nine one": "account number [number]",
