@@ -5,6 +5,7 @@ for the normal form, and last Python. A column need not be UTF-8; a value that i
 """
 
 import json
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
@@ -41,6 +42,7 @@ NORMAL_IRI = f"^{_IRI}$"
 # From the character that closes the object to the newline.
 _ENDING = rf'^(?:>|"(?:@{_LANGUAGE}|\^\^<{_IRI}>)?)(?:[ \t]{_GRAPH})?[ \t]?\.\r?\n$'
 _SCAN = 2**19  # bytes that stay in the processor's cache from one comparison to the next
+_CODE_POINT = re.compile(r"\\u[0-9A-Fa-f]{4}|\\U00[0-9A-Fa-f]{6}")
 _NAMESPACE_SAMPLE = 16
 
 type ByteTest = Callable[[np.ndarray], np.ndarray]
@@ -62,7 +64,7 @@ def languages_in(endings: pa.Array) -> tuple[pa.Array, np.ndarray, np.ndarray]:
 
 
 def stored_iris(iris: pa.Array) -> tuple[pa.Array, np.ndarray]:
-    """The IRIs in normal form, and which of them are valid as they stand, without escapes."""
+    """The IRIs in normal form, and which of them are valid."""
     is_good = np.ones(len(iris), bool)
     rows = np.flatnonzero(~_are_plain(iris))
     suspects = iris.take(rows).dictionary_encode()
@@ -123,7 +125,8 @@ def _is_normal_namespace(start: bytes) -> bool:
 
 def _valid_normalised(iri: bytes) -> str:
     with suppress(ValueError):
-        return normalised(ox.NamedNode(iri.decode()).value)
+        unescaped = _CODE_POINT.sub(lambda escape: chr(int(escape[0][2:], 16)), iri.decode())
+        return normalised(ox.NamedNode(unescaped).value)
     return ""
 
 
