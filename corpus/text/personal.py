@@ -6,7 +6,6 @@ from itertools import batched, groupby
 
 import numpy as np
 
-from corpus.text.emails import DOMAINS as DOMAINS
 from corpus.text.emails import EMAILS
 from corpus.text.folding import TextBatch
 from corpus.text.numbers import NUMBERS
