@@ -44,6 +44,10 @@ def relation_name(predicate: str) -> str:
     return readable(iri_label(predicate.removeprefix(INVERSE)).replace("-", " ").replace(".", " "))
 
 
+def _listed(edges: Iterable[str]) -> str:
+    return ", ".join(map(_keeping_direction(short_iri), edges))
+
+
 def _keeping_direction(convert: Callable[[str], str]) -> Callable[[str], str]:
     return lambda name: INVERSE + convert(name[1:]) if name.startswith(INVERSE) else convert(name)
 
@@ -140,23 +144,25 @@ class Domain(BaseModel, extra="forbid", frozen=True):
 
     def summary(self) -> list[str]:
         """The main points, for a person to check."""
-
-        def listed(edges: Iterable[str]) -> str:
-            return ", ".join(map(_keeping_direction(short_iri), edges))
-
         items = (
-            listed(self.items.types),
+            _listed(self.items.types),
             *(f"({word})" for word in self.items.qualifiers),
-            listed(self.items.predicates),
+            _listed(self.items.predicates),
         )
         names = (
-            "their catalogue ids" if self.named_by_id else f"their IRIs or {listed(self.label_predicates)}"
+            "their catalogue ids" if self.named_by_id else f"their IRIs or {_listed(self.label_predicates)}"
         )
         return [
             f"items are named by {names}, in the language {self.language}",
             f"items are known by {', '.join(filter(None, items)) or 'nothing in the graph'}",
-            f"the year comes from {listed(self.year_predicates) or 'no predicate'}",
-            *(f"{group.kind}: {listed(group.predicates)}" for group in self.groups),
+            f"the year comes from {_listed(self.year_predicates) or 'no predicate'}",
+            *self.kinds(),
+        ]
+
+    def kinds(self) -> list[str]:
+        """The lines of the summary that also hold without a graph."""
+        return [
+            *(f"{group.kind}: {_listed(group.predicates)}" for group in self.groups),
             *(f"{kind}: words for {len(aliases)} entities" for kind, aliases in self.aliases.items()),
         ]
 

@@ -206,6 +206,7 @@ def _try_linking(params: Params, given: Domain, overrides: dict[str, str | None]
 
     import pyarrow.parquet as pq
 
+    from dialoom.core.files import walk
     from kg.linking.build import find_domain
     from kg.linking.settings import LinkSettings
     from kg.sources.facts import open_graph
@@ -222,5 +223,7 @@ def _try_linking(params: Params, given: Domain, overrides: dict[str, str | None]
         links, domain = find_domain(
             catalogue, messages, open_graph(graph, dialogs), given, overrides, settings
         )
+    if not (params.data("graph").exists() and any(walk(params.data("graph")))):
+        return [f"domain: {line}" for line in domain.kinds()]
     linked = f"{len(links) - links['iri'].null_count:,} of {len(links):,} items are in the graph"
     return [f"domain: {line}" for line in (linked, *domain.summary())]
