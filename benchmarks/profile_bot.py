@@ -85,7 +85,7 @@ def training_speed(pairs: Path, vectors: WordVectors) -> Result:
 
 
 def spec_with(keys: int) -> ProfileSpec:
-    """Each key has a made-up noun, and about as many examples as a user would write."""
+    """The built-in keys, then keys with a made-up noun and about as many examples as a user would write."""
     asking = ("你的{}是什么", "你最喜欢哪种{}", "说说你的{}", "你有什么{}", "你用哪个{}", "你选了啥{}")
     answering = ("我的{}是", "我最喜欢的{}是", "我用的{}叫", "{}就是")
 
@@ -97,8 +97,9 @@ def spec_with(keys: int) -> ProfileSpec:
             negatives=[f"他的{noun}是什么", f"{noun}好贵"],
         )
 
-    nouns = (chr(0x6C40 + number) + chr(0x6740 + number) for number in range(keys))
-    return ProfileSpec(keys={f"key{number}": key(noun) for number, noun in enumerate(nouns)})
+    built_in = ProfileSpec.read().keys
+    nouns = (chr(0x6C40 + number) + chr(0x6740 + number) for number in range(keys - len(built_in)))
+    return ProfileSpec(keys=built_in | {f"key{number}": key(noun) for number, noun in enumerate(nouns)})
 
 
 def cost_of_keys(keys: int, release: Path, model: Path) -> dict[str, float]:
