@@ -35,7 +35,7 @@ class ProfileBotSettings(LoopSettings, extra="forbid", frozen=True):
     )
     batch_size: int = Field(128, ge=8, description="Pairs in a step.")
     epochs: int = Field(10, ge=1, description="Most passes over all pairs, in the first phase.")
-    max_steps: int = Field(1150, ge=1, description="Most steps of the first phase, whatever the corpus size.")
+    max_steps: int = Field(1400, ge=1, description="Most steps of the first phase, whatever the corpus size.")
     bidirectional_every: int = Field(
         24,
         ge=1,

@@ -4,7 +4,6 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -58,15 +57,15 @@ class PairTask:
     def __init__(self, network: ProfileNetwork, train: PairStream, pairs: int, valid: PairStream) -> None:
         self.network, self.train, self.settings = network, train, network.settings
         self.valid = valid.sample(VALIDATION_PAIRS, self.settings.seed)
-        one_pass = math.ceil(pairs / self.settings.batch_size)
-        steps = min(self.settings.epochs * one_pass, self.settings.max_steps)
-        # When max_steps cuts training short, all epochs are shortened alike, so the schedule still ends at zero.
-        self.epochs = math.ceil(steps / one_pass)
-        self.steps_per_epoch = steps // self.epochs
+        self.one_pass = math.ceil(pairs / self.settings.batch_size)
+        self.steps = min(self.settings.epochs * self.one_pass, self.settings.max_steps)
+        # max_steps shortens only the last epoch, so that no pair comes twice before all have come once.
+        self.epochs = math.ceil(self.steps / self.one_pass)
+        self.steps_per_epoch = math.ceil(self.steps / self.epochs)  # the mean, which paces the schedule
 
     def batches(self, epoch: int, rng: np.random.Generator) -> Iterator[PairBatch]:
-        batches = islice(self.train.batches(self.settings.batch_size, rng), self.steps_per_epoch)
-        for step, pairs in enumerate(batches, epoch * self.steps_per_epoch):
+        steps = range(self.steps)[epoch * self.one_pass : (epoch + 1) * self.one_pass]
+        for step, pairs in zip(steps, self.train.batches(self.settings.batch_size, rng), strict=False):
             anchored = []
             if step % self.settings.bidirectional_every == 0 and self.settings.variant not in ONE_DECODER:
                 anchored = [Anchored.at(reply, int(rng.integers(len(reply)))) for _, reply in pairs]
@@ -135,9 +134,7 @@ def train_profile_bot(
 
     known_runs = {}
     if settings.variant != "seq2seq":
-        steps = min(
-            settings.profile_steps, max(LEAST_PROFILE_STEPS, first.epochs * first.steps_per_epoch * 2 // 3)
-        )
+        steps = min(settings.profile_steps, max(LEAST_PROFILE_STEPS, first.steps * 2 // 3))
         second = FineTuningTask(network, train, spec, preparer, steps)
         once = settings.model_copy(update={"epochs": 1})
         (row,) = fit(network, second, once, run, phase="profile", groups=_profile_groups(network))

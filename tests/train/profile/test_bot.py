@@ -4,10 +4,13 @@ import json
 import shutil
 
 import pytest
+import torch
 
 from dialoom.core.errors import InputError
+from tests.api.test_format_1 import unpacked
 from tests.conftest import run
 from train.profile.bot import ProfileBot
+from train.profile.network import Anchored
 
 # The sample and the spec have none of these values, but for the gender.
 PROFILE = {
@@ -144,3 +147,14 @@ def test_a_missing_or_damaged_model_is_named(sample_workspace, tmp_path):
     (tmp_path / "bot/weights.safetensors").write_bytes(b"cut")
     with pytest.raises(InputError, match="damaged"):
         ProfileBot(tmp_path / "bot")
+
+
+@torch.no_grad()
+def test_a_format_1_model_keeps_the_embeddings_of_its_two_halves(tmp_path):
+    """The figures are those that version 0.1.0 computes."""
+    network = ProfileBot(unpacked(tmp_path) / "models/profile").network
+    post, ids = ["你", "是", "哪里", "人"], network.vocabulary.encode
+    reply = Anchored(ids(["我", "是"]), network.slot("city"), ids(["人"]))
+    halves = network.bidirectional.log_likelihoods(network.encode([ids(post)]), [reply])
+    assert [half.sum().item() for half in halves] == pytest.approx([-1.354, -1.598], abs=0.002)
+    assert network.detect([post])[0, :3].tolist() == pytest.approx([5.550, -7.205, -8.530], abs=0.002)

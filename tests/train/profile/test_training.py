@@ -1,6 +1,7 @@
 import shutil
 from random import Random
 
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
@@ -12,8 +13,9 @@ from train.profile.bot import ProfileBot
 from train.profile.data import PairStream
 from train.profile.evaluation import Turn, answer_figures, detector_figures, evaluate_profile_bot
 from train.profile.fine_tuning import Frame
+from train.profile.network import ProfileNetwork
 from train.profile.settings import ProfileBotSettings, ProfileEvaluationSettings
-from train.profile.training import FineTuningTask, train_profile_bot
+from train.profile.training import FineTuningTask, PairTask, train_profile_bot
 
 TINY = {"embedding": 16, "hidden": 16, "batch_size": 16, "max_steps": 3, "profile_steps": 2, "device": "cpu"}
 QUICK = ProfileEvaluationSettings(pairs=30, replies=4, samples=4)
@@ -37,16 +39,27 @@ def emptied(release, folder, *tables):
     return folder
 
 
-def test_a_run_killed_in_the_second_phase_resumes_to_the_same_bytes(release, tmp_path):
+def test_a_run_killed_in_every_phase_resumes_to_the_same_bytes(release, tmp_path):
     def kill(done, total):
-        if (done, total) == (2, TINY["profile_steps"]):
+        if done == 2 and total not in killed:
+            killed.append(total)
             raise KeyboardInterrupt
 
-    with pytest.raises(KeyboardInterrupt):
-        train(release, tmp_path / "resumed", Run(tmp_path / "checkpoints", 0, kill))
+    killed = []
+    for _ in range(3):
+        with pytest.raises(KeyboardInterrupt):
+            train(release, tmp_path / "resumed", Run(tmp_path / "checkpoints", 0, kill))
     run = Run(tmp_path / "checkpoints")
     assert train(release, tmp_path / "resumed", run) == train(release, tmp_path / "whole")
     assert list(run.curves) == ["pairs", "profile", "matcher"]
+
+
+def test_max_steps_shortens_only_the_last_pass(bot, release):
+    settings = ProfileBotSettings(max_steps=7)
+    stream = PairStream(release, "train", bot.vocabulary, settings)
+    task = PairTask(ProfileNetwork([], [], settings), stream, 5 * settings.batch_size, stream)
+    lengths = [len(list(task.batches(epoch, np.random.default_rng(0)))) for epoch in range(task.epochs)]
+    assert lengths == [5, 2]
 
 
 def test_a_key_added_to_the_spec_is_learnt_without_any_triples(release, tmp_path):
@@ -55,7 +68,9 @@ def test_a_key_added_to_the_spec_is_learnt_without_any_triples(release, tmp_path
     )
     pet = KeySpec(questions=["你养什么宠物", "你有宠物吗"], values=["猫"], answers=["我养了一只<value>"])
     ProfileSpec(keys={"pet": pet}).save(release)
-    train(release, tmp_path / "model", profile_steps=50, learning_rate=0.03)
+    # The decoders write by fixed vectors, and narrow ones do not tell the tokens apart.
+    sizes = {"embedding": 128, "hidden": 128, "retrieval": False}
+    train(release, tmp_path / "model", profile_steps=40, learning_rate=0.02, **sizes)
     assert ProfileBot(tmp_path / "model").reply("你养啥宠物呀", {"pet": "刺猬"})[:2] == (
         "我养了一只刺猬",
         "pet",
