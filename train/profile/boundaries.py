@@ -17,14 +17,15 @@ from train.profile.profiles import built_in
 from train.profile.understanding import INTERROGATIVE, bare
 
 BUCKETS = 2**16
-DAMPING = 0.7
+DAMPING = 0.5
 # The corpus shows what ordinary talk is like. It has no labels and some hints of its own, so it counts for less.
-CORPUS_TEXTS, CORPUS_WEIGHT = 10_000, 0.15
+CORPUS_TEXTS, CORPUS_WEIGHT = 10_000, 0.4
 # From the first the bot changes the subject. From the second it agrees to nothing, which costs only a candidate.
-SUGGESTIVE_FROM, DOUBTFUL_FROM = 0.35, 0.2
+SUGGESTIVE_FROM, DOUBTFUL_FROM = 0.33, 0.17
 # A bare yes or no reads as a fact about the bot, so a yes/no question is declined on less evidence.
-PERSONAL_YES_NO_FROM, PERSONAL_FROM = 0.3, 0.45
+PERSONAL_YES_NO_FROM, PERSONAL_FROM = 0.4, 0.5
 MOST_CLAUSES = 8
+SHORTEST_HINT = 4  # a shorter clause, such as 来, is judged only with the rest of its text
 SUBJECTLESS_LENGTH = 7
 
 _CLAUSE = re.compile(r"\w+\??")
@@ -55,7 +56,8 @@ class Boundaries:
 
     def suggestiveness(self, text: str) -> float:
         """Of the text, or of its most suggestive clause."""
-        return 1 if is_obscene(text) else max(self._suggestive([text, *_clauses(text)]))
+        clauses = [clause for clause in _clauses(text) if len(clause) >= SHORTEST_HINT]
+        return 1 if is_obscene(text) else max(self._suggestive([text, *clauses]))
 
     def asks_a_personal_fact(self, post: str) -> bool:
         """Whether a post asks what the listener has, does or has done, as 你有车吗 and 你开什么车 do."""
