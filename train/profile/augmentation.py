@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 
+import rjieba
 from pydantic import BaseModel
 
 from corpus.profiles.spec import SLOT, ProfileSpec
@@ -13,6 +14,8 @@ from dialoom.core.yaml_files import read_yaml
 YOU = re.compile("[你您]")
 KEY_NOUN = re.compile(r"你的(\w{2,3}?)(?:是|在|能|[吗呢吧]?$)")
 CLAUSE_END = re.compile(r"[,。?!~;…]")
+BEFORE_A_THING = ("你", "你的", "你们", "你家", "这", "这个", "那个")
+CLAUSES_TAGGED = 10_000
 END_MARKS = ("", "", "", "?", "?", "。", "!", "~", "??")
 
 
@@ -79,6 +82,7 @@ class PostWriter:
         self.spec, self.other_questions, self.random = spec, other_questions, random
         clauses = (CLAUSE_END.split(post)[0] for post in small_talk)
         self.clauses = [clause for clause in clauses if 2 <= len(clause) <= 10] or PHRASES.particles
+        self.things = _other_nouns(self.clauses[:CLAUSES_TAGGED], spec)
         self.nouns = {
             name: [noun for question in key.questions for noun in KEY_NOUN.findall(question)]
             for name, key in spec.keys.items()
@@ -154,8 +158,10 @@ class PostWriter:
         draw = self.random.random()
         if draw < 0.2 and "我" not in question:
             return self._pick(["", *PHRASES.guess_openers]) + YOU.sub("我", question)
-        if draw < 0.55:
+        if draw < 0.45:
             return YOU.sub(self._pick(PHRASES.strangers), question)
+        if draw < 0.7 and self.things:
+            return YOU.sub(self._pick(BEFORE_A_THING) + self._pick(self.things), question)
         return YOU.sub(self._pick("你你你我") + self._pick(PHRASES.relatives), question)
 
     def _statement(self, key: str) -> str:
@@ -176,3 +182,10 @@ class PostWriter:
 
     def _sometimes(self, chance: float) -> bool:
         return self.random.random() < chance
+
+
+def _other_nouns(texts: Sequence[str], spec: ProfileSpec) -> list[str]:
+    """Nouns that name neither a key nor the listener. No list holds all that 你的…多大 can be asked of."""
+    taken = " ".join(PHRASES.listeners + [text for key in spec.keys.values() for text in key.questions])
+    nouns = {word for text in texts for word, tag in rjieba.tag(text) if tag == "n" and len(word) > 1}
+    return sorted(noun for noun in nouns if noun not in taken)

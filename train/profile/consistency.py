@@ -26,8 +26,10 @@ DESCRIBES_SELF = re.compile(
     r"(?:我们?|人家|本人)[也就还才可]?(?:不?是|叫|姓|住|属|在读)(?![啊呀的了]|\W|$)|我们?[家班校]|我们(?:学校|公司|宿舍|这)"
 )
 GREETING = re.compile("(?P<morning>早安|早上好)|(?P<noon>午安|[中下]午好)|(?P<evening>晚安|晚上好)")
-OPEN_QUESTION = re.compile(r"(?:什么|啥|哪|谁|怎么|多少)\w{0,5}[?呢啊呀]*$")
-ASSENT = re.compile(r"(?:[嗯恩是对好][的啊呀吧]?\W*){1,3}")
+OPEN_QUESTION = re.compile(
+    r"(?:什么|啥|哪|谁|怎么|如何|多[少大重高久]|(?<![好这那没])几)(?![都也乎])\w{0,8}[?呢啊呀]*$"
+)
+ASSENT = re.compile(r"(?:(?:[嗯恩是对好]|没错|不是|可以)[的啊呀吧哒滴]?\W*){1,3}")
 NEGATION = re.compile(r"[不没](?:有|太|怎么|是很)?(\w)")
 
 

@@ -21,7 +21,7 @@ from torch.nn import functional
 from corpus.text.personal import redact
 from corpus.text.preparer import TextPreparer
 from train.profile.augmentation import PHRASES, YOU, Lines, Mood
-from train.profile.consistency import denies
+from train.profile.consistency import ASSENT, OPEN_QUESTION, denies
 from train.profile.generation import Candidate, Source, Writer, echoes, is_well_formed
 from train.profile.ngrams import inverse_frequencies, ngram_matrix, unit_rows
 
@@ -52,10 +52,11 @@ WEIGHTS = {
     "persons": -0.7,  # "I" and "you" tie a reply to the speakers that it came from
     "asks_back": -2.0,  # a question in answer to a question
     "contrary": -0.8,  # it denies a word of a statement, as 不可爱 does
-    "interjection": -0.3,
+    "interjection": -0.3,  # a bare 哈哈, or a bare 好吧 where nothing was asked
 }
 SENSIBLE_FROM = 1.0  # below this score, few replies make sense
 MOOD_MARGIN = 0.3  # a line that meets the feeling of the post is harder to beat
+OPEN_MARGIN = 0.5  # the answer to a similar what or where is seldom the answer to this one
 COMMON_WORDS, SUBJECT_REACH = 600, 20
 # The decoder is slow to ask and seldom adds more than its sway, so it writes few candidates and scores only the best.
 BEAM_WIDTH, FINALISTS, DECODER_SWAY = 12, 24, 0.2
@@ -84,7 +85,7 @@ def holds_a_name(reply: str) -> bool:
 
 def stock_lines(post: str) -> list[Lines]:
     """What a reply to this post can be composed from, most apt first."""
-    if _QUESTION.search(post):
+    if _QUESTION.search(post) or OPEN_QUESTION.search(post):
         return [PHRASES.not_knowing]
     return [*(_MOODS[cue] for cue in _MOOD_CUE.findall(post)[-1:]), PHRASES.listening]
 
@@ -204,6 +205,7 @@ class SmallTalk:
         """Best first. Handing the turn back is better than a reply that is unlikely to make sense."""
         scores, stock = self._matched(writer), stock_lines(writer.post)
         least = SENSIBLE_FROM + MOOD_MARGIN * isinstance(stock[0], Mood)
+        least += OPEN_MARGIN * bool(OPEN_QUESTION.search(writer.post))
         best = sorted(scores, key=lambda found: -scores[found])[:FINALISTS]
         hopeful = [found for found in best if scores[found] >= least - DECODER_SWAY]
         if hopeful:
@@ -249,7 +251,9 @@ class SmallTalk:
                 "persons": bool(_ME.search(text)) + bool(YOU.search(text)),
                 "asks_back": bool(_QUESTION.search(text) and _QUESTION.search(post)),
                 "contrary": denies(text, post) and not _QUESTION.search(post),
-                "interjection": bool(_INTERJECTION.fullmatch(text)),
+                "interjection": bool(
+                    _INTERJECTION.fullmatch(text) or (ASSENT.fullmatch(text) and not _QUESTION.search(post))
+                ),
             }
             scores[Candidate(text, source)] = sum(
                 WEIGHTS[name] * float(value) for name, value in evidence.items()

@@ -28,11 +28,13 @@ UNTRAINED_FROM = 0.25  # from here an untrained topic goes before the detector's
 SUSPECTED_FROM = 0.2  # from here small talk must not read as an answer
 CLAUSE_FROM = 0.5  # a post has several clauses, and so several chances of a false alarm
 UNADDRESSED_CLAUSE_FROM = 0.7
+TURNED_FROM = 0.42  # for a statement of the user's that 你呢 turns into a question
 MOST_CLAUSES = 8
 LOOK_BACK = 4  # earlier posts of the user
 SUBJECTLESS_LENGTH = 6  # a longer clause without 你 has a subject of its own, as 这首歌叫什么名字 does
 MOST_EXAMPLES = 3000  # the kernel's size is their square
 RIDGE = 0.1
+OTHER_FORM_SHARE = 0.7  # of the likeness of two posts, for each mark of form that only one has
 SAME_FROM = 0.5  # the share of their character pairs from which two questions count as one
 NOUN_QUESTIONS = (
     "你的{}是什么",
@@ -59,6 +61,7 @@ _PERSON = re.compile("[我你您他她它]")
 _OF_A_STRANGER = re.compile("[^你您]*[他她它佢][^你您]*")
 _OF_A_RELATIVE = re.compile(f"[你您](?:的?{any_of(PHRASES.relatives)}|[的家][猫狗])[^你您]*$")
 _POLAR = re.compile(r"[吗么吧]$|(\w)不\1")
+_MARKS_OF_FORM = (YOU, re.compile("我"), INTERROGATIVE)
 _YOURS = "[你您](?:的|自己|那边|们?那里?)?"
 _AND_YOU = re.compile(rf"(?:那么?|所以)?,?{_YOURS}[呢呐捏咧嘞勒]\W*|那?[你您]\?+|(?:该|换|轮到)你了?\W*")
 _WHAT_ABOUT = re.compile(r"(?:那么?|还有)?,?(?:[你您]的?)?(\w{1,8}?)[呢呐]\W*")
@@ -75,26 +78,38 @@ def completed(post: str, earlier: Sequence[str]) -> str:
 
 
 class TopicClassifier:
-    """Ridge regression on character n-grams. It is fitted in a moment, so a new topic needs no training."""
+    """Kernel ridge regression on character n-grams. It is fitted in a moment, so a new topic needs no training.
+
+    Shared words count for less between posts of different forms: 我是天秤座 says little about 你是天秤座吗.
+    """
 
     def __init__(self, topics: Mapping[str, Topic], trained: Sequence[str], own: Sequence[str] = ()) -> None:
         examples = _examples(topics, trained, own)
-        self.labels = [*topics, AGAIN, DOUBT]
-        ngrams = _ngrams(list(examples))
+        self.labels, texts = [*topics, AGAIN, DOUBT], list(examples)
+        ngrams = _ngrams(texts)
         self.rarity = inverse_frequencies(ngrams) ** 0.5
-        rows = unit_rows(ngrams, self.rarity)
+        self.examples, self.forms = unit_rows(ngrams, self.rarity).T.tocsr(), _forms(texts)
         targets = np.array(
             [[label == name for name in self.labels] for label in examples.values()], np.float32
         )
-        # There are far fewer examples than n-grams, so the dual problem is the smaller one.
-        kernel = (rows @ rows.T).toarray()
+        kernel = self._likeness(self.examples.T, self.forms)
         kernel[np.diag_indices_from(kernel)] += RIDGE
-        self.weights = rows.T @ linalg.cho_solve(linalg.cho_factor(kernel, overwrite_a=True), targets)
+        self.weights = linalg.cho_solve(linalg.cho_factor(kernel, overwrite_a=True), targets)
 
     def scores(self, posts: Sequence[str]) -> list[dict[str, float]]:
         """For each cleaned post and label, about 1 if it is like the label's examples, and about 0 if not."""
-        rows = unit_rows(_ngrams(posts), self.rarity) @ self.weights
+        rows = self._likeness(unit_rows(_ngrams(posts), self.rarity), _forms(posts)) @ self.weights
         return [dict(zip(self.labels, row, strict=True)) for row in rows.tolist()]
+
+    def _likeness(self, rows: sparse.sparray, forms: np.ndarray) -> np.ndarray:
+        """[rows, examples]"""
+        differences = np.bitwise_count(forms[:, None] ^ self.forms)
+        return (rows @ self.examples).toarray() * np.float32(OTHER_FORM_SHARE) ** differences
+
+
+def _forms(texts: Sequence[str]) -> np.ndarray:
+    """A bit for each mark of form that a text has."""
+    return np.packbits([[bool(mark.search(text)) for mark in _MARKS_OF_FORM] for text in texts], 1)[:, 0]
 
 
 def _ngrams(texts: Sequence[str]) -> sparse.csr_array:
@@ -255,7 +270,7 @@ class Reader:
         own = [clause if _PERSON.search(clause) else f"我{clause}" for clause in clauses]
         found = self.best_labels([f"{clause},你呢" for clause in own or [""]])
         asked = {
-            q.label: q._replace(text="") for q in found if q.score >= CLAUSE_FROM and q.label in self.topics
+            q.label: q._replace(text="") for q in found if q.score >= TURNED_FROM and q.label in self.topics
         }
         return Intent(list(asked.values()))
 

@@ -24,6 +24,7 @@ CONSISTENCY = Consistency(ProfileSpec.read(), ["菲菲"])
         ("今天好冷", "姐姐多穿点"),
         ("早安", "晚安"),
         ("你在看什么书", "是的"),
+        ("几点出发最合适", "没错"),
         ("我是北京人", "我也是"),
         ("你是女生吗", "是啊"),
         ("你是男生吧", "不是"),
@@ -42,6 +43,7 @@ def test_ordinary_replies_that_break_character_are_refused(post, reply):
         ("今天好冷", "北京下雪了"),
         ("我是泉州人", "我也是"),
         ("我好困", "我也是"),
+        ("冷得什么都不想做", "是啊"),
     ],
 )
 def test_other_ordinary_replies_pass(post, reply):

@@ -7,7 +7,8 @@ from dialoom.core.errors import InputError
 from train.profile.answering import VERDICTS, guess_in, verdict
 from train.profile.augmentation import PHRASES
 from train.profile.consistency import follows_on
-from train.profile.profiles import topics_of
+from train.profile.profiles import Topic, topics_of
+from train.profile.understanding import TopicClassifier
 
 SPEC = ProfileSpec.read()
 TOPICS = topics_of(SPEC)
@@ -132,3 +133,13 @@ def test_keys_that_were_never_trained(bot):
 def test_a_history_that_is_no_list_of_texts_is_refused(bot):
     with pytest.raises(InputError, match="history: expected a list"):
         bot.reply("你呢", PROFILE, history="我是绍兴人")
+
+
+def test_words_shared_with_a_question_count_for_less_in_a_post_of_another_form(monkeypatch):
+    def scores():
+        classifier = TopicClassifier({"tea": Topic(questions=["你常喝哪种乌龙茶"])}, ["tea"])
+        return [row["tea"] for row in classifier.scores(["你爱喝哪种乌龙茶", "我常喝乌龙茶"])]
+
+    question, statement = scores()
+    monkeypatch.setattr("train.profile.understanding.OTHER_FORM_SHARE", 1)
+    assert statement < scores()[1] and question > 2 * statement

@@ -7,6 +7,7 @@ import torch
 from train.loop import fit
 from train.loop_settings import LoopSettings
 from train.profile.augmentation import PHRASES
+from train.profile.boundaries import DOUBTFUL_FROM, SUGGESTIVE_FROM
 from train.profile.generation import Candidate
 from train.profile.small_talk import (
     LEARNING_RATE,
@@ -105,9 +106,17 @@ def test_a_sexual_hint_gets_a_change_of_subject(bot, post, history):
     assert reply.source == "composed" and reply.reply.startswith(tuple(PHRASES.turning_away.openings))
 
 
+@pytest.mark.parametrize("post", ["来,吃个苹果", "门外风很大", "你吃饭了吗", "你在吗", "你帮我查个单词吧"])
+def test_everyday_talk_is_neither_turned_away_nor_declined(bot, post):
+    assert bot.boundaries.suggestiveness(post) < SUGGESTIVE_FROM
+    assert not bot.boundaries.asks_a_personal_fact(post)
+
+
 def test_a_reply_neither_hints_nor_joins_in_with_a_doubtful_post(bot, monkeypatch):
-    candidates = [Candidate(text, "retrieved") for text in ("来给我暖床吧", "好啊", "外面风很大")]
+    doubtful = (DOUBTFUL_FROM + SUGGESTIVE_FROM) / 2
+    hints = {"来给我暖床吧": 1, "今晚到我房里来": doubtful, "夜很长": doubtful}
+    candidates = [Candidate(text, "retrieved") for text in ("来给我暖床吧", "好啊", "夜很长", "路上人多")]
     monkeypatch.setattr(SmallTalk, "ranked", lambda *_: iter(candidates))
+    monkeypatch.setattr(bot.boundaries, "suggestiveness", lambda text: hints.get(text, 0))
     assert bot.reply("周末去爬山", {}).reply == "好啊"
-    monkeypatch.setattr("train.profile.bot.SUGGESTIVE_FROM", np.inf)
-    assert bot.reply("今晚到我房里来", {}).reply == "外面风很大"
+    assert bot.reply("今晚到我房里来", {}).reply == "路上人多"
