@@ -2,8 +2,8 @@
 
 The fair peer is the default network in plain torch: sparse products for the graph, padded attention, a softmax over
 the items, fused AdamW, and autocast where the CPU has bfloat16. It gets our pruned graph, our batches and our first
-weights. Each side trains for the default epochs; if one then has the higher validation loss, it starts again with
-one epoch more.
+weights. On ReDial it overfits before it reaches our validation loss, so it gets the epochs and the rate that gave its
+lowest, of four settings tried. Our side runs its default to the end, past that loss, which flatters the peer.
 
 The weak peer is a step of the paper's model with torch-geometric's layer, on which KBRD and CRSLab are built. It is
 `FastRGCNConv`, since their `RGCNConv` takes half a minute a step. Only the layer differs, and each side runs in a
@@ -37,15 +37,13 @@ from train.recommender.settings import RecommenderSettings
 from train.recommender.training import RankingTask, Step
 from train.turns import Dialog, Mention, Turn, read_dialogs
 
-SAME_LOSS = 0.01
-"""Seeds differ by about as much."""
-MOST_FURTHER_EPOCHS = 2
 BATCH = 1024
 MENTIONS_PER_CONTEXT = 4
 RARE_RELATION = 1000
 STEPS = {"dialoom": 10, "FastRGCNConv": 2}
 PAPER = RecommenderSettings(variant="paper", device="cpu")
 DEFAULT = RecommenderSettings(device="cpu")
+PEER = RecommenderSettings(device="cpu", epochs=2, learning_rate=0.012)
 
 
 def run(data: Path | None, scratch: Path) -> Iterator[Result]:
@@ -66,32 +64,27 @@ def beside_plain_torch(release: Path) -> Iterator[Result]:
     splits = data.examples.where(in_train), data.examples.where(~in_train & data.examples.by_recommender)
     torch.optim.AdamW([torch.zeros(1)])  # the first optimizer imports much of torch
 
-    epochs = [DEFAULT.epochs] * 2
-    outcomes = [time_and_loss(data, *splits, DEFAULT.epochs, is_peer) for is_peer in (False, True)]
-    behind = int(outcomes[1][1] > outcomes[0][1])
-    while (
-        outcomes[behind][1] > outcomes[1 - behind][1] + SAME_LOSS
-        and epochs[behind] < DEFAULT.epochs + MOST_FURTHER_EPOCHS
-    ):
-        epochs[behind] += 1
-        outcomes[behind] = time_and_loss(data, *splits, epochs[behind], bool(behind))
-    (ours, our_loss), (theirs, their_loss) = outcomes
+    ours, our_loss = time_and_loss(data, *splits, DEFAULT)
+    theirs, their_loss = time_and_loss(data, *splits, PEER)
     yield Result(
-        f"Training a network, {epochs[0]} epochs", "s", ours, f"plain torch, {epochs[1]} epochs", theirs
+        f"Training a network, {DEFAULT.epochs} epochs",
+        "s",
+        ours,
+        f"plain torch, {PEER.epochs} epochs",
+        theirs,
     )
     yield Result("Its validation loss", "nats", our_loss, "plain torch", their_loss)
 
 
 def time_and_loss(
-    data: TrainingData, train: Examples, valid: Examples, epochs: int, is_peer: bool
+    data: TrainingData, train: Examples, valid: Examples, settings: RecommenderSettings
 ) -> tuple[float, float]:
     """Our code computes both losses, which shows that the peer has trained the same model."""
-    settings = DEFAULT.model_copy(update={"epochs": epochs})
     torch.manual_seed(0)
     network = build_network(data, train, settings)
     task = RankingTask(network, data.catalogue, train, valid.take(np.arange(0)))
     start = time.perf_counter()
-    if is_peer:
+    if settings is PEER:
         PlainTorch(task).train(settings)
     else:
         fit(network, task, settings)
@@ -112,7 +105,7 @@ class PlainTorch:
         )
         self.shares = torch.from_numpy(layer.shares)
         entries = _long(np.stack([rows_of(features), features.indices])), torch.from_numpy(features.data)
-        self.features = torch.sparse_coo_tensor(*entries, features.shape).coalesce()
+        self.features = torch.sparse_coo_tensor(*entries, features.shape, check_invariants=False).coalesce()
 
     def train(self, settings: RecommenderSettings) -> None:
         optimizer = torch.optim.AdamW(
