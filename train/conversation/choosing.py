@@ -183,7 +183,8 @@ def _conditions(listener: Listener, place: str, name: str, values: list[Any]) ->
         are_years = 1 <= len(values) <= 2 and all(isinstance(year, int | None) for year in (first, last))
         if not are_years or (first and last and first > last):
             raise InputError(f"{place}: give one year, or the first and the last, such as [1990, 1999].")
-        yield Years(first, last)
+        if first or last:
+            yield Years(first, last)
         return
     if role not in (*facts.roles, DESCRIPTION, "any"):
         known = ", ".join(sorted({*facts.relations, "any", DESCRIPTION, "items", "years"}))

@@ -175,7 +175,7 @@ class Facts:
     @cached_property
     def old_and_new(self) -> tuple[Years, Years]:
         known = self.years[self.years > 0]
-        old, new = map(int, np.quantile(known, [OLD_SHARE, 1 - NEW_SHARE])) if len(known) else (None, None)
+        old, new = map(int, np.quantile(known, [OLD_SHARE, 1 - NEW_SHARE]))
         return Years(None, old), Years(new, None)
 
     @cached_property

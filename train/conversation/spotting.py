@@ -183,11 +183,11 @@ class Spotter:
                 number = (
                     int(found["n"]) if found["n"].isdecimal() else self.wording.numbers[found["n"].lower()]
                 )
-                if form == "latest":
-                    yield found.span(), Years(self.facts.newest - number, None)
-                else:
+                if form != "latest":
                     year = number if number > 99 else number + (2000 if number < 30 else 1900)
                     yield found.span(), Years(year, year + 9 * (form == "decade"))
+                elif self.facts.newest:
+                    yield found.span(), Years(self.facts.newest - number, None)
 
     def _linked(
         self, text: Text, cover: list[Piece], start: int, end: int, item_id: str | None, iri: str | None
@@ -250,8 +250,10 @@ class Spotter:
             elif piece.has("derived") and clause.has("not", "no") and not (clause.asks or clause.has("seen")):
                 topic = self.facts.topic(clause.typed(piece, piece).removesuffix("s"))  # "no sequels"
                 piece = piece._replace(tags=FACET | {"vague"}, conditions=(topic,))
-            elif piece.has("old", "new") and (
-                modifies or piece.has("dating") or before.has("something", "excess")
+            elif (
+                piece.has("old", "new")
+                and self.facts.newest
+                and (modifies or piece.has("dating") or before.has("something", "excess"))
             ):
                 # Nobody says where "recent" begins, but "newer" begins at the item in focus.
                 is_exact = piece.has("comparing") and not modifies

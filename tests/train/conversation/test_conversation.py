@@ -359,3 +359,9 @@ def test_a_liked_title_that_the_catalogue_lacks_is_owned_up_to(bot, chinese_bot)
     assert "没有《红楼梦》" in chinese_bot.reply("我很喜欢《红楼梦》").text
     for known in ("I loved Undertow", "I love Tobias Okonkwo", "I love reading", "I LOVE IT"):
         assert "catalogue" not in bot.reply(known).text
+
+
+def test_nothing_is_old_or_new_in_a_catalogue_without_years(shop):
+    for wish in ("Something newer", "A mystery from the last five years"):
+        found = answered(shop, wish, require={"years": [None, None]})
+        assert found["items"] and not found["loosened"]
