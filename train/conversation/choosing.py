@@ -19,9 +19,10 @@ from dialoom.core.errors import InputError
 from dialoom.core.requests import parse_request
 from train.conversation.facts import DESCRIPTION, YEAR, Condition, Facts, Years
 from train.conversation.listener import Listener
-from train.conversation.state import GIVEN, State, Want
+from train.conversation.state import GIVEN, State, Want, condition_key
 from train.conversation.wants import narrow
 from train.recommender.matrices import top_columns
+from train.recommender.reading import read_turn
 from train.turns import Conversation, Mention, Turn, TurnsRequest, as_messages, link_turns
 
 if TYPE_CHECKING:
@@ -74,7 +75,10 @@ def choose(recommender: Recommender, requests: Sequence[Wishes], counts: Sequenc
         states = [listener.follow(context, r.drop) for context, r in zip(contexts, batch, strict=True)]
         if recommender.config.settings.variant == "paper":
             states = [State(named=state.named, prompts=state.prompts) for state in states]
-        told = [_with_example(listener.facts, *each) for each in zip(contexts, states, strict=True)]
+        told = [
+            _with_example(listener.facts, _without_refused(listener.facts, context, state), state)
+            for context, state in zip(contexts, states, strict=True)
+        ]
         log_probs = recommender.item_log_probs(told, mask_named=True).numpy()
         for at, (request, state) in enumerate(zip(batch, states, strict=True)):
             scores, loosened, matches = rescored(listener, log_probs[at], state, request)
@@ -130,6 +134,21 @@ def _nearness(facts: Facts, want: Want) -> np.ndarray | float:
     return -np.minimum(away - away.min(), 50) / 2
 
 
+def _without_refused(facts: Facts, context: list[Turn], state: State) -> list[Turn]:
+    """Hide refused names that the model takes for wishes. It would favour their items whose facts are missing."""
+    context = list(context)
+    for want in (want for want in state.wants if want.stance == "refusal"):
+        turn, keys = context[want.turn], set(map(condition_key, want.conditions))
+        text, kept = turn.text, []
+        for mention, is_disliked in zip(turn.mentions, read_turn(turn).disliked, strict=True):
+            if is_disliked or mention.item_id or set(facts.keys_linked(mention.iri or "")) != keys:
+                kept.append(mention)
+            else:
+                text = text[: mention.start].ljust(mention.end) + text[mention.end :]
+        context[want.turn] = Turn(turn.role, text, tuple(kept))
+    return context
+
+
 def _with_example(facts: Facts, context: list[Turn], state: State) -> list[Turn]:
     """Tell the model which item "more like the second one" means."""
     if state.example is None:
@@ -143,7 +162,7 @@ def _with_example(facts: Facts, context: list[Turn], state: State) -> list[Turn]
 def _distinct(recommender: Recommender, scores: np.ndarray, state: State, count: int) -> list[Item]:
     """A catalogue may list one title under two ids."""
     titles = {recommender.catalogue.titles[item] for item in state.named}
-    items = []
+    items: list[Item] = []
     for item in recommender.best_items(scores, 2 * count + len(titles) + 1):
         if len(items) == count:
             break

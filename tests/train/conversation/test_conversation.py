@@ -365,3 +365,14 @@ def test_nothing_is_old_or_new_in_a_catalogue_without_years(shop):
     for wish in ("Something newer", "A mystery from the last five years"):
         found = answered(shop, wish, require={"years": [None, None]})
         assert found["items"] and not found["loosened"]
+
+
+def test_the_model_does_not_take_a_refused_name_for_a_wish(bot):
+    recommender, told = replace(bot.recommender), []
+    recommender.__dict__["item_log_probs"] = lambda contexts, **_: (
+        told.extend(contexts) or bot.recommender.item_log_probs(contexts)
+    )
+    recommender.recommend("A book by Imogen Farraday, and leave Tobias Okonkwo out")
+    (turn,) = told[0]
+    assert [turn.text[each.start : each.end] for each in turn.mentions] == ["Imogen Farraday"]
+    assert "Okonkwo" not in turn.text
