@@ -18,6 +18,7 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 import numpy as np
@@ -97,7 +98,9 @@ class PlainTorch:
     """Trains the parameters of a task's network, and uses none of its `forward` methods but the two small MLPs."""
 
     def __init__(self, task: RankingTask) -> None:
-        self.task, self.user, self.encoder = task, task.network.user, task.network.get_submodule("encoder")
+        self.task = task
+        self.user: Any = task.network.user  # torch types a module's parts too loosely to be of use here
+        self.encoder: Any = task.network.encoder
         self.weights = dict(task.network.named_parameters())
         layer, features = self.encoder.rgcn.layers[0], self.encoder.features
         self.sources, self.targets, self.relations = map(

@@ -11,9 +11,8 @@ dialog helps from the first.
     named_with                Speakers named it in one turn with a genre or person of this conversation.
     graph_edge, graph_match   It has an edge to a named person or genre: by how few items have one, and plainly.
     graph_path                It shares neighbours with a named item.
+    rare_path                 The same, times how much rarer it is than the usual target: its facts count for more.
     description               The conversation's words are in its title, description, facts or neighbours' names.
-    rare_description,         The same and graph_path, times how much rarer the item is than the usual target.
-    rare_path                 The less the dialogs say of an item, the more its facts count.
     era                       Items of its year are named often.
     title, year               Its title or year is close to a named item's.
     meaning                   The text encoder puts its description near the conversation.
@@ -171,8 +170,7 @@ class Signals:
         if self.content:
             yield "graph_match", with_values(edges, np.sign(edges.data))
             yield "era", self._era
-            yield "description", (described := self._described(contexts, self.content.word_weights))
-            yield "rare_description", scale_columns(described, self._rarity)
+            yield "description", self._described(contexts, self.content.word_weights)
             yield "rare_path", scale_columns(paths, self._rarity)
         if self.item_sentences.size:
             meaning = _turn_weights(contexts) @ contexts.sentences

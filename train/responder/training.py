@@ -70,7 +70,8 @@ def train_network(
     torch.manual_seed(settings.seed)
     network = ResponderNetwork(settings, words, train.users.shape[1])
     network.output.start_from(train.target_counts(words))
-    matrices, rest = [], []
+    matrices: list[Tensor] = []
+    rest: list[Tensor] = []
     for name, weight in network.named_parameters():
         is_matrix = weight.ndim == 2 and name.startswith(("encoder", "decoder", "from_previous"))
         (matrices if is_matrix else rest).append(weight)
