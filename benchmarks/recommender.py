@@ -18,7 +18,7 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from unittest.mock import patch
 
 import numpy as np
@@ -99,8 +99,8 @@ class PlainTorch:
 
     def __init__(self, task: RankingTask) -> None:
         self.task = task
-        self.user: Any = task.network.user  # torch types a module's parts too loosely to be of use here
-        self.encoder: Any = task.network.encoder
+        self.user = cast(Any, task.network.user)  # torch types a module's parts too loosely
+        self.encoder = cast(Any, task.network.encoder)
         self.weights = dict(task.network.named_parameters())
         layer, features = self.encoder.rgcn.layers[0], self.encoder.features
         self.sources, self.targets, self.relations = map(
