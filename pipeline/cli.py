@@ -111,10 +111,15 @@ def error_line(error: Exception) -> str | None:
     return None
 
 
+def _skip_the_last_collection() -> None:
+    if "triton" not in sys.modules:  # training loads it, and it reports what is left uncollected as a leak
+        gc.freeze()
+
+
 def main() -> None:
     # Stages make millions of objects and hardly any cycles; the default spends a tenth of the time looking for them.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)  # nor is it worth a last search
+    atexit.register(_skip_the_last_collection)
     if isinstance(sys.stdout, TextIOWrapper):  # as standard error does, where the locale lacks Chinese
         sys.stdout.reconfigure(errors="backslashreplace")
     words = sys.argv[1:]
