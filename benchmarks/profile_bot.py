@@ -19,7 +19,7 @@ from train.profile.network import Decoder, ProfileNetwork
 from train.profile.settings import ProfileBotSettings
 from train.profile.training import PairTask, learn_pairs, train_profile_bot
 
-PEER_STEPS, PEER_RATE = 200, 0.01
+PEER_STEPS, PEER_RATE = 200, 0.005  # the best of 0.005, 0.01 and 0.02 on real pairs
 OUR_STEPS = (70, 100, 140, 200, 280)
 SHORT_TRAINING = ProfileBotSettings(device="cpu", max_steps=40, profile_steps=80)
 SMALL_TALK = ["今天好累啊", "周末一起去看电影吧", "你真有意思", "外面下雨了", "你觉得这个怎么样"]
