@@ -132,7 +132,8 @@ class PairStream:
             order = rng.permutation(len(self._kept)) if rng else range(len(self._kept))
             yield from (self._kept[group] for group in order)
             return
-        tables, pairs = [], 0
+        tables: list[pa.Table] = []
+        pairs = 0
         for table in map(self._encode, row_groups(self.release, self.split, rng)):
             pairs += len(table)
             tables = [*tables, table] if pairs <= WINDOW_PAIRS and not rng else []

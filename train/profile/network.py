@@ -189,7 +189,7 @@ class Anchored(NamedTuple):
 class BidirectionalDecoder(nn.Module):
     """P(before, after | post, anchor) = P(before, reversed | post, anchor) P(after | post, before, anchor)."""
 
-    def __init__(self, vectors: nn.Parameter, settings: ProfileBotSettings) -> None:
+    def __init__(self, vectors: Tensor, settings: ProfileBotSettings) -> None:
         """Both halves read and write by the fixed word `vectors`: they see too few words to learn their own."""
         super().__init__()
         self.backward_half = Decoder(len(vectors), settings)
@@ -231,8 +231,9 @@ class ProfileNetwork(nn.Module):
         return [self.decoder, self.bidirectional.backward_half, self.bidirectional.forward_half]
 
     def set_dropout(self, rate: float) -> None:
-        for part in (self.encoder, *self.decoders):
-            part.dropout = rate
+        self.encoder.dropout = rate
+        for decoder in self.decoders:
+            decoder.dropout = rate
 
     def slot(self, key: str) -> int:
         """The token that stands for any value of the key."""

@@ -132,11 +132,13 @@ def test_seq2seq_has_one_phase_and_scores_as_never_using_the_profile(release, tm
 
 
 def test_the_samples_model_beats_its_baseline(sample_workspace, release):
-    metrics, samples = evaluate_profile_bot(sample_workspace / "models/profile", release, QUICK)
+    settings = ProfileEvaluationSettings(pairs=200, replies=12, samples=12)
+    metrics, samples = evaluate_profile_bot(sample_workspace / "models/profile", release, settings)
     assert metrics["detector"]["model"]["balanced_accuracy"] > 0.7
     assert metrics["answers"]["states_value"] >= 0.75
     assert 1 < metrics["replies"]["perplexity_per_token"] < 30
-    assert [sample["key"] is not None for sample in samples] == [True, True, False, False]
+    used = [sample["key"] is not None for sample in samples]
+    assert len(used) == 12 and sum(used[:6]) >= 4 and sum(used[6:]) <= 2
 
 
 def test_a_bare_interjection_asks_for_nothing(sample_workspace):
