@@ -162,7 +162,7 @@ train_recommender:
   graph: true  # false drops every edge: the paper's ablation without the graph.
   other_entities: true  # false ignores mentions of people, genres and other non-items.
   refit: true  # Once validation has chosen the epochs, train again on train and valid.
-  members: 4  # Default variant: networks to train and average.
+  members: 5  # Default variant: networks to train and average.
   vocabulary: 20000  # Default variant: most words and word pairs to learn.
   dropout: 0.3  # Default variant: share of the user vector dropped in training.
   text_encoder: null  # Default variant: hub name or folder of a sentence encoder; needs transformers.
@@ -221,7 +221,7 @@ train_profile:
   known_ngrams: 4  # Each run of this many tokens in an ordinary reply occurs in the corpus.
   retrieval: true  # Small talk may be a reply from the corpus, so the model folder holds many of its pairs.
   batch_size: 128  # Pairs in a step.
-  max_steps: 1150  # Most steps of the first phase, whatever the corpus size.
+  max_steps: 1400  # Most steps of the first phase, whatever the corpus size.
   bidirectional_every: 24  # In the first phase, one batch in this many also trains the bidirectional decoder.
   profile_steps: 700  # Most steps of the second phase, on triples and labelled posts.
   alpha: 1.0  # Weight of the detector's loss beside the generation loss.

@@ -11,7 +11,7 @@ class LoopSettings(BaseModel, extra="forbid", frozen=True):
     patience: int = Field(
         3, ge=1, description="Stop after this many epochs without a better validation score."
     )
-    learning_rate: float = Field(3e-3, gt=0, description="Adam's peak learning rate.")
+    learning_rate: float = Field(3e-3, gt=0, description="The peak learning rate.")
     schedule: Literal["constant", "linear"] = Field(
         "constant", description="constant, or linear: a short warm-up, then decay to zero."
     )
