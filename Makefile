@@ -29,9 +29,11 @@ lint: .venv/.dev
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)")
 
-bench-scale: .venv/.dev
+bench-scale: .venv/.bench
 	$(BIN)/python -m benchmarks.scale_graph
 	$(BIN)/python -m benchmarks.scale_pairs
+	$(BIN)/python -m benchmarks.scale_catalogue
+	$(BIN)/python -m benchmarks.scale_keys
 
 # Rewrites dvc.yaml, params.yaml and the generated parts of the manual after a change to the code.
 workspace: .venv/.run

@@ -28,6 +28,7 @@ from train.turns import read_dialogs
 
 CLIENTS, REQUESTS, MOST_SECONDS = 32, 2_000, 60
 MESSAGES = 1_000_000
+DIRECT = build_opener(ProxyHandler({}))  # made once, since it loads certificates
 
 
 def run(data: Path | None, scratch: Path) -> Iterator[Result]:
@@ -102,7 +103,7 @@ def serving(folder: Path) -> Iterator[str]:
 
 def fetch(url: str, body: object = None) -> None:
     request = Request(url, None if body is None else json.dumps(body).encode())
-    with build_opener(ProxyHandler({})).open(request, timeout=MOST_SECONDS) as response:
+    with DIRECT.open(request, timeout=MOST_SECONDS) as response:
         response.read()
 
 
