@@ -69,7 +69,10 @@ def test_waiting_requests_get_their_own_answers_and_a_bad_one_spoils_none(client
         answers = list(pool.map(lambda request: client.post("/recommend", json=request), requests))
     assert [answer.status_code for answer in answers] == [400] + [200] * 11
     for request, answer in zip(requests[1:], answers[1:], strict=True):
-        assert answer.json() == client.post("/recommend", json=request).json()
+        together, alone = answer.json(), client.post("/recommend", json=request).json()
+        for item in alone["items"]:  # a batch can change a score's last digit
+            item["score"] = pytest.approx(item["score"], abs=1e-5)
+        assert together == alone
 
 
 def test_a_slow_request_holds_up_neither_health_nor_another_command(serve, sample_workspace, monkeypatch):
