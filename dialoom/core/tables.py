@@ -1,5 +1,6 @@
 """Arrow tables with declared schemas, and the files in which stages hand them on."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -18,6 +19,10 @@ def described_schema(*columns: tuple[str, pa.DataType, str]) -> pa.Schema:
 def rows_table(rows: Iterable[Sequence[object]], schema: pa.Schema) -> pa.Table:
     columns = list(zip(*rows, strict=True))
     return pa.table(columns, schema=schema) if columns else schema.empty_table()
+
+
+def value_counts(column: pa.Array | pa.ChunkedArray) -> Counter[str]:
+    return Counter({row["values"]: row["counts"] for row in column.value_counts().to_pylist()})
 
 
 def written_by(stage: str, path: Path) -> Path:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
+from dialoom.core.tables import value_counts
 from kg.iri import full_title, iri_label
 
 
@@ -59,7 +60,7 @@ def summarise_links(release: Path) -> Links:
     mentions = pq.read_table(release / "mentions.parquet")
     dialog_ids = pq.read_table(release / "messages.parquet", columns=["dialog_id"])["dialog_id"].unique()
     of_items, linked = (mentions.filter(pc.field(column).is_valid()) for column in ("item_id", "iri"))
-    times_named = _counts(of_items["item_id"])
+    times_named = value_counts(of_items["item_id"])
     doubtful = [
         item | {"title": titles[item["item_id"]], "mentions": times_named[item["item_id"]]}
         for item in items
@@ -69,7 +70,7 @@ def summarise_links(release: Path) -> Links:
     statuses = Counter(item["status"] for item in items)
     return Links(
         items_by_status={status: statuses[status] for status in ("linked", "ambiguous", "absent")},
-        mentions_by_kind=_counts(mentions["kind"]),
+        mentions_by_kind=value_counts(mentions["kind"]),
         coverage={
             "catalogue items are linked": (statuses["linked"], len(items)),
             "mentions of items reach the graph": (len(of_items) - of_items["iri"].null_count, len(of_items)),
@@ -96,10 +97,6 @@ def marked_up(text: str, mentions: list[dict[str, Any]], titles: dict[str, str])
 
 def _title(item: dict[str, Any]) -> str:
     return full_title(item["title"], item["year"])
-
-
-def _counts(column: pa.ChunkedArray) -> Counter[str]:
-    return Counter({row["values"]: row["counts"] for row in column.value_counts().to_pylist()})
 
 
 def is_doubtful(item: dict[str, Any]) -> bool:

@@ -1,6 +1,5 @@
 """What there is to review, in order, as cards: what a row claims, and the cells that each verdict on it would save."""
 
-from collections import Counter
 from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any, Protocol
@@ -9,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dialoom.core.tables import value_counts
 from kg.linking import overrides
 from pipeline.release.precision import is_typed
 from pipeline.report.releases import is_doubtful
@@ -39,8 +39,7 @@ class CatalogueQueue:
 
     def __init__(self, release: Knowledge) -> None:
         self.release, self.table = release, release.table("item_links")
-        named = release.table("mentions")["item_id"].value_counts().to_pylist()
-        self.counts = Counter({row["values"]: row["counts"] for row in named})
+        self.counts = value_counts(release.table("mentions")["item_id"])
         links = self.table.to_pylist()
         ranks = [
             (row["status"] != "ambiguous", not is_doubtful(row), -self.counts[row["item_id"]])

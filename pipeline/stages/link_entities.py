@@ -1,4 +1,3 @@
-from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -131,15 +130,13 @@ def _write_metrics(
     """Returns what to tell the user."""
     import pyarrow.compute as pc
 
+    from dialoom.core.tables import value_counts
     from kg.linking.mentions import count_unknown_marks
     from pipeline.execution.outputs import write_metrics
 
-    def counted(column: pa.ChunkedArray) -> Counter[str]:
-        return Counter({row["values"]: row["counts"] for row in column.value_counts().to_pylist()})
-
     lexicon = links.linker.lexicon
-    statuses = counted(lexicon.tables["item_links"]["status"])
-    typed = counted(mentions["kind"].filter(pc.invert(mentions["marked"])))
+    statuses = value_counts(lexicon.tables["item_links"]["status"])
+    typed = value_counts(mentions["kind"].filter(pc.invert(mentions["marked"])))
     unknown, items = count_unknown_marks(links.linker, links.corpus), statuses.total()
     write_metrics(
         folder,
@@ -153,7 +150,7 @@ def _write_metrics(
         marked_mentions=len(mentions) - typed.total(),
         unknown_marks=unknown,
         typed_mentions=dict(sorted(typed.items())),
-        mention_sources=dict(sorted(counted(mentions["source"]).items())),
+        mention_sources=dict(sorted(value_counts(mentions["source"]).items())),
     )
     notices = [
         f"Linked {items - statuses['absent']:,} of {items:,} items "
@@ -188,14 +185,19 @@ def describe(params: Params) -> list[str]:
 
 def _inputs_are_small(params: Params) -> bool:
     from corpus.dialogs.records import DialogSettings
-    from dialoom.core.files import walk
     from kg.sources.settings import GraphSettings
 
     graph = params.section("import_graph", GraphSettings)
     if graph.endpoint or graph.urls or params.section("import_dialogs", DialogSettings).urls:
         return False
-    folders = filter(Path.exists, map(params.data, ("dialogs", "graph", "facts")))
-    return sum(file.stat().st_size for folder in folders for file in walk(folder)) <= MAX_CHECKED_BYTES
+    files = _input_files(params, "dialogs", "graph", "facts")
+    return sum(file.stat().st_size for file in files) <= MAX_CHECKED_BYTES
+
+
+def _input_files(params: Params, *names: str) -> list[Path]:
+    from dialoom.core.files import walk
+
+    return [file for folder in map(params.data, names) if folder.exists() for file in walk(folder)]
 
 
 def _try_linking(params: Params, given: Domain, overrides: dict[str, str | None]) -> list[str]:
@@ -206,7 +208,6 @@ def _try_linking(params: Params, given: Domain, overrides: dict[str, str | None]
 
     import pyarrow.parquet as pq
 
-    from dialoom.core.files import walk
     from kg.linking.build import find_domain
     from kg.linking.settings import LinkSettings
     from kg.sources.facts import open_graph
@@ -223,7 +224,7 @@ def _try_linking(params: Params, given: Domain, overrides: dict[str, str | None]
         links, domain = find_domain(
             catalogue, messages, open_graph(graph, dialogs), given, overrides, settings
         )
-    if not (params.data("graph").exists() and any(walk(params.data("graph")))):
+    if not _input_files(params, "graph"):
         return [f"domain: {line}" for line in domain.kinds()]
     linked = f"{len(links) - links['iri'].null_count:,} of {len(links):,} items are in the graph"
     return [f"domain: {line}" for line in (linked, *domain.summary())]

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
+from dialoom.core.tables import value_counts
 from kg.iri import iri_label, split_qualifier
 from kg.languages.language import key_of
 from train.conversation.wording import Phrases, Wording
@@ -182,10 +183,8 @@ class Facts:
     def defining_words(self) -> set[str]:
         """Kinds that only the descriptions name."""
         definitions = self._definitions.dictionary_decode()
-        words = pc.list_flatten(pc.utf8_split_whitespace(definitions)).value_counts().to_pylist()
-        return {
-            row["values"] for row in words if row["counts"] >= LEAST_DEFINITIONS and row["values"].isalpha()
-        }
+        counts = value_counts(pc.list_flatten(pc.utf8_split_whitespace(definitions)))
+        return {word for word, count in counts.items() if count >= LEAST_DEFINITIONS and word.isalpha()}
 
     def _having_any(self, conditions: tuple[Condition, ...]) -> np.ndarray:
         return reduce(or_, map(self.having, conditions))
