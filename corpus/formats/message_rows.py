@@ -102,11 +102,8 @@ def _in_order_of_time(
 
     A column that was found by its content may hold birthdays, so it counts only if it runs one way.
     """
-    texts = [message.time for messages in dialogs.values() for message in messages]
     try:
-        seconds = {
-            text: time for text, time in zip(texts, read_times(texts), strict=True) if time is not None
-        }
+        seconds = read_times(message.time for messages in dialogs.values() for message in messages)
     except ValueError as error:
         raise InputError(f"{records}: the date {error}. Write all dates alike, as in 2026-03-29.") from None
     times = {

@@ -57,12 +57,11 @@ def time_columns(rows: Sequence[Mapping[str, Any]], others: Iterable[str], is_na
     return [dated] if dated and not is_named else []
 
 
-def read_times(texts: Sequence[str]) -> list[float | None]:
-    """Numbers in the order of the times, and None for a cell that has none. ValueError if the dates clash."""
+def read_times(texts: Iterable[str]) -> dict[str, float]:
+    """For each text that holds a time, a number in the order of the times. ValueError if the dates clash."""
     distinct = dict.fromkeys(texts)
     day_first = _is_day_first(distinct)
-    seconds = {text: _seconds(text, day_first) for text in distinct}
-    return [seconds[text] for text in texts]
+    return {text: time for text in distinct if (time := _seconds(text, day_first)) is not None}
 
 
 def _is_day_first(texts: Iterable[str]) -> bool:
