@@ -80,13 +80,14 @@ def write_table(sources: Path, path: Path) -> Path:
 def write_peer_rules(path: Path) -> Path:
     """Our own word lists and the spec's patterns, so that both sides look for the same things."""
     keys, spec = {}, ProfileSpec.read()
+    proposer = Proposer.of(spec, {})
     for name, key in spec.keys.items():
         question, statement = (either(some).replace(SLOT, key.any_value) for some in (key.asks, key.states))
         keys[name] = {
             "question": CUES.fill("listener") + ".{0,4}" + question,
             "statement": CUES.fill("claim_start") + statement,
             "value": key.any_value,
-            "mention": Proposer.of(spec, {}).keys[name].trigger.pattern,
+            "mention": proposer.keys[name].trigger.pattern,
         }
     simplified = {chr(old): chr(new) for old, new in LANGUAGE.standard_characters().items()}
     unwanted = either([loosely_obscene(), CUES.service_message.pattern])
